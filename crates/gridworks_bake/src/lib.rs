@@ -1,0 +1,1 @@
+//! Recipes and baked files for Gridworks

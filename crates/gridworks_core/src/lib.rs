@@ -1,0 +1,12 @@
+//! The plain data that Gridworks' readers produce and its jobs consume. Nothing here needs a GPU.
+
+mod bounds;
+mod map;
+mod mesh;
+mod points;
+pub mod random;
+
+pub use bounds::Bounds;
+pub use map::Map;
+pub use mesh::{MeshError, TriangleMesh};
+pub use points::{PointCloud, UpAxis};

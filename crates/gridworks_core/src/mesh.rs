@@ -1,0 +1,62 @@
+use crate::Bounds;
+use glam::Vec3;
+
+/// Why vertices and indices do not make a [`TriangleMesh`].
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each field is")]
+pub enum MeshError {
+    #[error("vertex {index} is not finite")]
+    NonFiniteVertex { index: usize },
+    #[error("triangle {triangle} names vertex {index}, and there are only {vertex_count}")]
+    IndexOutOfRange { triangle: usize, index: u32, vertex_count: usize },
+}
+
+/// Indexed triangles whose vertices are finite and whose indices are in range.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TriangleMesh {
+    positions: Vec<Vec3>,
+    indices: Vec<[u32; 3]>,
+}
+
+impl TriangleMesh {
+    /// Checks every vertex and index.
+    pub fn new(positions: Vec<Vec3>, indices: Vec<[u32; 3]>) -> Result<Self, MeshError> {
+        if let Some(index) = positions.iter().position(|position| !position.is_finite()) {
+            return Err(MeshError::NonFiniteVertex { index });
+        }
+        let vertex_count = positions.len();
+        for (triangle, corners) in indices.iter().enumerate() {
+            if let Some(&index) = corners.iter().find(|&&index| index as usize >= vertex_count) {
+                return Err(MeshError::IndexOutOfRange { triangle, index, vertex_count });
+            }
+        }
+        Ok(Self { positions, indices })
+    }
+
+    /// A mesh whose triangles share no vertex.
+    pub fn from_triangles(triangles: &[[Vec3; 3]]) -> Result<Self, MeshError> {
+        let indices = (0..triangles.len() as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
+        Self::new(triangles.as_flattened().to_vec(), indices)
+    }
+
+    /// The vertices.
+    pub fn positions(&self) -> &[Vec3] {
+        &self.positions
+    }
+
+    /// Three vertex indices for each triangle.
+    pub fn indices(&self) -> &[[u32; 3]] {
+        &self.indices
+    }
+
+    /// The corners of each triangle.
+    pub fn triangles(&self) -> impl ExactSizeIterator<Item = [Vec3; 3]> {
+        self.indices.iter().map(|corners| corners.map(|index| self.positions[index as usize]))
+    }
+
+    /// The box around the triangles. Vertices that no triangle uses are left out.
+    pub fn bounds(&self) -> Option<Bounds> {
+        Bounds::around(self.triangles().flatten().map(Vec3::as_dvec3))
+    }
+}

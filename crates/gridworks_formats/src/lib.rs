@@ -1,0 +1,1 @@
+//! Point, map and mesh readers for Gridworks

@@ -1,0 +1,110 @@
+use crate::{GpuError, KernelSource, Memory};
+use bytemuck::Pod;
+
+/// A GPU, through one back end. Clones are handles to the same device and the same [`Memory`].
+pub trait Device: Clone + Send + Sync + 'static {
+    /// Untyped device memory. Jobs hold it through [`Buffer`](crate::Buffer).
+    type Storage: Send + Sync;
+    /// A compiled kernel.
+    type Kernel: Send + Sync;
+    /// What [`Self::run`] records with.
+    type Recorder<'a>: Recorder<Self>;
+
+    /// The name of the card.
+    fn name(&self) -> String;
+
+    /// The most that one buffer can hold and a kernel still see all of.
+    fn max_buffer_bytes(&self) -> u64;
+
+    /// The bytes held by buffers made through this handle.
+    fn memory(&self) -> &Memory;
+
+    /// A handle to the same device that counts its memory from zero.
+    fn for_job(&self) -> Self;
+
+    /// Builds a kernel.
+    fn compile(&self, source: &KernelSource) -> Result<Self::Kernel, GpuError>;
+
+    /// Allocates storage with unspecified contents.
+    fn allocate(&self, label: &'static str, bytes: u64) -> Result<Self::Storage, GpuError>;
+
+    /// Uploads `bytes`. On wgpu they arrive ahead of everything in the next submission, even of passes
+    /// that were recorded earlier.
+    fn write(&self, storage: &Self::Storage, offset_bytes: u64, bytes: &[u8]) -> Result<(), GpuError>;
+
+    /// Waits for submitted work, then fills `bytes` from the start of `storage`.
+    fn read(&self, storage: &Self::Storage, bytes: &mut [u8]) -> Result<(), GpuError>;
+
+    /// Records, submits and waits. Never call it on a renderer's device, whose frame it would stall.
+    fn run<E: From<GpuError>>(
+        &self,
+        record: impl FnOnce(&mut Self::Recorder<'_>) -> Result<(), E>,
+    ) -> Result<Timing, E>;
+}
+
+/// Takes a job's passes. Each pass sees the writes of those before it.
+pub trait Recorder<D: Device> {
+    /// Runs `kernel` over `count` items.
+    fn launch<'a>(
+        &mut self,
+        kernel: &D::Kernel,
+        count: impl Into<Count<'a, D>>,
+        params: &impl Pod,
+        buffers: &[&D::Storage],
+    );
+
+    /// Zeroes the first `bytes` of `storage`.
+    fn clear(&mut self, storage: &D::Storage, bytes: u64);
+
+    /// Copies the first `bytes` of one buffer to the start of another.
+    fn copy(&mut self, from: &D::Storage, to: &D::Storage, bytes: u64);
+}
+
+/// How many items a pass covers.
+pub enum Count<'a, D: Device> {
+    /// Known while recording.
+    Known(u32),
+    /// Left in a buffer by an earlier pass, so that nothing is read back in between.
+    Held {
+        /// A buffer of `u32` words.
+        storage: &'a D::Storage,
+        /// The word that holds the count.
+        word: u32,
+        /// A larger count is taken as this.
+        max: u32,
+    },
+}
+
+impl<D: Device> Count<'_, D> {
+    /// The most that the count can be.
+    pub fn max(&self) -> u32 {
+        match *self {
+            Self::Known(max) | Self::Held { max, .. } => max,
+        }
+    }
+}
+
+impl<D: Device> Clone for Count<'_, D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D: Device> Copy for Count<'_, D> {}
+
+impl<D: Device> From<u32> for Count<'_, D> {
+    fn from(count: u32) -> Self {
+        Self::Known(count)
+    }
+}
+
+/// How long one [`Device::run`] took.
+#[derive(Clone, Debug, Default)]
+pub struct Timing {
+    /// From the first pass to the end of the last, gaps included. `None` on a device without timers.
+    pub gpu_ms: Option<f64>,
+    /// From the start of recording to completion.
+    pub wall_ms: f64,
+    /// Each launch's label and time, if [`WgpuDevice::profiling`](crate::WgpuDevice::profiling) asked for them.
+    pub launches: Vec<(&'static str, f64)>,
+}

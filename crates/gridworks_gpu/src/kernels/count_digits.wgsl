@@ -1,0 +1,27 @@
+// count_digits: one workgroup counts how often each digit occurs in one tile of keys.
+// Reads    0 params; 1 held_counts; 2 keys
+// Writes   3 digit_counts, a row of tiles for each digit
+
+@group(0) @binding(2) var<storage, read> keys: array<u32>;
+@group(0) @binding(3) var<storage, read_write> digit_counts: array<u32>;
+
+var<workgroup> histogram: array<atomic<u32>, DIGITS>;
+
+@compute @workgroup_size(GROUP_SIZE)
+fn count_digits(at: Invocation) {
+    let tile = group_index(at);
+    let count = item_count();
+    if tile >= div_ceil(count, TILE_ITEMS) {
+        return;
+    }
+    atomicStore(&histogram[at.lane], 0u);
+    workgroupBarrier();
+    for (var i = 0u; i < ITEMS_PER_LANE; i++) {
+        let index = tile * TILE_ITEMS + i * GROUP_SIZE + at.lane;
+        if index < count {
+            atomicAdd(&histogram[(keys[index] >> params.shift) % DIGITS], 1u);
+        }
+    }
+    workgroupBarrier();
+    digit_counts[at.lane * tile_capacity() + tile] = atomicLoad(&histogram[at.lane]);
+}

@@ -1,0 +1,30 @@
+// scan_rows: one workgroup replaces one row, which has a number for each tile, by its prefix sums.
+// Reads    0 params; 1 held_counts
+// Writes   2 rows, in place; 3 row_totals
+
+@group(0) @binding(2) var<storage, read_write> rows: array<u32>;
+@group(0) @binding(3) var<storage, read_write> row_totals: array<u32>;
+
+@compute @workgroup_size(GROUP_SIZE)
+fn scan_rows(at: Invocation) {
+    let row = group_index(at);
+    let tile_count = div_ceil(item_count(), TILE_ITEMS);
+    let share = div_ceil(tile_count, GROUP_SIZE);
+    let first = row * tile_capacity() + min(at.lane * share, tile_count);
+    let end = row * tile_capacity() + min((at.lane + 1u) * share, tile_count);
+
+    var sum = 0u;
+    for (var i = first; i < end; i++) {
+        sum = add_saturating(sum, rows[i]);
+    }
+    let prefix = group_prefix(at.lane, sum);
+    sum = prefix.before;
+    for (var i = first; i < end; i++) {
+        let own = rows[i];
+        rows[i] = sum;
+        sum = add_saturating(sum, own);
+    }
+    if at.lane == 0u {
+        row_totals[row] = prefix.total;
+    }
+}

@@ -1,0 +1,51 @@
+// scan_tiles: one workgroup replaces one tile by its exclusive prefix sums.
+// Reads    0 params; 1 tile_starts, the sum of all earlier tiles
+// Writes   2 values, in place
+
+@group(0) @binding(1) var<storage, read> tile_starts: array<u32>;
+@group(0) @binding(2) var<storage, read_write> values: array<u32>;
+
+// Memory is read and written across the lanes, while each lane adds up consecutive items.
+var<workgroup> staged: array<u32, TILE_ITEMS + TILE_ITEMS / 32u>;
+
+fn padded(slot: u32) -> u32 {
+    return slot + slot / 32u;
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn scan_tiles(at: Invocation) {
+    let tile = group_index(at);
+    if tile >= tile_capacity() {
+        return;
+    }
+    let first = tile * TILE_ITEMS;
+    for (var i = 0u; i < ITEMS_PER_LANE; i++) {
+        let slot = i * GROUP_SIZE + at.lane;
+        var value = 0u;
+        if first + slot < params.max_count {
+            value = values[first + slot];
+        }
+        staged[padded(slot)] = value;
+    }
+    workgroupBarrier();
+
+    var sum = 0u;
+    for (var i = 0u; i < ITEMS_PER_LANE; i++) {
+        sum = add_saturating(sum, staged[padded(at.lane * ITEMS_PER_LANE + i)]);
+    }
+    sum = add_saturating(tile_starts[tile], group_prefix(at.lane, sum).before);
+    for (var i = 0u; i < ITEMS_PER_LANE; i++) {
+        let slot = padded(at.lane * ITEMS_PER_LANE + i);
+        let own = staged[slot];
+        staged[slot] = sum;
+        sum = add_saturating(sum, own);
+    }
+    workgroupBarrier();
+
+    for (var i = 0u; i < ITEMS_PER_LANE; i++) {
+        let slot = i * GROUP_SIZE + at.lane;
+        if first + slot < params.max_count {
+            values[first + slot] = staged[padded(slot)];
+        }
+    }
+}

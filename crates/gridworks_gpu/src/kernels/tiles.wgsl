@@ -1,0 +1,17 @@
+// What the kernels of the scan and the sort share. Each workgroup takes one tile of the items.
+
+const ITEMS_PER_LANE: u32 = TILE_ITEMS / GROUP_SIZE;
+
+struct TileParams {
+    max_count: u32,
+    // The word of `held_counts` with the count, or U32_MAX if the count is `max_count`.
+    count_word: u32,
+    // The sort's digit is this far up the key.
+    shift: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: TileParams;
+
+fn tile_capacity() -> u32 {
+    return div_ceil(params.max_count, TILE_ITEMS);
+}

@@ -1,0 +1,40 @@
+//! What Gridworks' GPU jobs stand on.
+//!
+//! A job holds [`Buffer`]s and kernels made by a [`Device`], and writes its sequence of passes once,
+//! against a [`Recorder`]. [`WgpuRecorder`] puts those passes into the caller's encoder; with the
+//! `cuda` feature, the same sequence goes to a CUDA stream.
+//!
+//! ```
+//! use gridworks_gpu::{Buffer, Device, GpuError, Scan, WgpuDevice};
+//!
+//! let device = WgpuDevice::request()?;
+//! let values = Buffer::from_slice(&device, "example.values", &[3u32, 1, 4, 1])?;
+//! let mut scan = Scan::new(&device)?;
+//! device.run(|recorder| scan.record(recorder, &values, 4))?;
+//! assert_eq!(values.read(4)?, [0, 3, 4, 8]);
+//! # Ok::<(), GpuError>(())
+//! ```
+
+mod buffer;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod device;
+mod error;
+mod kernel;
+pub mod layout;
+mod memory;
+mod scan;
+mod sort;
+mod webgpu;
+
+pub use buffer::Buffer;
+#[cfg(feature = "cuda")]
+pub use cuda::{CudaDevice, CudaKernel, CudaRecorder};
+pub use device::{Count, Device, Recorder, Timing};
+pub use error::GpuError;
+pub use kernel::{GROUP_SIZE, KernelSource};
+pub use memory::Memory;
+pub use scan::Scan;
+pub use sort::Sort;
+pub use webgpu::{FrameTimer, Landed, Readback, WgpuDevice, WgpuKernel, WgpuRecorder};
+pub use wgpu;

@@ -1,0 +1,91 @@
+//! Exclusive prefix sums, by reducing tiles, scanning their sums and scanning within each tile.
+//!
+//! That reads the input twice, but no workgroup waits for another, which not every GPU could promise to end.
+
+use crate::{Buffer, Device, GpuError, KernelSource, Recorder, constants};
+use bytemuck::{Pod, Zeroable};
+
+pub(crate) const TILE_ITEMS: u32 = 2048;
+pub(crate) const TILES: &str = include_str!("kernels/tiles.wgsl");
+pub(crate) const HELD_COUNT: &str = include_str!("kernels/held_count.wgsl");
+
+const SUM_TILES: KernelSource = KernelSource::new(
+    "gridworks.scan.sum_tiles",
+    constants![TILE_ITEMS],
+    &[TILES, include_str!("kernels/sum_tiles.wgsl")],
+)
+.per_group(TILE_ITEMS);
+pub(crate) const SCAN_ROWS: KernelSource = KernelSource::new(
+    "gridworks.scan.scan_rows",
+    constants![TILE_ITEMS],
+    &[TILES, HELD_COUNT, include_str!("kernels/scan_rows.wgsl")],
+)
+.per_group(1);
+const SCAN_TILES: KernelSource = KernelSource::new(
+    "gridworks.scan.scan_tiles",
+    constants![TILE_ITEMS],
+    &[TILES, include_str!("kernels/scan_tiles.wgsl")],
+)
+.per_group(TILE_ITEMS);
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct TileParams {
+    pub max_count: u32,
+    pub count_word: u32,
+    pub shift: u32,
+}
+
+impl TileParams {
+    pub fn known(count: u32) -> Self {
+        Self { max_count: count, count_word: u32::MAX, shift: 0 }
+    }
+}
+
+/// The kernels and scratch space of an exclusive prefix sum.
+pub struct Scan<D: Device> {
+    sum_tiles: D::Kernel,
+    scan_rows: D::Kernel,
+    scan_tiles: D::Kernel,
+    tile_sums: Buffer<D, u32>,
+    total: Buffer<D, u32>,
+}
+
+impl<D: Device> Scan<D> {
+    /// Builds the kernels.
+    pub fn new(device: &D) -> Result<Self, GpuError> {
+        Ok(Self {
+            sum_tiles: device.compile(&SUM_TILES)?,
+            scan_rows: device.compile(&SCAN_ROWS)?,
+            scan_tiles: device.compile(&SCAN_TILES)?,
+            tile_sums: Buffer::new(device, "gridworks.scan.tile_sums")?,
+            total: Buffer::new(device, "gridworks.scan.total")?,
+        })
+    }
+
+    /// Replaces each of the first `count` values by the sum of those before it. Sums stop at `u32::MAX`.
+    pub fn record(
+        &mut self,
+        recorder: &mut impl Recorder<D>,
+        values: &Buffer<D, u32>,
+        count: u32,
+    ) -> Result<(), GpuError> {
+        self.tile_sums.reserve(count.div_ceil(TILE_ITEMS) as usize)?;
+        let params = TileParams::known(count);
+        recorder.launch(&self.sum_tiles, count, &params, &[values, &self.tile_sums]);
+        // The count is known, so `values` only fills the binding of a held count.
+        recorder.launch(&self.scan_rows, 1, &params, &[values, &self.tile_sums, &self.total]);
+        recorder.launch(&self.scan_tiles, count, &params, &[&self.tile_sums, values]);
+        Ok(())
+    }
+
+    /// One word: the sum of all values of the last scan.
+    pub fn total(&self) -> &Buffer<D, u32> {
+        &self.total
+    }
+}
+
+#[test]
+fn params_have_the_same_layout_in_wgsl() {
+    crate::assert_layout!(SCAN_ROWS, TileParams { max_count, count_word, shift });
+}

@@ -1,0 +1,221 @@
+use super::recorder::{FOLD_COUNT, WgpuRecorder};
+use super::timer::Timestamps;
+use crate::{Device, GpuError, KernelSource, Memory, Timing};
+use std::sync::{Arc, mpsc};
+use std::time::Instant;
+use wgpu::BufferUsages;
+
+/// A profile has a timestamp for each launch, up to this many.
+const PROFILE_CAPACITY: u32 = 2048;
+
+/// A wgpu device and its queue: a renderer's, or one of Gridworks' own.
+#[derive(Clone)]
+pub struct WgpuDevice {
+    pub(super) shared: Arc<Shared>,
+    memory: Memory,
+    max_buffer_bytes: u64,
+    profiling: bool,
+}
+
+pub(super) struct Shared {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub fold_count: WgpuKernel,
+    pub indirect_groups: wgpu::Buffer,
+}
+
+/// A compute pipeline made from a [`KernelSource`].
+pub struct WgpuKernel {
+    pub(super) label: &'static str,
+    pub(super) items_per_group: u32,
+    pub(super) pipeline: wgpu::ComputePipeline,
+    pub(super) layout: wgpu::BindGroupLayout,
+}
+
+impl WgpuDevice {
+    /// Works on a device that the caller owns, such as Bevy's.
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, GpuError> {
+        let limits = device.limits();
+        // Kernels index with 32 bits, and drivers compute byte offsets in as many.
+        let max_buffer_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(u32::MAX.into());
+        let fold_count = compile(&device, &FOLD_COUNT)?;
+        let indirect_groups =
+            create_buffer(&device, "gridworks.indirect_groups", 12, BufferUsages::STORAGE | BufferUsages::INDIRECT)?;
+        let shared = Arc::new(Shared { device, queue, fold_count, indirect_groups });
+        Ok(Self { shared, memory: Memory::default(), max_buffer_bytes, profiling: false })
+    }
+
+    /// Opens the fastest adapter. `WGPU_BACKEND` and `WGPU_POWER_PREF` override the choice.
+    pub fn request() -> Result<Self, GpuError> {
+        let no_device =
+            |cause: &dyn std::fmt::Display| GpuError::NoDevice { backend: "wgpu", cause: cause.to_string() };
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+        let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
+        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|error| no_device(&error))?;
+        let wanted = wgpu::Features::TIMESTAMP_QUERY
+            | wgpu::Features::SHADER_INT64
+            | wgpu::Features::SHADER_INT64_ATOMIC_MIN_MAX;
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("gridworks"),
+            required_features: adapter.features() & wanted,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let (device, queue) =
+            pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| no_device(&error))?;
+        Self::new(device, queue)
+    }
+
+    /// A handle that makes no buffer larger than `bytes`, as a smaller device would.
+    pub fn with_max_buffer_bytes(&self, bytes: u64) -> Self {
+        Self { max_buffer_bytes: bytes.min(self.max_buffer_bytes), ..self.clone() }
+    }
+
+    /// A handle whose [`Device::run`] also times each launch, which adds a little to the total.
+    pub fn profiling(&self) -> Self {
+        Self { profiling: true, ..self.clone() }
+    }
+
+    /// The device itself.
+    pub fn raw(&self) -> &wgpu::Device {
+        &self.shared.device
+    }
+
+    /// Its queue.
+    pub fn queue(&self) -> &wgpu::Queue {
+        &self.shared.queue
+    }
+
+    pub(super) fn staging_buffer(&self, bytes: u64) -> Result<wgpu::Buffer, GpuError> {
+        create_buffer(self.raw(), "gridworks.staging", bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
+    }
+
+    fn submit_and_wait(&self, commands: Option<wgpu::CommandBuffer>) -> Result<(), GpuError> {
+        self.queue().submit(commands);
+        self.raw()
+            .poll(wgpu::PollType::wait_indefinitely())
+            .map(drop)
+            .map_err(|error| GpuError::Driver(error.to_string()))
+    }
+}
+
+impl Device for WgpuDevice {
+    type Storage = wgpu::Buffer;
+    type Kernel = WgpuKernel;
+    type Recorder<'a> = WgpuRecorder<'a>;
+
+    fn name(&self) -> String {
+        self.raw().adapter_info().name
+    }
+
+    fn max_buffer_bytes(&self) -> u64 {
+        self.max_buffer_bytes
+    }
+
+    fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    fn for_job(&self) -> Self {
+        Self { memory: Memory::default(), ..self.clone() }
+    }
+
+    fn compile(&self, source: &KernelSource) -> Result<WgpuKernel, GpuError> {
+        compile(self.raw(), source)
+    }
+
+    fn allocate(&self, label: &'static str, bytes: u64) -> Result<wgpu::Buffer, GpuError> {
+        create_buffer(self.raw(), label, bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)
+    }
+
+    fn write(&self, storage: &wgpu::Buffer, offset_bytes: u64, bytes: &[u8]) -> Result<(), GpuError> {
+        self.queue().write_buffer(storage, offset_bytes, bytes);
+        Ok(())
+    }
+
+    fn read(&self, storage: &wgpu::Buffer, bytes: &mut [u8]) -> Result<(), GpuError> {
+        let staging = self.staging_buffer(bytes.len() as u64)?;
+        let mut encoder =
+            self.raw().create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("gridworks.read") });
+        encoder.copy_buffer_to_buffer(storage, 0, &staging, 0, staging.size());
+        let (sender, receiver) = mpsc::channel();
+        encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
+        self.submit_and_wait(Some(encoder.finish()))?;
+        // Another thread's poll may be the one that runs the callback, so wait for it.
+        match receiver.recv() {
+            Ok(Ok(())) => bytes.copy_from_slice(&staging.get_mapped_range(..)),
+            _ => return Err(GpuError::Driver("a buffer could not be mapped".into())),
+        }
+        Ok(())
+    }
+
+    fn run<E: From<GpuError>>(&self, record: impl FnOnce(&mut WgpuRecorder<'_>) -> Result<(), E>) -> Result<Timing, E> {
+        // Uploads that are still queued are no part of this run's time.
+        self.submit_and_wait(None)?;
+        let mut timestamps = Timestamps::new(self, if self.profiling { PROFILE_CAPACITY } else { 2 })?;
+
+        let start = Instant::now();
+        let mut encoder =
+            self.raw().create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("gridworks.run") });
+        timestamps.iter_mut().for_each(|timestamps| timestamps.begin(&mut encoder));
+        let profile = timestamps.as_mut().filter(|_| self.profiling);
+        record(&mut WgpuRecorder::new(self, &mut encoder).with_profile(profile))?;
+        timestamps.iter_mut().for_each(|timestamps| timestamps.end(&mut encoder));
+        self.submit_and_wait(Some(encoder.finish()))?;
+
+        let wall_ms = start.elapsed().as_secs_f64() * 1e3;
+        let timing = timestamps.map(|timestamps| timestamps.read(self)).transpose()?;
+        Ok(Timing { wall_ms, ..timing.unwrap_or_default() })
+    }
+}
+
+pub(super) fn create_buffer(
+    device: &wgpu::Device,
+    label: &'static str,
+    bytes: u64,
+    usage: BufferUsages,
+) -> Result<wgpu::Buffer, GpuError> {
+    let scope = device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+    let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+        label: Some(label),
+        size: bytes,
+        usage,
+        mapped_at_creation: false,
+    });
+    match pollster::block_on(scope.pop()) {
+        None => Ok(buffer),
+        Some(_) => Err(GpuError::OutOfMemory { label, bytes }),
+    }
+}
+
+fn compile(device: &wgpu::Device, source: &KernelSource) -> Result<WgpuKernel, GpuError> {
+    let label = source.label;
+    let scope = device.push_error_scope(wgpu::ErrorFilter::Validation);
+    let descriptor = wgpu::ShaderModuleDescriptor {
+        label: Some(label),
+        source: wgpu::ShaderSource::Wgsl(source.module_text().into()),
+    };
+    // naga's 64-bit counter in every loop keeps drivers from unrolling, which puts arrays in memory.
+    let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+    // SAFETY: bounds checks stay on. All that is given up is the guard against endless loops, and
+    // `KernelSource` asks that every loop ends.
+    let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
+    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: Some(label),
+        layout: None,
+        module: &module,
+        entry_point: Some(source.entry()),
+        // Kernels write their workgroup memory before they read it.
+        compilation_options: wgpu::PipelineCompilationOptions {
+            zero_initialize_workgroup_memory: false,
+            ..Default::default()
+        },
+        cache: None,
+    });
+    let layout = pipeline.get_bind_group_layout(0);
+    match pollster::block_on(scope.pop()) {
+        None => Ok(WgpuKernel { label, items_per_group: source.items_per_group, pipeline, layout }),
+        Some(error) => Err(GpuError::Compile { label, cause: error.to_string() }),
+    }
+}

@@ -1,0 +1,131 @@
+//! Brings results back to the CPU without waiting, in order, each with the frame that it describes.
+
+use super::{WgpuDevice, WgpuRecorder};
+use crate::memory::Held;
+use crate::{Device, GpuError};
+use bytemuck::Pod;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// A queue of copies on their way to the CPU. `C` is whatever the caller needs to make sense of one.
+///
+/// Copies arrive when the device is polled, which every submission does.
+pub struct Readback<C> {
+    device: WgpuDevice,
+    pending: VecDeque<Landed<C>>,
+    spare: Spare,
+}
+
+/// Copies arrive one a frame, so one spare buffer ends all allocation.
+type Spare = Arc<Mutex<Option<Staging>>>;
+
+struct Staging {
+    buffer: wgpu::Buffer,
+    _held: Held,
+}
+
+/// A copy that has arrived.
+pub struct Landed<C> {
+    /// The frame given to [`Readback::request`].
+    pub frame: u32,
+    /// The context given to [`Readback::request`].
+    pub context: C,
+    mapping: Mapping,
+}
+
+struct Mapping {
+    staging: Option<Staging>,
+    parts: Vec<Range<u64>>,
+    succeeded: Arc<OnceLock<bool>>,
+    spare: Spare,
+}
+
+impl<C> Readback<C> {
+    /// An empty queue.
+    pub fn new(device: &WgpuDevice) -> Self {
+        Self { device: device.clone(), pending: VecDeque::new(), spare: Spare::default() }
+    }
+
+    /// Copies the given number of bytes from the start of each buffer, as they are at this point of the recording.
+    pub fn request(
+        &mut self,
+        recorder: &mut WgpuRecorder,
+        frame: u32,
+        context: C,
+        sources: &[(&wgpu::Buffer, u64)],
+    ) -> Result<(), GpuError> {
+        let mut end = 0u64;
+        let mut place = |bytes| {
+            let start = end.next_multiple_of(wgpu::MAP_ALIGNMENT);
+            end = start + bytes;
+            start..end
+        };
+        let parts: Vec<_> = sources.iter().map(|&(_, bytes)| place(bytes)).collect();
+        let staging = self.staging(end.max(wgpu::MAP_ALIGNMENT))?;
+
+        let encoder = recorder.encoder();
+        for (&(source, bytes), part) in sources.iter().zip(&parts) {
+            encoder.copy_buffer_to_buffer(source, 0, &staging.buffer, part.start, bytes);
+        }
+        let succeeded = Arc::new(OnceLock::new());
+        let outcome = succeeded.clone();
+        encoder.map_buffer_on_submit(&staging.buffer, wgpu::MapMode::Read, .., move |result| {
+            _ = outcome.set(result.is_ok())
+        });
+        let mapping = Mapping { staging: Some(staging), parts, succeeded, spare: self.spare.clone() };
+        self.pending.push_back(Landed { frame, context, mapping });
+        Ok(())
+    }
+
+    /// The oldest copy, if it has arrived.
+    pub fn take(&mut self) -> Option<Landed<C>> {
+        self.pending.pop_front_if(|oldest| oldest.mapping.succeeded.get().is_some())
+    }
+
+    /// How many copies were requested and not yet taken.
+    pub fn pending_count(&self) -> usize {
+        self.pending.len()
+    }
+
+    fn staging(&self, bytes: u64) -> Result<Staging, GpuError> {
+        let spare = self.spare.lock().ok().and_then(|mut spare| spare.take());
+        if let Some(staging) = spare.filter(|staging| (bytes..=4 * bytes).contains(&staging.buffer.size())) {
+            return Ok(staging);
+        }
+        let (label, limit) = ("gridworks.readback", self.device.raw().limits().max_buffer_size);
+        if bytes > limit {
+            return Err(GpuError::TooLarge { label, bytes, limit });
+        }
+        Ok(Staging { buffer: self.device.staging_buffer(bytes)?, _held: self.device.memory().hold(bytes) })
+    }
+}
+
+impl<C> Landed<C> {
+    /// The copy of the request's source number `index`.
+    pub fn part<T: Pod>(&self, index: usize) -> Result<Vec<T>, GpuError> {
+        self.first_of_part(index, usize::MAX)
+    }
+
+    /// At most `count` items from the start of a part.
+    pub fn first_of_part<T: Pod>(&self, index: usize, count: usize) -> Result<Vec<T>, GpuError> {
+        let Mapping { staging, parts, succeeded, .. } = &self.mapping;
+        let (Some(staging), Some(true)) = (staging, succeeded.get()) else {
+            return Err(GpuError::Driver("a result could not be read back".into()));
+        };
+        let Range { start, end } = parts[index];
+        let bytes = ((end - start) as usize).min(count.saturating_mul(size_of::<T>()));
+        Ok(bytemuck::pod_collect_to_vec(&staging.buffer.get_mapped_range(..)[start as usize..][..bytes]))
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        if let (Some(staging), Some(true), Ok(mut spare)) =
+            (self.staging.take(), self.succeeded.get(), self.spare.lock())
+        {
+            staging.buffer.unmap();
+            *spare = Some(staging);
+        }
+    }
+}

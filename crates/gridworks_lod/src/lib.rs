@@ -1,0 +1,1 @@
+//! Octrees of filtered voxels from point clouds, on the GPU and the CPU

@@ -1,0 +1,1 @@
+//! Ray casts through irregular grids, on the GPU and the CPU

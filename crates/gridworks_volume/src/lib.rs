@@ -1,0 +1,1 @@
+//! Voxel worlds from height and label maps, on the GPU and the CPU
