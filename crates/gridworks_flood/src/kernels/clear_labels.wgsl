@@ -1,0 +1,13 @@
+// clear_labels: one invocation marks one texel as holding no site.
+// Reads    0 texel_count
+// Writes   1 labels
+
+@group(0) @binding(0) var<uniform> texel_count: u32;
+@group(0) @binding(1) var<storage, read_write> labels: array<u32>;
+
+@compute @workgroup_size(GROUP_SIZE)
+fn clear_labels(at: Invocation) {
+    if item_index(at) < texel_count {
+        labels[item_index(at)] = NONE;
+    }
+}
