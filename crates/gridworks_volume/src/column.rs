@@ -1,0 +1,115 @@
+//! The output of the job.
+
+use crate::{Region, Run};
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+
+/// One voxel of a listing.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+pub struct Voxel {
+    /// The map's column.
+    pub x: u16,
+    /// The height.
+    pub y: i16,
+    /// The map's row.
+    pub z: u16,
+    /// The texel's id, or that of its roof.
+    pub id: u16,
+}
+
+/// The voxels of one texel: evenly spaced heights, less those in a hollow.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+pub struct Column {
+    pub(crate) bottom: i16,
+    /// The number of the highest height, counted from 0 at the bottom.
+    pub(crate) last: u16,
+    /// The number of the first height that is left out.
+    pub(crate) hollow_first: u16,
+    pub(crate) hollow_count: u16,
+    /// 0 in an empty column.
+    pub(crate) id: u16,
+    pub(crate) roof_id: u16,
+    /// The number of the first height that is roof.
+    pub(crate) roof_first: u16,
+    pub(crate) step: u16,
+}
+
+impl Column {
+    /// How many voxels the shell keeps.
+    pub fn voxel_count(&self) -> u32 {
+        if self.id == 0 { 0 } else { u32::from(self.last) + 1 - u32::from(self.hollow_count) }
+    }
+
+    fn height(&self, number: u32) -> i16 {
+        (i32::from(self.bottom) + (number * u32::from(self.step)) as i32) as i16
+    }
+
+    fn id_at(&self, number: u32) -> u16 {
+        if number >= self.roof_first.into() { self.roof_id } else { self.id }
+    }
+
+    /// Appends the column as runs, from the bottom up.
+    pub(crate) fn push_runs(&self, runs: &mut Vec<Run>) {
+        let hollow = u32::from(self.hollow_first)..u32::from(self.hollow_first) + u32::from(self.hollow_count);
+        let end = if self.id == 0 { 0 } else { u32::from(self.last) + 1 };
+        let (first_run, mut number) = (runs.len(), 0);
+        while number < end {
+            let changes = [hollow.start, hollow.end, self.roof_first.into()].into_iter().filter(|&at| at > number);
+            let next = if self.step == 1 { changes.fold(end, u32::min) } else { number + 1 };
+            let (bottom, top) = (self.height(number), self.height(next - 1));
+            let run = Run { bottom, top, id: self.id_at(number), hidden: hollow.contains(&number) };
+            match runs[first_run..].last_mut() {
+                Some(below) if (below.top + 1, below.id, below.hidden) == (bottom, run.id, run.hidden) => {
+                    below.top = top
+                }
+                _ => runs.push(run),
+            }
+            number = next;
+        }
+    }
+}
+
+/// The columns of a region, row by row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Columns {
+    pub(crate) region: Region,
+    pub(crate) columns: Vec<Column>,
+}
+
+impl Columns {
+    /// Takes columns that were read from [`GpuVolume::columns`](crate::GpuVolume::columns).
+    /// Returns `None` unless there is one for each texel of `region`.
+    pub fn new(region: Region, columns: Vec<Column>) -> Option<Self> {
+        (columns.len() == region.texel_count()).then_some(Self { region, columns })
+    }
+
+    /// How many voxels the shell keeps.
+    pub fn voxel_count(&self) -> u64 {
+        self.columns.par_iter().map(|column| u64::from(column.voxel_count())).sum()
+    }
+
+    /// Every kept voxel: row by row, and each column from the bottom up.
+    pub fn voxels(&self) -> Vec<Voxel> {
+        let mut voxels = bytemuck::zeroed_vec(self.voxel_count() as usize);
+        let width = self.region.size[0].max(1) as usize;
+        let mut rest = &mut voxels[..];
+        let outputs: Vec<_> = (self.columns.chunks(width))
+            .filter_map(|row| {
+                rest.split_off_mut(..row.iter().map(|column| column.voxel_count() as usize).sum::<usize>())
+            })
+            .collect();
+        self.columns.par_chunks(width).zip(outputs).enumerate().for_each(|(row, (columns, mut output))| {
+            let z = (self.region.corner[1] + row as u32) as u16;
+            for (column, x) in columns.iter().zip(self.region.corner[0]..) {
+                let own = output.split_off_mut(..column.voxel_count() as usize).unwrap_or_default();
+                for (voxel, kept) in own.iter_mut().zip(0u32..) {
+                    let number = kept + if kept >= column.hollow_first.into() { column.hollow_count.into() } else { 0 };
+                    *voxel = Voxel { x: x as u16, y: column.height(number), z, id: column.id_at(number) };
+                }
+            }
+        });
+        voxels
+    }
+}

@@ -1,0 +1,36 @@
+use crate::{MAX_SCALE, MAX_SIDE, Region};
+use gridworks_gpu::GpuError;
+
+/// Why maps could not become a volume. A texel is given as column and row.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each field is")]
+pub enum VolumeError {
+    #[error("the maps are {} x {}, and each side must be from 1 to {MAX_SIDE}", size[0], size[1])]
+    BadSize { size: [u32; 2] },
+    #[error("the `{map}` map is {} x {}, but the `top` map is {} x {}", size[0], size[1], top[0], top[1])]
+    SizesDiffer { map: &'static str, size: [u32; 2], top: [u32; 2] },
+    #[error(
+        "the `{map}` map gives a height of {height} voxels at {texel:?}, outside -32768 to 32767; \
+         change `height_scale` or `height_offset`"
+    )]
+    HeightOutOfRange { map: &'static str, texel: [u32; 2], height: f64 },
+    #[error("`{name}` is {value}, which is not finite")]
+    NotFinite { name: &'static str, value: f64 },
+    #[error("the `ids` map holds {value} at {texel:?}, and an id must be a whole number from 0 to {highest}")]
+    BadId { texel: [u32; 2], value: f32, highest: u16 },
+    #[error("at {texel:?} the bottom, {bottom}, is above the top, {top}")]
+    BottomAboveTop { texel: [u32; 2], bottom: i16, top: i16 },
+    #[error("class {class} has a scale of {scale}, and a scale must be from 1 to {MAX_SCALE}")]
+    BadScale { class: u16, scale: u32 },
+    #[error("`first_building_id` is 0, which is the id of empty space")]
+    BuildingsFromZero,
+    #[error("the roof of id {id} would be {id} + {roof_offset}, and the highest id is 65535")]
+    RoofOverflows { id: u16, roof_offset: u16 },
+    #[error("{region:?} reaches outside the maps, which are {} x {}", size[0], size[1])]
+    RegionOutside { region: Region, size: [u32; 2] },
+    #[error("{region:?} holds 2^32 voxels or more; list a smaller region")]
+    TooManyVoxels { region: Region },
+    #[error(transparent)]
+    Gpu(#[from] GpuError),
+}

@@ -1,0 +1,14 @@
+// find_batches: one invocation finds the column in which one batch starts, or the last one ends.
+// Reads    0 params; 1 voxel_starts
+// Writes   2 batch_columns
+
+@group(0) @binding(2) var<storage, read_write> batch_columns: array<u32>;
+
+@compute @workgroup_size(GROUP_SIZE)
+fn find_batches(at: Invocation) {
+    let batch = item_index(at);
+    if batch <= params.batch_count {
+        let voxel = add_saturating(params.first_voxel, batch * BATCH_VOXELS);
+        batch_columns[batch] = column_of(voxel, 0u, params.column_count - 1u);
+    }
+}

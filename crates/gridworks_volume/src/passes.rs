@@ -1,0 +1,224 @@
+//! The volume's buffers and the order of its kernels, for every GPU back end.
+
+use crate::{Column, Columns, MAX_SCALE, Region, Rules, Shell, Texel, VolumeError, VolumeMaps, Voxel};
+use bytemuck::{Pod, Zeroable};
+use gridworks_gpu::{Buffer, Device, KernelSource, Recorder, Scan, constants};
+
+const BATCH_VOXELS: u32 = 2048;
+const OUTLINE: u32 = Shell::Outline as u32;
+const EXPOSED: u32 = Shell::Exposed as u32;
+const CONSTANTS: &[(&str, u32)] = constants![BATCH_VOXELS, OUTLINE, EXPOSED];
+const COLUMN: &str = include_str!("kernels/column.wgsl");
+const LISTING: &str = include_str!("kernels/listing.wgsl");
+
+const DECIDE_COLUMNS: KernelSource = KernelSource::new(
+    "gridworks.volume.decide_columns",
+    CONSTANTS,
+    &[COLUMN, include_str!("kernels/decide_columns.wgsl")],
+);
+const FIND_BATCHES: KernelSource = KernelSource::new(
+    "gridworks.volume.find_batches",
+    CONSTANTS,
+    &[COLUMN, LISTING, include_str!("kernels/find_batches.wgsl")],
+);
+const LIST_VOXELS: KernelSource = KernelSource::new(
+    "gridworks.volume.list_voxels",
+    CONSTANTS,
+    &[COLUMN, LISTING, include_str!("kernels/list_voxels.wgsl")],
+)
+.per_group(BATCH_VOXELS);
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct DecideParams {
+    region: Region,
+    stored: Region,
+    map_size: [u32; 2],
+    shell: u32,
+    first_building_id: u32,
+    facade_class: u32,
+    roof_offset: u32,
+    coarse_scales: u32,
+    column_count: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct ListParams {
+    region: Region,
+    first_voxel: u32,
+    voxel_capacity: u32,
+    batch_count: u32,
+    column_count: u32,
+}
+
+/// One region of the maps on a GPU, in 28 bytes a texel and 8 for each listed voxel.
+pub struct GpuVolume<D: Device> {
+    device: D,
+    decide_columns: D::Kernel,
+    find_batches: D::Kernel,
+    list_voxels: D::Kernel,
+    scan: Scan<D>,
+    params: DecideParams,
+    texels: Buffer<D, Texel>,
+    scales: Buffer<D, u32>,
+    columns: Buffer<D, Column>,
+    voxel_starts: Buffer<D, u32>,
+    batch_columns: Buffer<D, u32>,
+    voxels: Buffer<D, Voxel>,
+}
+
+impl<D: Device> GpuVolume<D> {
+    /// Builds the kernels. The region starts out empty.
+    pub fn new(device: &D) -> Result<Self, VolumeError> {
+        Ok(Self {
+            device: device.clone(),
+            decide_columns: device.compile(&DECIDE_COLUMNS)?,
+            find_batches: device.compile(&FIND_BATCHES)?,
+            list_voxels: device.compile(&LIST_VOXELS)?,
+            scan: Scan::new(device)?,
+            params: DecideParams::zeroed(),
+            texels: Buffer::new(device, "gridworks.volume.texels")?,
+            scales: Buffer::new(device, "gridworks.volume.scales")?,
+            columns: Buffer::new(device, "gridworks.volume.columns")?,
+            voxel_starts: Buffer::new(device, "gridworks.volume.voxel_starts")?,
+            batch_columns: Buffer::new(device, "gridworks.volume.batch_columns")?,
+            voxels: Buffer::new(device, "gridworks.volume.voxels")?,
+        })
+    }
+
+    /// The most texels in a [band](Region::bands) of `maps` that the device can take at once.
+    pub fn max_band_texels(&self, maps: &VolumeMaps) -> usize {
+        let margin = 2 * (MAX_SCALE * maps.size()[0]) as usize;
+        let with_margin = Buffer::<D, Texel>::max_capacity(&self.device);
+        Buffer::<D, Column>::max_capacity(&self.device).min(with_margin.saturating_sub(margin))
+    }
+
+    /// Sets the region and the rules for the passes that follow.
+    pub fn upload(&mut self, maps: &VolumeMaps, rules: &Rules, region: Region) -> Result<(), VolumeError> {
+        rules.check(maps)?;
+        maps.check_region(region)?;
+        self.params = DecideParams::zeroed();
+        self.columns.reserve(region.texel_count())?;
+        self.voxel_starts.reserve(region.texel_count())?;
+        let (stored, texels) = maps.around(region, rules.scales.values().copied().max().unwrap_or(1));
+        self.texels.upload(&texels)?;
+        self.scales.upload(&rules.scale_table())?;
+        self.params = DecideParams {
+            region,
+            stored,
+            map_size: maps.size(),
+            shell: rules.shell as u32,
+            first_building_id: rules.first_building_id.into(),
+            facade_class: rules.facade_class.into(),
+            roof_offset: rules.roof_offset.into(),
+            coarse_scales: rules.coarse_scales(),
+            column_count: region.texel_count() as u32,
+        };
+        Ok(())
+    }
+
+    /// Records the deciding of [`Self::columns`], and the count of their voxels.
+    pub fn record_columns(&mut self, recorder: &mut impl Recorder<D>) -> Result<(), VolumeError> {
+        let count = self.params.column_count;
+        let buffers: [&D::Storage; 4] = [&self.texels, &self.scales, &self.columns, &self.voxel_starts];
+        recorder.launch(&self.decide_columns, count, &self.params, &buffers);
+        Ok(self.scan.record(recorder, &self.voxel_starts, count)?)
+    }
+
+    /// Makes room in [`Self::voxels`] for `voxel_count`, or for as many as one buffer holds.
+    pub fn reserve_voxels(&mut self, voxel_count: u32) -> Result<(), VolumeError> {
+        Ok(self.voxels.reserve((voxel_count as usize).min(Buffer::<D, Voxel>::max_capacity(&self.device)))?)
+    }
+
+    /// Records the filling of [`Self::voxels`] with as many voxels as fit, from number `first_voxel` on.
+    /// Their order is that of [`Columns::voxels`].
+    pub fn record_voxels(&mut self, recorder: &mut impl Recorder<D>, first_voxel: u32) -> Result<(), VolumeError> {
+        let DecideParams { region, column_count, .. } = self.params;
+        if column_count == 0 {
+            return Ok(());
+        }
+        let voxel_capacity = self.voxels.capacity() as u32;
+        let batch_count = voxel_capacity.div_ceil(BATCH_VOXELS);
+        self.batch_columns.reserve(batch_count as usize + 1)?;
+        let params = ListParams { region, first_voxel, voxel_capacity, batch_count, column_count };
+        recorder.launch(&self.find_batches, batch_count + 1, &params, &[&self.voxel_starts, &self.batch_columns]);
+        let buffers: [&D::Storage; 5] =
+            [&self.voxel_starts, &self.batch_columns, &self.columns, self.scan.total(), &self.voxels];
+        recorder.launch(&self.list_voxels, voxel_capacity, &params, &buffers);
+        Ok(())
+    }
+
+    /// The region's columns, row by row.
+    pub fn columns(&self) -> &Buffer<D, Column> {
+        &self.columns
+    }
+
+    /// The voxels of the last listing.
+    pub fn voxels(&self) -> &Buffer<D, Voxel> {
+        &self.voxels
+    }
+
+    /// Waits for the device and returns the region's columns.
+    pub fn read_columns(&self) -> Result<Columns, VolumeError> {
+        Ok(Columns { region: self.params.region, columns: self.columns.read(self.params.column_count as usize)? })
+    }
+
+    /// Waits for the device and returns how many voxels the region has.
+    pub fn read_voxel_count(&self) -> Result<u32, VolumeError> {
+        match self.scan.total().read(1)?[0] {
+            u32::MAX => Err(VolumeError::TooManyVoxels { region: self.params.region }),
+            count => Ok(count),
+        }
+    }
+
+    /// Lists every voxel of `maps`, in as many pieces as the device needs, and waits for each.
+    pub fn list(
+        &mut self,
+        maps: &VolumeMaps,
+        rules: &Rules,
+        mut piece: impl FnMut(&[Voxel]),
+    ) -> Result<(), VolumeError> {
+        let device = self.device.clone();
+        let mut bands: Vec<_> = maps.region().bands(self.max_band_texels(maps)).collect();
+        bands.reverse();
+        while let Some(band) = bands.pop() {
+            self.upload(maps, rules, band)?;
+            device.run(|recorder| self.record_columns(recorder))?;
+            let voxel_count = match self.read_voxel_count() {
+                Err(VolumeError::TooManyVoxels { .. }) if band.size[1] > 1 => {
+                    bands.extend(band.bands(band.texel_count() / 2).collect::<Vec<_>>().into_iter().rev());
+                    continue;
+                }
+                count => count?,
+            };
+            self.reserve_voxels(voxel_count)?;
+            for first in (0..voxel_count).step_by(self.voxels.capacity()) {
+                device.run(|recorder| self.record_voxels(recorder, first))?;
+                piece(&self.voxels.read(self.voxels.capacity().min((voxel_count - first) as usize))?);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn params_have_the_same_layout_in_wgsl() {
+    use gridworks_gpu::assert_layout;
+    assert_layout!(LIST_VOXELS, Region { corner, size });
+    assert_layout!(LIST_VOXELS, ListParams { region, first_voxel, voxel_capacity, batch_count, column_count });
+    assert_layout!(
+        DECIDE_COLUMNS,
+        DecideParams {
+            region,
+            stored,
+            map_size,
+            shell,
+            first_building_id,
+            facade_class,
+            roof_offset,
+            coarse_scales,
+            column_count
+        }
+    );
+}

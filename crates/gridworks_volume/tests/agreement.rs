@@ -1,0 +1,258 @@
+//! The CPU against each shell's rule, voxel by voxel, and the GPU against the CPU.
+
+use glam::{IVec2, IVec3};
+use gridworks_core::{Map, random::Stream};
+use gridworks_gpu::{Device, WgpuDevice};
+use gridworks_volume::*;
+use proptest::prelude::*;
+use std::collections::BTreeSet;
+use std::sync::{LazyLock, Mutex};
+
+static DEVICE: LazyLock<WgpuDevice> = LazyLock::new(|| WgpuDevice::request().unwrap());
+static GPU: LazyLock<Mutex<GpuVolume<WgpuDevice>>> = LazyLock::new(|| Mutex::new(GpuVolume::new(&*DEVICE).unwrap()));
+
+#[derive(Clone, Copy)]
+struct Lot {
+    id: u16,
+    bottom: i32,
+    top: i32,
+    mask: bool,
+}
+
+/// Patches of 5 x 5, so that there are insides as well as walls, with a few holes.
+struct Town {
+    size: [i32; 2],
+    seed: u64,
+}
+
+impl Town {
+    fn lot(&self, x: i32, z: i32) -> Option<Lot> {
+        let bits = |what| Stream(self.seed * 8 + what).bits((x / 5 + z / 5 * 64) as u32) as i32 & 0xffff;
+        let bottom = bits(0) % 7 - 5;
+        let mask = !Stream(self.seed).bits((x + z * 4096) as u32).is_multiple_of(23);
+        let lot = Lot { id: [0, 1, 2, 3, 10, 12][bits(1) as usize % 6], bottom, top: bottom + bits(2) % 14, mask };
+        ((0..self.size[0]).contains(&x) && (0..self.size[1]).contains(&z)).then_some(lot)
+    }
+
+    fn maps(&self) -> VolumeMaps {
+        let texel = |x, z| {
+            let lot = self.lot(x as i32, z as i32).unwrap();
+            let texel = Texel::new(lot.id, lot.bottom as i16, lot.top as i16);
+            if lot.mask { texel } else { texel.masked() }
+        };
+        VolumeMaps::from_fn(self.size.map(|side| side as u32), texel).unwrap()
+    }
+
+    fn is_solid(&self, at: IVec3) -> bool {
+        self.lot(at.x, at.z).is_some_and(|lot| lot.mask && lot.id != 0 && (lot.bottom..=lot.top).contains(&at.y))
+    }
+
+    /// `Outline` at any scale, and the other shells at a scale of 1.
+    fn by_the_rule(&self, rules: &Rules) -> Vec<Voxel> {
+        let ([width, height], mut voxels) = (self.size, Vec::new());
+        for (x, z) in (0..height).flat_map(|z| (0..width).map(move |x| (x, z))) {
+            let Some(lot) = self.lot(x, z).filter(|lot| lot.mask && lot.id != 0) else { continue };
+            let class = if lot.id >= 10 { 2 } else { lot.id };
+            let s = *rules.scales.get(&class).unwrap_or(&1) as i32;
+            let differs = |i| {
+                self.lot(x + (i % 3 - 1) * s, z + (i / 3 - 1) * s)
+                    .is_some_and(|other| (other.top, other.id) != (lot.top, lot.id))
+            };
+            let wall = x < s || x >= width - s - 1 || z < s || z >= height - s - 1 || (0..9).any(differs);
+            for y in (lot.bottom..=lot.top).step_by(s as usize) {
+                let (cap, at) = (y > lot.top - s, IVec3::new(x, y, z));
+                let kept = match rules.shell {
+                    Shell::Outline => wall || cap,
+                    Shell::Exposed => sides().any(|side| !self.is_solid(at + side)),
+                    Shell::Solid => true,
+                };
+                if kept {
+                    voxels.push(Voxel {
+                        x: x as u16,
+                        y: y as i16,
+                        z: z as u16,
+                        id: lot.id + u16::from(cap && class == 2),
+                    });
+                }
+            }
+        }
+        voxels
+    }
+}
+
+fn sides() -> impl Iterator<Item = IVec3> {
+    IVec3::AXES.into_iter().flat_map(|axis| [axis, -axis])
+}
+
+fn position(voxel: &Voxel) -> IVec3 {
+    IVec3::new(voxel.x.into(), voxel.y.into(), voxel.z.into())
+}
+
+fn listed(gpu: &mut GpuVolume<WgpuDevice>, maps: &VolumeMaps, rules: &Rules) -> Vec<Voxel> {
+    let mut voxels = Vec::new();
+    gpu.list(maps, rules, |piece| voxels.extend_from_slice(piece)).unwrap();
+    voxels
+}
+
+/// The voxels, once both back ends have given the same ones.
+fn agreed(maps: &VolumeMaps, rules: &Rules) -> Vec<Voxel> {
+    let columns = Columns::build(maps, rules, maps.region()).unwrap();
+    let gpu = &mut GPU.lock().unwrap();
+    assert!(listed(gpu, maps, rules) == columns.voxels(), "wgpu lists other voxels than the CPU");
+    assert!(gpu.read_columns().unwrap() == columns, "wgpu decides other columns than the CPU");
+    columns.voxels()
+}
+
+fn volume(maps: &VolumeMaps, rules: &Rules) -> Volume {
+    let mut volume = Volume::new(maps.size());
+    maps.region().bands(500).for_each(|band| volume.push_band(&Columns::build(maps, rules, band).unwrap()));
+    volume
+}
+
+fn scaled(shell: Shell, scales: [u32; 3]) -> Rules {
+    Rules { shell, scales: (1..).zip(scales).collect(), ..Default::default() }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn each_shell_follows_its_rule(size in [1..70, 1..70], seed in 0..999u64, scales in [1..4u32, 1..4u32, 1..4u32]) {
+        let town = Town { size, seed };
+        for rules in [scaled(Shell::Outline, scales), scaled(Shell::Exposed, [1; 3]), scaled(Shell::Solid, [1; 3])] {
+            prop_assert!(agreed(&town.maps(), &rules) == town.by_the_rule(&rules), "{rules:?}");
+        }
+    }
+
+    #[test]
+    fn exposed_is_the_skin_of_solid_at_any_scale(size in [1..50, 1..50], seed in 0..999u64, scales in [1..6u32, 1..6u32, 1..6u32]) {
+        let maps = Town { size, seed }.maps();
+        let mut voxels = agreed(&maps, &scaled(Shell::Solid, scales));
+        let solid: BTreeSet<_> = voxels.iter().map(|voxel| position(voxel).to_array()).collect();
+        voxels.retain(|voxel| sides().any(|side| !solid.contains(&(position(voxel) + side).to_array())));
+        prop_assert!(agreed(&maps, &scaled(Shell::Exposed, scales)) == voxels);
+    }
+
+    #[test]
+    fn runs_hold_the_listed_voxels(size in [1..80, 1..80], seed in 0..999u64, scale in 1..4u32) {
+        for shell in [Shell::Outline, Shell::Exposed, Shell::Solid] {
+            let (maps, rules) = (Town { size, seed }.maps(), scaled(shell, [scale, 1, 2]));
+            let (volume, mut voxels) = (volume(&maps, &rules), Vec::new());
+            for (x, z) in (0..size[1]).flat_map(|z| (0..size[0]).map(move |x| (x, z))) {
+                for run in volume.column(IVec2::new(x, z)).iter().filter(|run| !run.hidden) {
+                    voxels.extend((run.bottom..=run.top).map(|y| Voxel { x: x as u16, y, z: z as u16, id: run.id }));
+                }
+            }
+            prop_assert_eq!(volume.voxel_count(), voxels.len() as u64);
+            prop_assert!(voxels == Columns::build(&maps, &rules, maps.region()).unwrap().voxels());
+        }
+    }
+
+    #[test]
+    fn faces_cover_what_touches_air_once(size in [1..80, 1..80], seed in 0..999u64) {
+        let (town, rules) = (Town { size, seed }, Rules::default());
+        let volume = volume(&town.maps(), &rules);
+        let mut drawn = Vec::new();
+        for face in [[0, 0], [0, 1], [1, 0], [1, 1]].into_iter().flat_map(|chunk| volume.faces(chunk)) {
+            let [a, b, c, _] = face.corners();
+            prop_assert_eq!((b - a).cross(c - a).signum(), face.normal);
+            let (first, count) = (face.min - face.normal.max(IVec3::ZERO), (face.max - face.min).max(IVec3::ONE));
+            let voxel = |i| first + IVec3::new(i % count.x, i / count.x % count.y, i / count.x / count.y);
+            drawn.extend((0..count.element_product()).map(|i| (voxel(i).to_array(), face.normal.to_array(), face.id)));
+        }
+        let mut expected = Vec::new();
+        for voxel in town.by_the_rule(&rules) {
+            let open = sides().filter(|&side| !town.is_solid(position(&voxel) + side));
+            expected.extend(open.map(|side| (position(&voxel).to_array(), side.to_array(), voxel.id)));
+        }
+        drawn.sort();
+        expected.sort();
+        prop_assert!(drawn == expected);
+    }
+}
+
+#[test]
+fn a_coarse_class_fills_whole_blocks_from_its_samples() {
+    let sparse = |x, z| if (x, z) == (4, 0) { Texel::new(10, -1, 2) } else { Texel::default() };
+    let voxels = agreed(&VolumeMaps::from_fn([9, 9], sparse).unwrap(), &scaled(Shell::Solid, [1, 4, 1]));
+    let block = (0..4).flat_map(|z| (4..8).flat_map(move |x| (-4..4).map(move |y| (x, y, z))));
+    assert!(voxels.into_iter().eq(block.map(|(x, y, z)| Voxel { x, y, z, id: if y < 0 { 10 } else { 11 } })));
+}
+
+#[test]
+fn the_tallest_column_keeps_every_voxel() {
+    let maps = VolumeMaps::from_fn([3, 3], |_, _| Texel::new(65_534, i16::MIN, i16::MAX)).unwrap();
+    for scale in [1, 3] {
+        let voxels = agreed(&maps, &scaled(Shell::Exposed, [1, scale, 1]));
+        assert_eq!(voxels.len(), 8 * 65_536 + 2);
+        assert_eq!(voxels.last(), Some(&Voxel { x: 2, y: i16::MAX, z: 2, id: 65_535 }));
+    }
+    assert_eq!(volume(&maps, &Rules::default()).top(IVec2::ONE), Some(i16::MAX));
+}
+
+#[test]
+fn a_small_device_lists_the_same_voxels_in_pieces() {
+    let maps = Town { size: [90, 200], seed: 3 }.maps();
+    let gpu = &mut GpuVolume::new(&DEVICE.with_max_buffer_bytes(1 << 16)).unwrap();
+    for shell in [Shell::Outline, Shell::Exposed] {
+        let rules = scaled(shell, [5, 2, 3]);
+        assert!(listed(gpu, &maps, &rules) == agreed(&maps, &rules));
+    }
+}
+
+#[test]
+fn a_region_has_the_columns_that_it_has_in_the_whole() {
+    let (maps, rules) = (Town { size: [60, 60], seed: 8 }.maps(), scaled(Shell::Exposed, [4, 3, 1]));
+    let region = Region { corner: [13, 21], size: [30, 9] };
+    let gpu = &mut GPU.lock().unwrap();
+    gpu.upload(&maps, &rules, region).unwrap();
+    DEVICE.run(|recorder| gpu.record_columns(recorder)).unwrap();
+    let mut whole = Columns::build(&maps, &rules, maps.region()).unwrap().voxels();
+    whole.retain(|voxel| (13..43).contains(&voxel.x) && (21..30).contains(&voxel.z));
+    assert!(gpu.read_columns().unwrap().voxels() == whole);
+}
+
+#[test]
+fn columns_outside_the_maps_are_empty() {
+    let volume = volume(&VolumeMaps::from_fn([3, 2], |_, _| Texel::new(1, 0, 4)).unwrap(), &Rules::default());
+    assert_eq!((volume.top(IVec2::new(2, 1)), volume.id_at(IVec3::new(2, 4, 1))), (Some(4), Some(1)));
+    for outside in [[3, 0], [0, 2], [-1, 1], [1, -1], [64, 0], [i32::MIN, i32::MAX]] {
+        assert_eq!(volume.column(outside.into()), []);
+    }
+}
+
+#[test]
+fn consecutive_labels_leave_room_for_roofs() {
+    let (top, ids) = (Map::from_fn(3, 1, |_, _| 1.0), Map::from_fn(3, 1, |x, _| x as f32));
+    let layers = MapLayers { ids: Some(&ids), numbering: Numbering::Consecutive { ground: 1 }, ..MapLayers::new(&top) };
+    let voxels = agreed(&layers.join(&Rules::default()).unwrap(), &Rules::default());
+    assert_eq!(voxels.iter().map(|voxel| voxel.id).collect::<Vec<_>>(), [1, 1, 10, 11, 12, 13]);
+}
+
+#[test]
+fn no_data_is_empty_and_the_highest_sample_is_the_highest_height() {
+    let top = Map::new(3, 1, vec![f32::NAN, 65_535.0, -655.0]).unwrap();
+    let maps = MapLayers { height_scale: 1000.0 / 65_535.0, ..MapLayers::new(&top) }.join(&Rules::default()).unwrap();
+    let volume = volume(&maps, &Rules::default());
+    assert_eq!([0, 1, 2].map(|x| volume.top(IVec2::new(x, 0))), [None, Some(1000), Some(-10)]);
+}
+
+#[test]
+fn bad_maps_and_rules_are_named() {
+    let flat = |width, value| Map::from_fn(width, 2, |_, _| value);
+    let (top, rules) = (flat(2, 3.0), Rules::default());
+    let message = |layers: MapLayers| layers.join(&rules).unwrap_err().to_string();
+    let layers = MapLayers::new(&top);
+    assert_eq!(
+        message(MapLayers { ids: Some(&flat(3, 1.0)), ..layers }),
+        "the `ids` map is 3 x 2, but the `top` map is 2 x 2"
+    );
+    assert!(message(MapLayers { ids: Some(&flat(2, 1.5)), ..layers }).contains("1.5 at [0, 0]"));
+    assert!(message(MapLayers { bottom: Some(&flat(2, 4.0)), ..layers }).contains("the bottom, 4, is above"));
+    assert!(message(MapLayers { height_scale: f64::NAN, ..layers }).contains("`height_scale` is NaN"));
+    assert!(message(MapLayers::new(&flat(2, 40_000.0))).contains("40000 voxels"));
+
+    let maps = VolumeMaps::from_fn([1, 1], |_, _| Texel::new(u16::MAX, 0, 0)).unwrap();
+    assert_eq!(scaled(Shell::Solid, [1, 0, 1]).check(&maps), Err(VolumeError::BadScale { class: 2, scale: 0 }));
+    assert_eq!(rules.check(&maps), Err(VolumeError::RoofOverflows { id: u16::MAX, roof_offset: 1 }));
+}
