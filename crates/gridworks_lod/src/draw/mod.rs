@@ -1,0 +1,16 @@
+//! Draws octrees, through wgpu.
+//!
+//! [`select`] chooses what to draw by screen-space error. A [`Canvas`] then splats those samples in a
+//! compute pass, keeping the nearest in each pixel with an atomic (Schütz, Kerbl and Wimmer, "Software
+//! Rasterization of 2 Billion Points in Real Time", 2022), and resolves them into the caller's colour
+//! and depth targets. Depth is reversed, as in Bevy: 1 is near.
+
+mod canvas;
+mod pipelines;
+mod resident;
+mod select;
+
+pub use canvas::{Canvas, Placed};
+pub use pipelines::{Pipelines, Target};
+pub use resident::ResidentOctree;
+pub use select::{Batch, DrawSettings, View, select};

@@ -1,0 +1,90 @@
+//! What all canvases of a device share.
+
+use crate::LodError;
+use gridworks_gpu::wgpu::{self, Features, TextureFormat};
+use gridworks_gpu::{Device, KernelSource, WgpuDevice, WgpuKernel};
+use std::collections::HashMap;
+
+const FRAME: &str = include_str!("../kernels/frame.wgsl");
+const SPLAT: &str = include_str!("../kernels/splat.wgsl");
+pub(super) const SPLAT_WIDE: KernelSource =
+    KernelSource::new("gridworks.lod.splat", &[], &[FRAME, SPLAT, include_str!("../kernels/keep_wide.wgsl")])
+        .per_group(1);
+const SPLAT_NARROW: KernelSource =
+    KernelSource::new("gridworks.lod.splat", &[], &[FRAME, SPLAT, include_str!("../kernels/keep_narrow.wgsl")])
+        .per_group(1);
+
+/// The attachments of the render pass that a canvas is resolved in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// Takes linear light.
+    pub color: TextureFormat,
+    /// Is tested and written.
+    pub depth: TextureFormat,
+    /// More than 1 with MSAA.
+    pub sample_count: u32,
+}
+
+/// The splatting kernel, and a resolving pipeline for each kind of target met so far.
+pub struct Pipelines {
+    device: WgpuDevice,
+    pub(super) splat: WgpuKernel,
+    /// One with 64-bit atomics. Without them, one for the depths and one for the colours.
+    pub(super) splat_pass_count: u32,
+    resolvers: HashMap<Target, wgpu::RenderPipeline>,
+}
+
+impl Pipelines {
+    /// Uses 64-bit atomics if the device has them.
+    pub fn new(device: &WgpuDevice) -> Result<Self, LodError> {
+        if device.raw().features().contains(Features::SHADER_INT64 | Features::SHADER_INT64_ATOMIC_MIN_MAX) {
+            Self::with_kernel(device, &SPLAT_WIDE, 1)
+        } else {
+            Self::without_wide_atomics(device)
+        }
+    }
+
+    /// Draws the same pictures with 32-bit atomics alone, in two passes.
+    pub fn without_wide_atomics(device: &WgpuDevice) -> Result<Self, LodError> {
+        Self::with_kernel(device, &SPLAT_NARROW, 2)
+    }
+
+    fn with_kernel(device: &WgpuDevice, source: &KernelSource, splat_pass_count: u32) -> Result<Self, LodError> {
+        Ok(Self { device: device.clone(), splat: device.compile(source)?, splat_pass_count, resolvers: HashMap::new() })
+    }
+
+    pub(super) fn resolver(&mut self, target: Target) -> &wgpu::RenderPipeline {
+        self.resolvers.entry(target).or_insert_with(|| {
+            let (device, label) = (self.device.raw(), Some("gridworks.lod.resolve"));
+            let source = wgpu::ShaderSource::Wgsl([FRAME, include_str!("../kernels/resolve.wgsl")].concat().into());
+            let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+            device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+                label,
+                layout: None,
+                vertex: wgpu::VertexState {
+                    module,
+                    entry_point: None,
+                    compilation_options: Default::default(),
+                    buffers: &[],
+                },
+                primitive: Default::default(),
+                depth_stencil: Some(wgpu::DepthStencilState {
+                    format: target.depth,
+                    depth_write_enabled: Some(true),
+                    depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
+                    stencil: Default::default(),
+                    bias: Default::default(),
+                }),
+                multisample: wgpu::MultisampleState { count: target.sample_count, ..Default::default() },
+                fragment: Some(wgpu::FragmentState {
+                    module,
+                    entry_point: None,
+                    compilation_options: Default::default(),
+                    targets: &[Some(target.color.into())],
+                }),
+                multiview_mask: None,
+                cache: None,
+            })
+        })
+    }
+}

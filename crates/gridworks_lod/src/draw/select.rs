@@ -1,0 +1,146 @@
+//! Which samples a view needs.
+
+use crate::{GRID_LEVELS, Node};
+use glam::{DMat4, DVec3, DVec4};
+use serde::{Deserialize, Serialize};
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+/// How finely clouds are drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DrawSettings {
+    /// A node is replaced by its children while its cells are wider than this on the screen.
+    pub max_cell_pixels: f32,
+    /// Refining stops short of this many points and voxels in one view, over all clouds.
+    pub sample_budget: u32,
+    /// Scales each splat. At 1, they close a surface.
+    pub splat_scale: f32,
+    /// How much a pixel is darkened for lying behind its neighbours (Boucheny 2009). 0 is off.
+    pub eye_dome: f32,
+}
+
+impl Default for DrawSettings {
+    fn default() -> Self {
+        Self { max_cell_pixels: 1.5, sample_budget: 20_000_000, splat_scale: 1.0, eye_dome: 0.5 }
+    }
+}
+
+/// A camera, looking along -Z.
+#[derive(Clone, Copy, Debug)]
+pub struct View {
+    /// A perspective or orthographic projection, with depth reversed.
+    pub clip_from_view: DMat4,
+    /// The viewport's width and height in pixels.
+    pub size: [u32; 2],
+}
+
+/// Samples that follow each other and are drawn alike.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Batch {
+    /// The octree's index in the list given to [`select`].
+    pub octree: usize,
+    /// The node that they lie in.
+    pub node: usize,
+    /// Whether they are the node's points, or else its stand-ins.
+    pub of_points: bool,
+    /// Their indices among the octree's points or voxels.
+    pub samples: Range<u32>,
+    /// The distance between neighbours, in units of the view.
+    pub spacing: f64,
+}
+
+impl View {
+    /// How many pixels a length of 1 covers where the clip w is 1.
+    pub(super) fn pixels_per_unit(&self) -> f64 {
+        self.clip_from_view.y_axis.y.abs() * f64::from(self.size[1]) / 2.0
+    }
+}
+
+/// One octree as a view sees it.
+struct Seen<'a> {
+    nodes: &'a [Node],
+    clip_from_fractions: DMat4,
+    /// The length of a step of position in units of the view.
+    step: f64,
+    pixels_per_unit: f64,
+}
+
+impl Seen<'_> {
+    /// The width in pixels of a unit of the view, at the node's nearest. `None` if it is out of sight.
+    fn magnification(&self, node: &Node) -> Option<f64> {
+        // With a margin, for splats that reach in from outside.
+        let half = node.side() / 2.0;
+        let (centre, reach) = (DVec3::from(node.corner.map(f64::from)) + half, half * 1.05);
+        let span = |plane: DVec4| (plane.dot(centre.extend(1.0)), plane.truncate().abs().element_sum() * reach);
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| self.clip_from_fractions.row(row));
+        let in_sight = [w + x, w - x, w + y, w - y, z, w - z].map(span).iter().all(|(at, reach)| at + reach >= 0.0);
+        let (depth, reach) = span(w);
+        in_sight.then(|| self.pixels_per_unit / (depth - reach).max(f64::MIN_POSITIVE))
+    }
+
+    /// What is drawn in place of a node's stand-ins, each with the width of its cells in pixels.
+    fn content(&self, octree: usize, index: usize) -> Vec<(f64, Batch)> {
+        let node = &self.nodes[index];
+        if node.is_leaf() {
+            let spacing = point_spacing(node) * self.step;
+            return vec![(0.0, Batch { octree, node: index, of_points: true, samples: node.points.clone(), spacing })];
+        }
+        let spacing = node.side() / f64::from(1 << GRID_LEVELS) * self.step;
+        let stand_ins = |child: usize| {
+            let batch =
+                Batch { octree, node: child, of_points: false, samples: self.nodes[child].stand_ins.clone(), spacing };
+            Some((self.magnification(&self.nodes[child])? * spacing, batch))
+        };
+        node.child_indices().filter_map(stand_ins).collect()
+    }
+}
+
+/// Estimated from how many cells of the parent's grid the points fill, as if they were scattered on a surface.
+fn point_spacing(leaf: &Node) -> f64 {
+    let (cell, point_count) = (leaf.side() / f64::from(1 << (GRID_LEVELS - 1)), leaf.points.len() as f64);
+    if leaf.stand_ins.is_empty() {
+        return (leaf.side() / point_count.sqrt()).min(cell);
+    }
+    let cells_per_point = leaf.stand_ins.len() as f64 / point_count;
+    cell / (1.0 / cells_per_point - cells_per_point).max(0.5).sqrt()
+}
+
+/// Covers all that is in sight once, refining the largest cells first.
+///
+/// Each octree is its nodes, and the matrix from [`Point::position`](crate::Point::position) to the view.
+pub fn select(octrees: &[(&[Node], DMat4)], view: &View, settings: &DrawSettings) -> Vec<Batch> {
+    let seen: Vec<_> = (octrees.iter())
+        .map(|&(nodes, view_from_fractions)| Seen {
+            nodes,
+            clip_from_fractions: view.clip_from_view * view_from_fractions,
+            step: (0..3).map(|axis| view_from_fractions.col(axis).length()).fold(0.0, f64::max),
+            pixels_per_unit: view.pixels_per_unit(),
+        })
+        .collect();
+    let in_sight =
+        |octree: &usize| seen[*octree].nodes.first().and_then(|root| seen[*octree].magnification(root)).is_some();
+    let count = |content: &[(f64, Batch)]| content.iter().map(|(_, batch)| batch.samples.len()).sum::<usize>();
+
+    let mut fresh: Vec<_> =
+        (0..seen.len()).filter(in_sight).flat_map(|octree| seen[octree].content(octree, 0)).collect();
+    let mut sample_count = count(&fresh);
+    let (mut chosen, mut coarse) = (Vec::new(), BinaryHeap::new());
+    loop {
+        for (cell_pixels, batch) in fresh.drain(..) {
+            if !batch.of_points && cell_pixels > settings.max_cell_pixels.into() {
+                // The bits of floats above zero are in their order.
+                coarse.push((cell_pixels.to_bits(), chosen.len(), batch.octree, batch.node, batch.samples.len()));
+            }
+            chosen.push(Some(batch));
+        }
+        let Some((_, place, octree, node, replaced_count)) = coarse.pop() else {
+            return chosen.into_iter().flatten().collect();
+        };
+        let finer = seen[octree].content(octree, node);
+        let refined_count = sample_count - replaced_count + count(&finer);
+        if refined_count <= sample_count.max(settings.sample_budget as usize) {
+            (sample_count, chosen[place], fresh) = (refined_count, None, finer);
+        }
+    }
+}

@@ -1,0 +1,26 @@
+use crate::{MAX_POINTS, MIN_LEAF_POINTS};
+use glam::DVec3;
+use gridworks_gpu::GpuError;
+
+/// Why points could not become an octree.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each field is")]
+pub enum LodError {
+    #[error("point {index} is at {position}, which is not finite")]
+    NonFinitePoint { index: usize, position: DVec3 },
+    #[error("point {index} is at {position}, outside the root cube")]
+    PointOutside { index: usize, position: DVec3 },
+    #[error("a root cube at {corner} with a side of {side} is not finite, or is inside out")]
+    BadCube { corner: DVec3, side: f64 },
+    #[error("there are {point_count} points but {count} {attribute}")]
+    AttributeCount { attribute: &'static str, count: usize, point_count: usize },
+    #[error("there are {count} points, and the limit is {MAX_POINTS}")]
+    TooManyPoints { count: usize },
+    #[error("the octree needs 2^32 voxels or more; raise `max_leaf_points`")]
+    TooManyVoxels,
+    #[error("`max_leaf_points` is {0}, and must be at least {MIN_LEAF_POINTS}")]
+    LeafTooSmall(u32),
+    #[error(transparent)]
+    Gpu(#[from] GpuError),
+}

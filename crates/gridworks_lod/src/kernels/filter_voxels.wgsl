@@ -1,0 +1,188 @@
+// Colours the voxels of level `params.stage`, each by gathering its samples, so that no atomic is needed.
+//
+// filter_voxels:   one invocation takes one voxel, unless it has many samples.
+// filter_crowded:  one workgroup takes one voxel that has. One invocation would hold up the rest, and
+//                  software Vulkan would cut its loop short.
+// Reads    0 params; 1 points; 2 nodes; 3 codes; 4 samples; 5 color_tables
+// Writes   6 voxels; 7 status; 8 crowded, the voxels left for filter_crowded
+// Expects  the level below to be coloured
+
+@group(0) @binding(1) var<storage, read> points: array<vec4u>;
+@group(0) @binding(2) var<storage, read> nodes: array<NodeRecord>;
+@group(0) @binding(3) var<storage, read> codes: array<u32>;
+@group(0) @binding(4) var<storage, read> samples: array<vec2u>;
+@group(0) @binding(5) var<storage, read> color_tables: ColorTables;
+@group(0) @binding(6) var<storage, read_write> voxels: array<vec4u>;
+@group(0) @binding(7) var<storage, read_write> status: Status;
+@group(0) @binding(8) var<storage, read_write> crowded: array<u32>;
+
+// The bits of x in the code of a cell.
+const X_BITS: u32 = 0x49249u;
+const AXIS_BITS: vec3u = vec3(X_BITS, X_BITS << 1u, X_BITS << 2u);
+
+// Which of a cell's samples an invocation takes, and how many it may still meet.
+struct Share {
+    lane: u32,
+    stride: u32,
+    allowance: u32,
+}
+
+var<private> share: Share;
+var<private> tally: Tally;
+var<private> gave_up: bool;
+var<workgroup> tallies: array<Tally, GROUP_SIZE>;
+
+fn sample_at(index: u32, range: vec2u) -> vec4u {
+    if range.y >= FROM_POINTS {
+        return points[index];
+    }
+    return voxels[index];
+}
+
+// The end of the range, or its start once the allowance is spent.
+fn allowed_end(range: vec2u) -> u32 {
+    let count = (range.y - range.x) & ~FROM_POINTS;
+    gave_up |= count > share.allowance;
+    share.allowance -= min(count, share.allowance);
+    return range.x + select(count, 0u, gave_up);
+}
+
+fn steps_in_node(position: vec3u) -> vec3u {
+    return (position << vec3(params.stage)) >> vec3(32u - GRID_LEVELS - firstLeadingBit(CELL_STEPS));
+}
+
+fn weigh_cell(voxel: u32, centre: vec3u) {
+    let range = samples[voxel];
+    let end = allowed_end(range);
+    for (var index = range.x + share.lane; index < end; index += share.stride) {
+        let sample = sample_at(index, range);
+        let offset = steps_in_node(sample.xyz) - centre;
+        let square = dot(offset, offset);
+        if square < CELL_STEPS * CELL_STEPS {
+            tally = add_tallies(tally, Tally(light_of(sample.w) * weight_at(square), vec4(0u)));
+        }
+    }
+}
+
+// The first voxel of an octant whose code is `code` or more. Codes rise by one at least from voxel to
+// voxel, so the answer is no further from a known voxel than the codes are apart.
+fn find_code(code: u32, octant: NodeRecord, own: u32, own_code: u32) -> u32 {
+    let ahead = code > own_code;
+    var low = max(octant.first_stand_in, select(own - min(own, own_code - code), own + 1u, ahead));
+    var high = min(octant.stand_in_end, select(own, own + (code - own_code), ahead));
+    while low < high {
+        let middle = (low + high) / 2u;
+        let before = codes[middle] < code;
+        low = select(low, middle + 1u, before);
+        high = select(middle, high, before);
+    }
+    return low;
+}
+
+// The 27 cells around a voxel lie in 8 blocks of 2 x 2 x 2, and a block's voxels follow each other.
+fn weigh_around(voxel: u32, node: u32, centre: vec3u) {
+    let own_code = codes[voxel];
+    let own_bits = vec3(own_code) & AXIS_BITS;
+    let is_high = (own_bits & vec3(1u, 2u, 4u)) != vec3(0u);
+    let outward_bits = select(own_bits - 1u, (own_bits | ~AXIS_BITS) + 1u, is_high) & AXIS_BITS;
+    let at_border = own_bits == select(vec3(0u), AXIS_BITS, is_high);
+    for (var block = 0u; block < 8u; block++) {
+        let moved = (vec3(block) & vec3(1u, 2u, 4u)) != vec3(0u);
+        let bits = select(own_bits, outward_bits, moved);
+        let nearest_code = bits.x | bits.y | bits.z;
+        let child = nodes[node].children[nearest_code >> (3u * GRID_LEVELS - 3u)];
+        if any(moved & at_border) || child == 0u {
+            continue;
+        }
+        let first_code = nearest_code & (~7u | block);
+        let last_code = first_code | (7u & ~block);
+        let end = nodes[child].stand_in_end;
+        for (var other = find_code(first_code, nodes[child], voxel, own_code); other < end && codes[other] <= last_code; other++) {
+            if ((codes[other] ^ nearest_code) & block) == 0u {
+                weigh_cell(other, centre);
+            }
+        }
+    }
+}
+
+fn gather(voxel: u32) {
+    if params.color_filter == WEIGHTED {
+        weigh_around(voxel, voxels[voxel].w, steps_in_node(voxels[voxel].xyz));
+    } else if params.color_filter != FIRST {
+        let range = samples[voxel];
+        let end = allowed_end(range);
+        for (var index = range.x + share.lane; index < end; index += share.stride) {
+            let sample = sample_at(index, range);
+            let own = select(light_of(sample.w), vec4(lottery(sample), sample.w, 0u, 0u), params.color_filter == RANDOM);
+            tally = merge(tally, Tally(own, vec4(0u)));
+        }
+    }
+}
+
+fn merge(a: Tally, b: Tally) -> Tally {
+    if params.color_filter == RANDOM {
+        return better_draw(a, b);
+    }
+    return add_tallies(a, b);
+}
+
+fn finish(voxel: u32) {
+    let first = sample_at(samples[voxel].x, samples[voxel]).w;
+    var color = first;
+    if params.color_filter == RANDOM {
+        color = tally.low.y;
+    } else if params.color_filter != FIRST {
+        color = mean_of(tally);
+    }
+    voxels[voxel].w = insertBits(first, color, 0u, 24u);
+}
+
+fn copy_tables(lane: u32) {
+    tables.linear[lane] = color_tables.linear[lane];
+    tables.thresholds[lane] = color_tables.thresholds[lane];
+    workgroupBarrier();
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn filter_voxels(at: Invocation) {
+    copy_tables(at.lane);
+    if item_index(at) >= status.voxel_counts[params.stage] {
+        return;
+    }
+    let voxel = status.first_voxels[params.stage] + item_index(at);
+    share = Share(0u, 1u, FEW_SAMPLES);
+    gather(voxel);
+    if gave_up {
+        crowded[atomicAdd(&status.crowded_counts[params.stage], 1u)] = voxel;
+    } else {
+        finish(voxel);
+    }
+}
+
+var<workgroup> crowded_count: u32;
+
+@compute @workgroup_size(GROUP_SIZE)
+fn filter_crowded(at: Invocation) {
+    if at.lane == 0u {
+        crowded_count = atomicLoad(&status.crowded_counts[params.stage]);
+    }
+    if group_index(at) >= workgroupUniformLoad(&crowded_count) {
+        return;
+    }
+    copy_tables(at.lane);
+    let voxel = crowded[group_index(at)];
+    share = Share(at.lane, GROUP_SIZE, U32_MAX);
+    gather(voxel);
+    for (var half = GROUP_SIZE / 2u; half > 0u; half /= 2u) {
+        if at.lane >= half && at.lane < 2u * half {
+            tallies[at.lane] = tally;
+        }
+        workgroupBarrier();
+        if at.lane < half {
+            tally = merge(tally, tallies[at.lane + half]);
+        }
+    }
+    if at.lane == 0u {
+        finish(voxel);
+    }
+}

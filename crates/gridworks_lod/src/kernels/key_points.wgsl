@@ -1,0 +1,16 @@
+// key_points: one invocation gives one point the first word of its key.
+// Reads    0 params; 1 unsorted
+// Writes   2 keys; 3 order
+
+@group(0) @binding(1) var<storage, read> unsorted: array<vec4u>;
+@group(0) @binding(2) var<storage, read_write> keys: array<u32>;
+@group(0) @binding(3) var<storage, read_write> order: array<u32>;
+
+@compute @workgroup_size(GROUP_SIZE)
+fn key_points(at: Invocation) {
+    let index = item_index(at);
+    if index < params.point_count {
+        keys[index] = key_word(unsorted[index], 0u);
+        order[index] = index;
+    }
+}

@@ -1,0 +1,25 @@
+// measure_levels: one invocation notes where the voxels of one level are, or that they did not fit.
+// Reads    0 params; 1 tile_starts; 2 voxel_count
+// Writes   3 status
+
+@group(0) @binding(1) var<storage, read> tile_starts: array<u32>;
+@group(0) @binding(2) var<storage, read> voxel_count: u32;
+@group(0) @binding(3) var<storage, read_write> status: Status;
+
+@compute @workgroup_size(GROUP_SIZE)
+fn measure_levels(at: Invocation) {
+    let level = at.lane;
+    if level == 0u {
+        status.voxel_count = voxel_count;
+    }
+    if level >= MAX_DEPTH || voxel_count > params.voxel_capacity {
+        return;
+    }
+    let tile_count = div_ceil(params.point_count, GROUP_SIZE);
+    var end = voxel_count;
+    if level + 1u < MAX_DEPTH {
+        end = tile_starts[(level + 1u) * tile_count];
+    }
+    status.first_voxels[level] = tile_starts[level * tile_count];
+    status.voxel_counts[level] = end - tile_starts[level * tile_count];
+}

@@ -1,0 +1,75 @@
+// splat: one invocation offers one point or voxel to the pixels that it covers.
+// Reads    0 params; 1 frame; 2 draws, in the order of their workgroups; 3 samples
+// Writes   4 pixels, through `keep`
+//
+// A splat is a disc that bulges towards the camera. Overlapping ones then meet halfway, as Voronoi
+// cells do, where flat ones would hide each other (Schütz and Wimmer 2015).
+
+struct SplatParams {
+    first_draw: u32,
+    draw_count: u32,
+    splat_pass: u32,
+}
+
+struct Draw {
+    clip_from_node: mat4x4f,
+    corner: vec3u,
+    splat_width: f32,
+    first_sample: u32,
+    sample_end: u32,
+    first_group: u32,
+    padding: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: SplatParams;
+@group(0) @binding(2) var<storage, read> draws: array<Draw>;
+@group(0) @binding(3) var<storage, read> samples: array<vec4u>;
+
+// In pixels. The least always reaches a pixel's centre; the most bounds the work of an invocation.
+const MIN_RADIUS: f32 = 0.71;
+const MAX_RADIUS: f32 = 48.0;
+
+fn draw_of(group: u32) -> u32 {
+    var low = params.first_draw;
+    var high = params.first_draw + params.draw_count - 1u;
+    while low < high {
+        let middle = (low + high + 1u) / 2u;
+        let reached = draws[middle].first_group <= group;
+        low = select(low, middle, reached);
+        high = select(middle - 1u, high, reached);
+    }
+    return low;
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn splat(at: Invocation) {
+    let draw = draws[draw_of(group_index(at))];
+    let index = draw.first_sample + (group_index(at) - draw.first_group) * GROUP_SIZE + at.lane;
+    if index >= draw.sample_end {
+        return;
+    }
+    let sample = samples[index];
+    let clip = draw.clip_from_node * vec4(vec3f(sample.xyz - draw.corner), 1.0);
+    if !(clip.z > 0.0 && clip.z <= clip.w) {
+        return;
+    }
+    let size = vec2f(frame.size);
+    let centre = (clip.xy / clip.w * vec2(0.5, -0.5) + 0.5) * size;
+    let unit_pixels = frame.pixels_per_unit / clip.w;
+    let radius = clamp(0.5 * draw.splat_width * unit_pixels, MIN_RADIUS, MAX_RADIUS);
+    let first = vec2u(clamp(ceil(centre - radius - 0.5), vec2(0.0), size));
+    let end = vec2u(clamp(floor(centre + radius + 0.5), vec2(0.0), size));
+    // The rim lies one radius behind the sample.
+    let sunk = clip.zw - frame.depth_terms.xy * (radius / unit_pixels);
+    let depths = vec2(clip.z / clip.w, sunk.x / sunk.y);
+
+    for (var y = first.y; y < min(end.y, first.y + 2u * u32(MAX_RADIUS) + 1u); y++) {
+        for (var x = first.x; x < min(end.x, first.x + 2u * u32(MAX_RADIUS) + 1u); x++) {
+            let offset = (vec2f(vec2(x, y)) + 0.5 - centre) / radius;
+            let depth = mix(depths.x, depths.y, dot(offset, offset));
+            if dot(offset, offset) <= 1.0 && depth > 0.0 {
+                keep(y * frame.size.x + x, bitcast<u32>(depth), sample.w);
+            }
+        }
+    }
+}

@@ -1,0 +1,335 @@
+//! The build's buffers and the order of its kernels, for every GPU back end.
+
+use crate::color::{CELL_STEPS, ColorTables, TABLES};
+use crate::octree::{Found, lay_out};
+use crate::{BuildSettings, Filter, GRID_LEVELS, LodError, MAX_DEPTH, Node, Octree, Point};
+use bytemuck::{Pod, Zeroable};
+use gridworks_gpu::{Buffer, Count, Device, GROUP_SIZE, KernelSource, Recorder, Scan, Sort, constants};
+use std::mem::offset_of;
+
+/// A voxel that gathers more samples than this gets a workgroup of its own.
+const FEW_SAMPLES: u32 = 2048;
+const WEIGHTED: u32 = Filter::Weighted as u32;
+const RANDOM: u32 = Filter::Random as u32;
+const FIRST: u32 = Filter::First as u32;
+const CONSTANTS: &[(&str, u32)] = constants![MAX_DEPTH, GRID_LEVELS, CELL_STEPS, FEW_SAMPLES, WEIGHTED, RANDOM, FIRST];
+
+macro_rules! kernel {
+    ($name:literal, $($file:literal),+) => {
+        KernelSource::new(
+            concat!("gridworks.lod.", $name),
+            CONSTANTS,
+            &[include_str!("kernels/octree.wgsl"), $(include_str!(concat!("kernels/", $file))),+],
+        )
+    };
+}
+
+const KEY_POINTS: KernelSource = kernel!("key_points", "key_points.wgsl");
+const PLACE_POINTS: KernelSource = kernel!("place_points", "place_points.wgsl");
+const KEY_LONG_POINTS: KernelSource = kernel!("key_long_points", "long_runs.wgsl");
+const PLACE_LONG_POINTS: KernelSource = kernel!("place_long_points", "long_runs.wgsl");
+const SPLIT_NODES: KernelSource = kernel!("split_nodes", "split_nodes.wgsl");
+const COUNT_VOXELS: KernelSource = kernel!("count_voxels", "find_voxels.wgsl");
+const PLACE_VOXELS: KernelSource = kernel!("place_voxels", "find_voxels.wgsl");
+const MEASURE_LEVELS: KernelSource = kernel!("measure_levels", "measure_levels.wgsl");
+const FILTER_VOXELS: KernelSource = kernel!("filter_voxels", "color.wgsl", "filter_voxels.wgsl");
+const FILTER_CROWDED: KernelSource = kernel!("filter_crowded", "color.wgsl", "filter_voxels.wgsl").per_group(1);
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct BuildParams {
+    point_count: u32,
+    max_leaf_points: u32,
+    voxel_capacity: u32,
+    color_filter: u32,
+    stage: u32,
+}
+
+/// A node as a build leaves it on the GPU. [`Status::nodes`] reads them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct NodeRecord {
+    first_point: u32,
+    point_end: u32,
+    first_stand_in: u32,
+    stand_in_end: u32,
+    children: [u32; 8],
+}
+
+/// What a build left on the GPU beside its octree.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Status {
+    voxel_count: u32,
+    long_count: u32,
+    child_counts: [u32; MAX_DEPTH as usize],
+    first_voxels: [u32; MAX_DEPTH as usize],
+    voxel_counts: [u32; MAX_DEPTH as usize],
+    crowded_counts: [u32; MAX_DEPTH as usize],
+}
+
+impl Status {
+    /// How many voxels there are, whether or not they fitted.
+    pub fn voxel_count(&self) -> usize {
+        self.voxel_count as usize
+    }
+
+    /// How many nodes there are.
+    pub fn node_count(&self) -> usize {
+        1 + self.child_counts.iter().sum::<u32>() as usize
+    }
+
+    /// [`Octree::nodes`], from the first [`Self::node_count`] records of [`GpuLod::nodes`].
+    pub fn nodes(records: &[NodeRecord]) -> Vec<Node> {
+        let found = |index: u32| {
+            let record = records.get(index as usize)?;
+            let (points, stand_ins) =
+                (record.first_point..record.point_end, record.first_stand_in..record.stand_in_end);
+            Some(Found { points, stand_ins, handle: record.children })
+        };
+        let child =
+            |_: &Node, children: [u32; 8], octant: usize| found(Some(children[octant]).filter(|&child| child != 0)?);
+        found(0).map_or_else(Vec::new, |root| lay_out(root, child))
+    }
+}
+
+/// The kernels and buffers of the build on a GPU: 37 bytes a point and 28 a voxel, the input aside.
+pub struct GpuLod<D: Device> {
+    device: D,
+    key_points: D::Kernel,
+    place_points: D::Kernel,
+    key_long_points: D::Kernel,
+    place_long_points: D::Kernel,
+    split_nodes: D::Kernel,
+    count_voxels: D::Kernel,
+    place_voxels: D::Kernel,
+    measure_levels: D::Kernel,
+    filter_voxels: D::Kernel,
+    filter_crowded: D::Kernel,
+    sort: Sort<D>,
+    scan: Scan<D>,
+    color_tables: Buffer<D, ColorTables>,
+    keys: Buffer<D, u32>,
+    /// Where each sorted key came from, and once that is used, the keys of `listed`.
+    order: Buffer<D, u32>,
+    /// The points of long runs, and once they are placed, the crowded voxels of a level.
+    listed: Buffer<D, u32>,
+    tile_starts: Buffer<D, u32>,
+    codes: Buffer<D, u32>,
+    samples: Buffer<D, [u32; 2]>,
+    points: Buffer<D, Point>,
+    voxels: Buffer<D, Point>,
+    nodes: Buffer<D, NodeRecord>,
+    status: Buffer<D, Status>,
+}
+
+impl<D: Device> GpuLod<D> {
+    /// Builds the kernels.
+    pub fn new(device: &D) -> Result<Self, LodError> {
+        Ok(Self {
+            device: device.clone(),
+            key_points: device.compile(&KEY_POINTS)?,
+            place_points: device.compile(&PLACE_POINTS)?,
+            key_long_points: device.compile(&KEY_LONG_POINTS)?,
+            place_long_points: device.compile(&PLACE_LONG_POINTS)?,
+            split_nodes: device.compile(&SPLIT_NODES)?,
+            count_voxels: device.compile(&COUNT_VOXELS)?,
+            place_voxels: device.compile(&PLACE_VOXELS)?,
+            measure_levels: device.compile(&MEASURE_LEVELS)?,
+            filter_voxels: device.compile(&FILTER_VOXELS)?,
+            filter_crowded: device.compile(&FILTER_CROWDED)?,
+            sort: Sort::new(device)?,
+            scan: Scan::new(device)?,
+            color_tables: Buffer::from_slice(device, "gridworks.lod.color_tables", &[*TABLES])?,
+            keys: Buffer::new(device, "gridworks.lod.keys")?,
+            order: Buffer::new(device, "gridworks.lod.order")?,
+            listed: Buffer::new(device, "gridworks.lod.listed")?,
+            tile_starts: Buffer::new(device, "gridworks.lod.tile_starts")?,
+            codes: Buffer::new(device, "gridworks.lod.codes")?,
+            samples: Buffer::new(device, "gridworks.lod.samples")?,
+            points: Buffer::new(device, "gridworks.lod.points")?,
+            voxels: Buffer::new(device, "gridworks.lod.voxels")?,
+            nodes: Buffer::new(device, "gridworks.lod.nodes")?,
+            status: Buffer::new(device, "gridworks.lod.status")?,
+        })
+    }
+
+    /// Records a build of the first `point_count` of `unsorted`, which it leaves as they are.
+    ///
+    /// If [`Status::voxel_count`] then exceeds the capacity of [`Self::voxels`], they are not usable:
+    /// call [`Self::reserve_voxels`] and record again.
+    pub fn record(
+        &mut self,
+        recorder: &mut impl Recorder<D>,
+        unsorted: &Buffer<D, Point>,
+        point_count: usize,
+        settings: BuildSettings,
+    ) -> Result<(), LodError> {
+        assert!(point_count <= unsorted.capacity(), "`point_count` reaches past `unsorted`");
+        let count = settings.check(point_count)?;
+        self.points.reserve(point_count)?;
+        [&mut self.keys, &mut self.order, &mut self.listed]
+            .into_iter()
+            .try_for_each(|words| words.reserve(point_count))?;
+        // A scanned surface has about a third as many voxels as points.
+        self.reserve_voxels(point_count / 2)?;
+        let params = BuildParams {
+            point_count: count,
+            max_leaf_points: settings.max_leaf_points,
+            voxel_capacity: self.voxels.capacity().min(self.codes.capacity()).min(self.samples.capacity()) as u32,
+            color_filter: settings.filter as u32,
+            stage: 0,
+        };
+        recorder.clear(&self.status, self.status.capacity_bytes());
+        self.record_sort(recorder, unsorted, params)?;
+        self.record_split(recorder, params)?;
+        if count > settings.max_leaf_points {
+            self.record_voxels(recorder, params)?;
+        }
+        Ok(())
+    }
+
+    fn record_sort(
+        &mut self,
+        recorder: &mut impl Recorder<D>,
+        unsorted: &D::Storage,
+        params: BuildParams,
+    ) -> Result<(), LodError> {
+        let count = params.point_count;
+        recorder.launch(&self.key_points, count, &params, &[unsorted, &self.keys, &self.order]);
+        self.sort.record(recorder, &self.keys, &self.order, count.into())?;
+        let buffers = [unsorted, &self.keys, &self.order, &self.points, &self.listed, &self.status];
+        recorder.launch(&self.place_points, count, &params, &buffers);
+
+        let long_count =
+            Count::Held { storage: &*self.status, word: offset_of!(Status, long_count) as u32 / 4, max: count };
+        let buffers = [unsorted, &self.listed, &self.status, &self.order, &self.keys, &self.points];
+        for stage in (0..4).rev() {
+            recorder.launch(&self.key_long_points, long_count, &BuildParams { stage, ..params }, &buffers[..4]);
+            self.sort.record(recorder, &self.order, &self.listed, long_count)?;
+        }
+        recorder.launch(&self.place_long_points, long_count, &params, &buffers);
+        Ok(())
+    }
+
+    fn record_split(&mut self, recorder: &mut impl Recorder<D>, params: BuildParams) -> Result<(), LodError> {
+        let most_inner = params.point_count / params.max_leaf_points.saturating_add(1);
+        let most_nodes = |level: u32| 8u32.saturating_pow(level).min(8 * most_inner).max((level == 0).into());
+        self.nodes.reserve((0..=MAX_DEPTH).map(|level| most_nodes(level) as usize).sum())?;
+        for stage in 0..MAX_DEPTH {
+            let buffers: [&D::Storage; 3] = [&self.points, &self.nodes, &self.status];
+            recorder.launch(&self.split_nodes, 8 * most_nodes(stage), &BuildParams { stage, ..params }, &buffers);
+        }
+        Ok(())
+    }
+
+    fn record_voxels(&mut self, recorder: &mut impl Recorder<D>, params: BuildParams) -> Result<(), LodError> {
+        let count = params.point_count;
+        let tile_start_count = MAX_DEPTH * count.div_ceil(GROUP_SIZE);
+        self.tile_starts.reserve(tile_start_count as usize)?;
+        let buffers: [&D::Storage; 6] =
+            [&self.points, &self.nodes, &self.tile_starts, &self.voxels, &self.codes, &self.samples];
+        recorder.launch(&self.count_voxels, count, &params, &buffers[..3]);
+        self.scan.record(recorder, &self.tile_starts, tile_start_count)?;
+        recorder.launch(&self.measure_levels, 1, &params, &[&self.tile_starts, self.scan.total(), &self.status]);
+        recorder.launch(&self.place_voxels, count, &params, &buffers);
+
+        let buffers: [&D::Storage; 8] = [
+            &self.points,
+            &self.nodes,
+            &self.codes,
+            &self.samples,
+            &self.color_tables,
+            &self.voxels,
+            &self.status,
+            &self.listed,
+        ];
+        // A sample is gathered by 27 voxels at most.
+        let most_crowded = 27 * count.div_ceil(FEW_SAMPLES);
+        for stage in (0..MAX_DEPTH).rev() {
+            let held =
+                |offset: usize, max| Count::Held { storage: &*self.status, word: offset as u32 / 4 + stage, max };
+            let params = BuildParams { stage, ..params };
+            recorder.launch(&self.filter_voxels, held(offset_of!(Status, voxel_counts), count), &params, &buffers);
+            recorder.launch(
+                &self.filter_crowded,
+                held(offset_of!(Status, crowded_counts), most_crowded),
+                &params,
+                &buffers,
+            );
+        }
+        Ok(())
+    }
+
+    /// Makes room for `voxel_count` voxels.
+    pub fn reserve_voxels(&mut self, voxel_count: usize) -> Result<(), LodError> {
+        self.voxels.reserve(voxel_count)?;
+        self.codes.reserve(self.voxels.capacity())?;
+        Ok(self.samples.reserve(self.voxels.capacity())?)
+    }
+
+    /// [`Octree::points`] of the last build.
+    pub fn points(&self) -> &Buffer<D, Point> {
+        &self.points
+    }
+
+    /// [`Octree::voxels`] of the last build.
+    pub fn voxels(&self) -> &Buffer<D, Point> {
+        &self.voxels
+    }
+
+    /// The nodes of the last build.
+    pub fn nodes(&self) -> &Buffer<D, NodeRecord> {
+        &self.nodes
+    }
+
+    /// The one [`Status`] of the last build.
+    pub fn status(&self) -> &Buffer<D, Status> {
+        &self.status
+    }
+
+    /// Hands over [`Self::points`] and [`Self::voxels`], and frees the scratch space until the next build.
+    pub fn take_samples(&mut self) -> Result<[Buffer<D, Point>; 2], LodError> {
+        for words in [&mut self.keys, &mut self.order, &mut self.listed, &mut self.tile_starts, &mut self.codes] {
+            words.take()?;
+        }
+        self.samples.take()?;
+        self.nodes.take()?;
+        self.sort.release()?;
+        Ok([self.points.take()?, self.voxels.take()?])
+    }
+
+    /// Waits for the last build. If its voxels did not fit, makes room and returns `None`.
+    pub fn read_octree(&mut self) -> Result<Option<Octree>, LodError> {
+        let status = self.status.read(1)?[0];
+        if status.voxel_count() > self.voxels.capacity() {
+            return self.reserve_voxels(status.voxel_count()).map(|()| None);
+        }
+        let nodes = Status::nodes(&self.nodes.read(status.node_count())?);
+        let points = self.points.read(nodes[0].points.len())?;
+        Ok(Some(Octree { nodes, points, voxels: self.voxels.read(status.voxel_count())? }))
+    }
+
+    /// Builds and waits, twice if the voxels did not fit the first time.
+    pub fn build(&mut self, points: &[Point], settings: BuildSettings) -> Result<Octree, LodError> {
+        let unsorted = Buffer::from_slice(&self.device, "gridworks.lod.unsorted", points)?;
+        loop {
+            self.device.clone().run(|recorder| self.record(recorder, &unsorted, points.len(), settings))?;
+            if let Some(octree) = self.read_octree()? {
+                return Ok(octree);
+            }
+        }
+    }
+}
+
+#[test]
+fn structs_have_the_same_layout_in_wgsl() {
+    use gridworks_gpu::assert_layout;
+    assert_layout!(FILTER_VOXELS, BuildParams { point_count, max_leaf_points, voxel_capacity, color_filter, stage });
+    assert_layout!(FILTER_VOXELS, NodeRecord { first_point, point_end, first_stand_in, stand_in_end, children });
+    assert_layout!(FILTER_VOXELS, ColorTables { linear, thresholds });
+    assert_layout!(
+        FILTER_VOXELS,
+        Status { voxel_count, long_count, child_counts, first_voxels, voxel_counts, crowded_counts }
+    );
+}

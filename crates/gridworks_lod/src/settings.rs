@@ -1,0 +1,45 @@
+use crate::{LodError, MAX_POINTS};
+use serde::{Deserialize, Serialize};
+
+/// The lowest [`BuildSettings::max_leaf_points`].
+pub const MIN_LEAF_POINTS: u32 = 256;
+
+/// Where a voxel's colour comes from. Means are taken in linear light. The class is always the first sample's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Filter {
+    /// The mean of the node's samples within one cell width of the centre, weighted by `1 - distance`.
+    #[default]
+    Weighted,
+    /// The mean of the samples in the cell.
+    Average,
+    /// One sample of the cell, picked by a hash of its position and colour.
+    Random,
+    /// The cell's first sample in Morton order.
+    First,
+}
+
+/// The shape and the colours of an octree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BuildSettings {
+    /// A node with more points splits, unless it is at [`MAX_DEPTH`](crate::MAX_DEPTH).
+    pub max_leaf_points: u32,
+    /// How voxels are coloured.
+    pub filter: Filter,
+}
+
+impl Default for BuildSettings {
+    fn default() -> Self {
+        Self { max_leaf_points: 50_000, filter: Filter::default() }
+    }
+}
+
+impl BuildSettings {
+    /// The count as kernels take it, if a build of so many points is possible.
+    pub(crate) fn check(&self, count: usize) -> Result<u32, LodError> {
+        if self.max_leaf_points < MIN_LEAF_POINTS {
+            return Err(LodError::LeafTooSmall(self.max_leaf_points));
+        }
+        if count <= MAX_POINTS { Ok(count as u32) } else { Err(LodError::TooManyPoints { count }) }
+    }
+}

@@ -1,0 +1,207 @@
+//! The CPU against the rule in floats, and the GPU against the CPU.
+
+use glam::DVec3;
+use gridworks_core::{PointCloud, random::Stream};
+use gridworks_gpu::WgpuDevice;
+use gridworks_lod::*;
+use proptest::prelude::*;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{LazyLock, Mutex};
+
+static GPU: LazyLock<Mutex<GpuLod<WgpuDevice>>> =
+    LazyLock::new(|| Mutex::new(GpuLod::new(&WgpuDevice::request().unwrap()).unwrap()));
+const FILTERS: [Filter; 4] = [Filter::Weighted, Filter::Average, Filter::Random, Filter::First];
+
+/// The octree, once both back ends have built the same one.
+fn agreed(points: &[Point], settings: BuildSettings) -> Octree {
+    let octree = Octree::build(points.to_vec(), settings).unwrap();
+    let on_gpu = GPU.lock().unwrap().build(points, settings).unwrap();
+    assert!(on_gpu.points == octree.points, "wgpu sorts otherwise than the CPU");
+    assert_eq!(on_gpu.nodes, octree.nodes);
+    assert!(on_gpu.voxels == octree.voxels, "wgpu has other voxels than the CPU with {settings:?}");
+    octree
+}
+
+fn small_leaves(filter: Filter) -> BuildSettings {
+    BuildSettings { max_leaf_points: MIN_LEAF_POINTS, filter }
+}
+
+/// Clumps, flat or round, from the size of the root down to a single position.
+fn clumps(count: u32, seed: u64) -> Vec<Point> {
+    let point = |i: u32| {
+        let clump = |what: u32| Stream(2 * seed).bits(i % 5 * 8 + what);
+        let own = |what: u32| Stream(2 * seed + 1).bits(4 * i + what);
+        let shrink =
+            |axis| [0, 3, 5, 6, 9, 14, 23, 32][clump(3) as usize % 8] + if clump(4) % 4 == axis { 4 } else { 0 };
+        let position = [0, 1, 2].map(|axis| clump(axis).wrapping_add(own(axis).checked_shr(shrink(axis)).unwrap_or(0)));
+        Point { position, color: own(3) }
+    };
+    (0..count).map(point).collect()
+}
+
+fn morton_key(point: &Point) -> (u128, u32) {
+    ((0..96).map(|bit| u128::from(point.position[bit % 3] >> (bit / 3) & 1) << bit).sum(), point.color)
+}
+
+fn of<'a>(samples: &'a [Point], range: &Range<u32>) -> &'a [Point] {
+    &samples[range.start as usize..range.end as usize]
+}
+
+fn mean(samples: impl Iterator<Item = (Point, f64)>) -> DVec3 {
+    let linear = |srgb: u8| match f64::from(srgb) / 255.0 {
+        share if share <= 0.04045 => share / 12.92,
+        share => ((share + 0.055) / 1.055).powf(2.4),
+    };
+    let sums =
+        samples.map(|(sample, weight)| DVec3::from(sample.rgb().map(linear)).extend(1.0) * weight).sum::<glam::DVec4>();
+    let srgb = |light: f64| if light <= 0.0031308 { light * 12.92 } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 };
+    (sums.truncate() / sums.w).map(srgb) * 255.0
+}
+
+fn check_voxels(octree: &Octree, node: &Node, filter: Filter) {
+    let content = |child: &Node| match child.is_leaf() {
+        true => of(&octree.points, &child.points),
+        false => of(&octree.voxels, &child.voxels(&octree.nodes)),
+    };
+    let in_cells = |sample: &Point| {
+        DVec3::from([0, 1, 2].map(|axis| f64::from(sample.position[axis] - node.corner[axis]))) / node.side() * 128.0
+    };
+    let mut cells = BTreeMap::<[i32; 3], Vec<Point>>::new();
+    for sample in node.child_indices().flat_map(|child| content(&octree.nodes[child])) {
+        cells.entry(in_cells(sample).as_ivec3().into()).or_default().push(*sample);
+    }
+    let voxels = of(&octree.voxels, &node.voxels(&octree.nodes));
+    assert_eq!(voxels.len(), cells.len());
+    assert!(voxels.is_sorted_by(|a, b| morton_key(a).0 < morton_key(b).0));
+    for voxel in voxels {
+        let (centre, cell) = (in_cells(voxel), in_cells(voxel).as_ivec3());
+        let own = &cells[&cell.to_array()];
+        assert_eq!((centre.fract(), voxel.class()), (DVec3::splat(0.5), own[0].class()));
+        let around =
+            (0..27).filter_map(|i| cells.get(&[cell.x + i % 3 - 1, cell.y + i / 3 % 3 - 1, cell.z + i / 9 - 1]));
+        let expected = match filter {
+            Filter::Weighted => {
+                mean(around.flatten().map(|sample| (*sample, (1.0 - in_cells(sample).distance(centre)).max(0.0))))
+            }
+            Filter::Average => mean(own.iter().map(|sample| (*sample, 1.0))),
+            Filter::Random => {
+                own.iter().find(|sample| sample.rgb() == voxel.rgb()).unwrap().rgb().map(f64::from).into()
+            }
+            Filter::First => own[0].rgb().map(f64::from).into(),
+        };
+        // Weights come in steps of 1/1024, which shows where a faint neighbour tints a dark voxel.
+        let tolerance = if filter == Filter::Weighted { 6.0 } else { 0.6 };
+        assert!(expected.abs_diff_eq(voxel.rgb().map(f64::from).into(), tolerance), "{voxel:?} should be {expected}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 16, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn every_filter_follows_the_rule(count in 0..14_000u32, seed in 0..1000u64) {
+        let mut points = clumps(count, seed);
+        let octrees = FILTERS.map(|filter| (filter, agreed(&points, small_leaves(filter))));
+        points.sort_by_cached_key(morton_key);
+        for (filter, octree) in octrees {
+            prop_assert!(octree.points == points);
+            for node in &octree.nodes {
+                let inside = |point: &&Point| (0..3).all(|axis| f64::from(point.position[axis].wrapping_sub(node.corner[axis])) < node.side());
+                prop_assert!(of(&points, &node.points).iter().all(|point| inside(&point)));
+                prop_assert_eq!(node.is_leaf(), node.points.len() <= 256 || node.level == MAX_DEPTH);
+                if !node.is_leaf() {
+                    prop_assert_eq!(node.child_indices().map(|child| octree.nodes[child].points.len()).sum::<usize>(), node.points.len());
+                    check_voxels(&octree, node, filter);
+                }
+            }
+        }
+    }
+}
+
+/// The root's voxels for samples given in its cell widths, with a far clump that makes the root split.
+fn root_colors(samples: &[([f64; 3], [u8; 3])], filter: Filter) -> Vec<[u8; 3]> {
+    let cube = RootCube::new(DVec3::ZERO, 128.0).unwrap();
+    let mut points: Vec<_> = samples.iter().map(|&(at, rgb)| Point::new(cube.fractions(at.into()), rgb, 0)).collect();
+    points.extend([Point::new([u32::MAX; 3], [0; 3], 0); 256]);
+    let octree = agreed(&points, small_leaves(filter));
+    of(&octree.voxels, &octree.nodes[1].stand_ins).iter().map(Point::rgb).collect()
+}
+
+#[test]
+fn a_neighbour_tints_a_voxel_in_linear_light() {
+    let samples = [([0.5; 3], [255, 0, 0]), ([1.25, 0.5, 0.5], [0, 0, 255])];
+    // 0.8 and 0.2 of full light are 231 and 124 in sRGB.
+    assert_eq!(root_colors(&samples, Filter::Weighted), [[231, 0, 124], [0, 0, 255]]);
+    assert_eq!(root_colors(&[([0.5; 3], [0; 3]), ([0.5; 3], [255; 3])], Filter::Average), [[188; 3]]);
+}
+
+#[test]
+fn the_random_filter_has_no_favourite() {
+    let pair = |i: u32| {
+        [0u8, 255].map(|shade| ([f64::from(i % 11) + f64::from(shade) / 300.0, f64::from(i / 11), 0.5], [shade; 3]))
+    };
+    let colors = root_colors(&(0..121).flat_map(pair).collect::<Vec<_>>(), Filter::Random);
+    assert!((40..=80).contains(&colors.iter().filter(|&&rgb| rgb == [0; 3]).count()));
+}
+
+fn cloud_of(positions: Vec<DVec3>) -> Result<Cloud, LodError> {
+    Cloud::new(&PointCloud { colors: vec![[255, 128, 1]; positions.len()], positions, ..Default::default() }, None)
+}
+
+#[test]
+fn a_position_repeated_200_000_times_keeps_its_colour() {
+    let mut positions = vec![DVec3::splat(2.0); 200_000];
+    positions.extend([DVec3::ZERO, DVec3::splat(8.0)]);
+    let points = cloud_of(positions).unwrap().points;
+    for filter in FILTERS {
+        let octree = agreed(&points, BuildSettings { filter, ..Default::default() });
+        assert_eq!((octree.points.len(), octree.nodes.last().unwrap().level), (200_002, MAX_DEPTH));
+        assert!(octree.voxels.iter().all(|voxel| voxel.rgb() == [255, 128, 1]));
+    }
+}
+
+#[test]
+fn a_solid_block_fills_every_cell() {
+    let positions = (0..1u32 << 21).map(|i| [i % 128, i / 128 % 128, i >> 14].map(f64::from).into());
+    let octree = agreed(&cloud_of(positions.collect()).unwrap().points, BuildSettings::default());
+    let in_leaves: usize = octree.nodes.iter().filter(|node| node.is_leaf()).map(|leaf| leaf.points.len()).sum();
+    assert_eq!((in_leaves, octree.nodes[0].voxels(&octree.nodes).len()), (1 << 21, 1 << 21));
+}
+
+#[test]
+fn no_point_and_one_point_make_one_leaf() {
+    for count in [0, 1] {
+        let cloud = cloud_of(vec![DVec3::new(470_692.44, 4_602_888.9, 16.0); count]).unwrap();
+        let octree = agreed(&cloud.points, BuildSettings::default());
+        assert_eq!((octree.nodes.len(), octree.points.len(), cloud.cube.side()), (1, count, 1.0));
+    }
+}
+
+#[test]
+fn survey_coordinates_keep_their_millimetres() {
+    let positions = vec![DVec3::new(484_649.36, 6_632_629.731, 99.65), DVec3::new(484_999.99, 6_632_999.992, 120.42)];
+    let cloud = cloud_of(positions.clone()).unwrap();
+    assert!(
+        cloud.points.iter().zip(positions).all(|(point, at)| cloud.cube.position(point.position).abs_diff_eq(at, 1e-6))
+    );
+}
+
+#[test]
+fn bad_points_and_settings_are_named() {
+    assert!(matches!(cloud_of(vec![DVec3::ZERO, DVec3::NAN]), Err(LodError::NonFinitePoint { index: 1, .. })));
+    assert!(matches!(cloud_of(vec![DVec3::MIN, DVec3::MAX]), Err(LodError::BadCube { .. })));
+    let source = PointCloud { positions: vec![DVec3::ONE, DVec3::splat(3.0)], ..Default::default() };
+    assert!(matches!(
+        Cloud::new(&source, RootCube::new(DVec3::ZERO, 2.0).ok()),
+        Err(LodError::PointOutside { index: 1, .. })
+    ));
+    assert!(matches!(
+        Cloud::new(&PointCloud { classes: vec![2], ..source }, None),
+        Err(LodError::AttributeCount { .. })
+    ));
+    assert_eq!(
+        Octree::build(Vec::new(), BuildSettings { max_leaf_points: 0, ..Default::default() }),
+        Err(LodError::LeafTooSmall(0))
+    );
+}

@@ -1,0 +1,140 @@
+//! What is chosen for a view, and the pictures that come of it.
+
+use glam::{DMat4, DVec3};
+use gridworks_gpu::{Buffer, Device, WgpuDevice, wgpu};
+use gridworks_lod::draw::*;
+use gridworks_lod::*;
+
+const SIDE: u32 = 128;
+const RED: [u8; 4] = [200, 30, 10, 255];
+const BLUE: [u8; 4] = [10, 30, 200, 255];
+
+/// A square from -1 to 1 at z = 0: red on the left and blue on the right.
+fn wall() -> (Octree, RootCube) {
+    let cube = RootCube::new(DVec3::NEG_ONE, 2.0).unwrap();
+    let point = |i: u32| {
+        let at = DVec3::new(f64::from(i % 600) + 0.5, f64::from(i / 600) + 0.5, 300.0) / 300.0 - 1.0;
+        let [red, green, blue, _] = if at.x < 0.0 { RED } else { BLUE };
+        Point::new(cube.fractions(at), [red, green, blue], 0)
+    };
+    let settings = BuildSettings { max_leaf_points: 5000, ..Default::default() };
+    (Octree::build((0..360_000).map(point).collect(), settings).unwrap(), cube)
+}
+
+fn view() -> View {
+    View { clip_from_view: DMat4::perspective_infinite_reverse_rh(90f64.to_radians(), 1.0, 0.01), size: [SIDE; 2] }
+}
+
+fn from_distance(cube: &RootCube, distance: f64) -> DMat4 {
+    DMat4::from_translation(DVec3::NEG_Z * distance) * cube.own_from_fractions()
+}
+
+/// Draws over a black picture whose depth is `depth` everywhere.
+fn picture(device: &WgpuDevice, pipelines: &mut Pipelines, placed: Placed, depth: f32) -> Vec<[u8; 4]> {
+    let target = Target {
+        color: wgpu::TextureFormat::Rgba8UnormSrgb,
+        depth: wgpu::TextureFormat::Depth32Float,
+        sample_count: 1,
+    };
+    let size = wgpu::Extent3d { width: SIDE, height: SIDE, depth_or_array_layers: 1 };
+    let textures = [target.color, target.depth].map(|format| {
+        let (usage, dimension) =
+            (wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC, wgpu::TextureDimension::D2);
+        device.raw().create_texture(&wgpu::TextureDescriptor {
+            label: None,
+            size,
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension,
+            format,
+            usage,
+            view_formats: &[],
+        })
+    });
+    let [color_view, depth_view] = textures.each_ref().map(|texture| texture.create_view(&Default::default()));
+    let pixels = Buffer::<_, [u8; 4]>::with_capacity(device, "test.pixels", (SIDE * SIDE) as usize).unwrap();
+    let mut canvas = Canvas::new(device).unwrap();
+    let run = device.run(|recorder| {
+        let settings = DrawSettings { eye_dome: 0.0, ..Default::default() };
+        canvas.record(recorder, pipelines, (&view(), [0, 0]), &[placed], &settings)?;
+        let mut pass = recorder.encoder().begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+                view: &color_view,
+                depth_slice: None,
+                resolve_target: None,
+                ops: Default::default(),
+            })],
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: &depth_view,
+                depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(depth), store: wgpu::StoreOp::Store }),
+                stencil_ops: None,
+            }),
+            ..Default::default()
+        });
+        canvas.resolve(&mut pass, pipelines, target);
+        drop(pass);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * SIDE), ..Default::default() };
+        recorder.encoder().copy_texture_to_buffer(
+            textures[0].as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &pixels, layout },
+            size,
+        );
+        Ok::<_, LodError>(())
+    });
+    run.unwrap();
+    pixels.read(pixels.capacity()).unwrap()
+}
+
+#[test]
+fn each_point_in_sight_is_stood_for_once_within_the_budget() {
+    let (octree, cube) = wall();
+    for (max_cell_pixels, sample_budget, expected) in
+        [(2.0, 1 << 20, 16_384..16_385), (0.0, 1 << 20, 360_000..360_001), (0.0, 100_000, 95_000..100_001)]
+    {
+        let settings = DrawSettings { max_cell_pixels, sample_budget, ..Default::default() };
+        let batches = select(&[(&octree.nodes, from_distance(&cube, 2.0))], &view(), &settings);
+        assert!(expected.contains(&batches.iter().map(|batch| batch.samples.len()).sum::<usize>()));
+        let mut covered: Vec<_> = batches.iter().flat_map(|batch| octree.nodes[batch.node].points.clone()).collect();
+        covered.sort();
+        assert!(covered.into_iter().eq(0..360_000));
+    }
+    assert_eq!(select(&[(&octree.nodes, from_distance(&cube, -2.0))], &view(), &Default::default()), []);
+}
+
+#[test]
+fn a_wall_is_closed_from_near_and_far_with_any_atomics_and_pages() {
+    let (device, (octree, cube)) = (WgpuDevice::request().unwrap(), wall());
+    let whole = ResidentOctree::upload(&device, &octree).unwrap();
+    let paged = ResidentOctree::upload(&device.with_max_buffer_bytes(100_000), &octree).unwrap();
+    let (mut wide, mut narrow) = (Pipelines::new(&device).unwrap(), Pipelines::without_wide_atomics(&device).unwrap());
+    for distance in [0.02, 0.3, 2.0] {
+        let matrix = from_distance(&cube, distance);
+        let pixels = picture(&device, &mut wide, (&whole, matrix), 0.0);
+        assert!(pixels == picture(&device, &mut narrow, (&paged, matrix), 0.0));
+        for (pixel, index) in pixels.into_iter().zip(0..) {
+            let [x, y] = [index % SIDE, index / SIDE].map(|at| f64::from(at) + 0.5 - 64.0);
+            let outside_by = x.abs().max(y.abs()) - 64.0 / distance;
+            let expected = if outside_by > 0.0 {
+                [0; 4]
+            } else if x < 0.0 {
+                RED
+            } else {
+                BLUE
+            };
+            let is_right = pixel.iter().zip(expected).all(|(got, expected)| got.abs_diff(expected) <= 1);
+            assert!(is_right || outside_by.abs() < 2.0 || x.abs() < 2.0, "{pixel:?} at {x}, {y} from {distance}");
+        }
+    }
+}
+
+#[test]
+fn what_is_nearer_in_the_depth_buffer_hides_the_cloud() {
+    let (device, (octree, cube)) = (WgpuDevice::request().unwrap(), wall());
+    let (resident, mut pipelines) =
+        (ResidentOctree::upload(&device, &octree).unwrap(), Pipelines::new(&device).unwrap());
+    let mut drawn_before = |distance: f32| {
+        let pixels = picture(&device, &mut pipelines, (&resident, from_distance(&cube, 2.0)), 0.01 / distance);
+        pixels.iter().any(|&pixel| pixel != [0; 4])
+    };
+    assert_eq!([drawn_before(2.1), drawn_before(1.9)], [true, false]);
+}
