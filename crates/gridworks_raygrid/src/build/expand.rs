@@ -1,0 +1,200 @@
+//! Expansion: grows each cell's box over space that holds nothing missing from its list.
+//!
+//! Lists and the map do not change. It is decided in integers, and `kernels/expand_cells.wgsl` takes the
+//! very same steps, so both give the same boxes.
+
+use super::cover::Footprint;
+use crate::grid::Spans;
+use crate::passes::EXPAND_CELLS;
+use crate::{Cell, ExpansionRule, GridParts, GridSettings, Layout, RayGrid, RayGridError};
+use bytemuck::{Pod, Zeroable};
+use glam::UVec3;
+use gridworks_core::TriangleMesh;
+use gridworks_gpu::{Buffer, Device, Recorder};
+use rayon::prelude::*;
+
+/// A face that needs more neighbours and references looked at than this does not grow. It keeps one
+/// huge cell from holding up a pass, and an invocation within the loops that software Vulkan allows.
+pub(crate) const FACE_STEPS: u32 = 4096;
+
+/// The voxels that each triangle's bounds touch. The subset rule needs none.
+fn triangle_boxes(grid: &RayGrid, rule: ExpansionRule) -> Vec<Spans> {
+    let layout = &grid.parts.layout;
+    let spans = |corners| {
+        let [first, end] = Footprint::new(corners, layout, 0).bounds([UVec3::ZERO, layout.voxel_counts()]);
+        [0, 1, 2].map(|axis| [first[axis] as u16, end[axis] as u16])
+    };
+    if rule == ExpansionRule::Subset { Vec::new() } else { grid.mesh.triangles().map(spans).collect() }
+}
+
+pub(super) fn on_cpu(grid: &mut RayGrid, settings: &GridSettings) {
+    let boxes = triangle_boxes(grid, settings.expansion_rule);
+    let parts = &mut grid.parts;
+    let (mut grown, mut blocked_axes) = (Vec::new(), vec![0u8; parts.cells.len()]);
+    for axis in (0..3 * settings.expansion_rounds as usize).map(|pass| pass % 3) {
+        let pass = Pass { parts, boxes: &boxes, rule: settings.expansion_rule, axis };
+        let cells = parts.cells.par_iter().zip(&mut blocked_axes).map(|(cell, blocked)| {
+            let mut cell = *cell;
+            if *blocked & (1 << axis) == 0 {
+                let [(down, full_down), (up, full_up)] =
+                    [false, true].map(|upper| pass.growth(&cell, upper).unwrap_or_default());
+                cell.spans[axis] = [cell.spans[axis][0] - down, cell.spans[axis][1] + up];
+                *blocked |= u8::from(!full_down && !full_up) << axis;
+            }
+            cell
+        });
+        cells.collect_into_vec(&mut grown);
+        std::mem::swap(&mut parts.cells, &mut grown);
+    }
+}
+
+struct Pass<'a> {
+    parts: &'a GridParts,
+    boxes: &'a [Spans],
+    rule: ExpansionRule,
+    axis: usize,
+}
+
+impl Pass<'_> {
+    /// How far a face can move, and whether that is as far as its neighbours reach. `None` if it cannot.
+    fn growth(&self, cell: &Cell, upper: bool) -> Option<(u16, bool)> {
+        let [a, u, v] = [0, 1, 2].map(|turn| (self.axis + turn) % 3);
+        let face = cell.spans[a][usize::from(upper)];
+        let beyond = |[low, high]: [u16; 2], far: bool| match upper {
+            true => (if far { high } else { low }).saturating_sub(face),
+            false => face.saturating_sub(if far { low } else { high }),
+        };
+        let mut at = cell.spans.map(|[low, _]| low);
+        at[a] = face
+            .checked_sub((!upper).into())
+            .filter(|&layer| u32::from(layer) < self.parts.layout.voxel_counts()[a])?;
+
+        let (mut reach, mut growth, mut row_end, mut steps) = (u16::MAX, u16::MAX, u16::MAX, FACE_STEPS);
+        while at[v] < cell.spans[v][1] {
+            steps = steps.checked_sub(1)?;
+            let other = self.parts.owner(at.map(u32::from).into());
+            reach = reach.min(beyond(other.spans[a], true));
+            growth = growth.min(reach);
+
+            let mut own = self.parts.list(cell).peekable();
+            for triangle in self.parts.list(other) {
+                steps = steps.checked_sub(1)?;
+                while own.next_if(|&own| own < triangle).is_some() {
+                    steps = steps.checked_sub(1)?;
+                }
+                if own.peek() != Some(&triangle) {
+                    let spans = (self.rule == ExpansionRule::PerPrimitive).then(|| self.boxes[triangle as usize])?;
+                    if [u, v]
+                        .iter()
+                        .all(|&along| spans[along][0] < cell.spans[along][1] && cell.spans[along][0] < spans[along][1])
+                    {
+                        growth = Some(growth.min(beyond(spans[a], false))).filter(|&growth| growth > 0)?;
+                    }
+                }
+            }
+
+            (at[u], row_end) = (other.spans[u][1], row_end.min(other.spans[v][1]));
+            if at[u] >= cell.spans[u][1] {
+                (at[u], at[v], row_end) = (cell.spans[u][0], row_end, u16::MAX);
+            }
+        }
+        Some((growth, growth == reach))
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct ExpandParams {
+    grid: Layout,
+    cell_count: u32,
+    axis: u32,
+    per_primitive: u32,
+    padding: u32,
+}
+
+/// Builds grids with the expansion on a GPU. They are the same as [`RayGrid::build`]'s, byte for byte.
+pub struct GpuExpander<D: Device> {
+    device: D,
+    expand_cells: D::Kernel,
+}
+
+impl<D: Device> GpuExpander<D> {
+    /// Builds the kernel.
+    pub fn new(device: &D) -> Result<Self, RayGridError> {
+        Ok(Self { device: device.clone(), expand_cells: device.compile(&EXPAND_CELLS)? })
+    }
+
+    /// Builds and waits. A grid with a part larger than one of the device's buffers is expanded on the CPU.
+    pub fn build(&self, mesh: TriangleMesh, settings: &GridSettings) -> Result<RayGrid, RayGridError> {
+        let mut grid = RayGrid::build_unexpanded(mesh, settings)?;
+        match self.expanded_cells(&grid, settings) {
+            Err(gridworks_gpu::GpuError::TooLarge { .. }) => on_cpu(&mut grid, settings),
+            cells => grid.parts.cells = cells?,
+        }
+        Ok(grid)
+    }
+
+    fn expanded_cells(&self, grid: &RayGrid, settings: &GridSettings) -> Result<Vec<Cell>, gridworks_gpu::GpuError> {
+        let (device, parts, cell_count) = (&self.device, &grid.parts, grid.parts.cells.len());
+        let entries = Buffer::from_slice(device, "gridworks.raygrid.entries", &parts.entries)?;
+        let references = Buffer::from_slice(device, "gridworks.raygrid.references", &parts.references)?;
+        let boxes = Buffer::from_slice(
+            device,
+            "gridworks.raygrid.triangle_boxes",
+            &triangle_boxes(grid, settings.expansion_rule),
+        )?;
+        let blocked_axes = Buffer::<D, u32>::with_capacity(device, "gridworks.raygrid.blocked_axes", cell_count)?;
+        let mut cells = Buffer::from_slice(device, "gridworks.raygrid.cells", &parts.cells)?;
+        let mut grown = Buffer::with_capacity(device, "gridworks.raygrid.grown_cells", cell_count)?;
+        device.run(|recorder| {
+            recorder.clear(&blocked_axes, blocked_axes.capacity_bytes());
+            for pass in 0..3 * settings.expansion_rounds {
+                let params = ExpandParams {
+                    grid: parts.layout,
+                    cell_count: cell_count as u32,
+                    axis: pass % 3,
+                    per_primitive: (settings.expansion_rule == ExpansionRule::PerPrimitive).into(),
+                    padding: 0,
+                };
+                let buffers: [&D::Storage; 6] = [&entries, &cells, &references, &boxes, &grown, &blocked_axes];
+                recorder.launch(&self.expand_cells, params.cell_count, &params, &buffers);
+                std::mem::swap(&mut cells, &mut grown);
+            }
+            Ok::<_, gridworks_gpu::GpuError>(())
+        })?;
+        cells.read(cell_count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grid::{LAST_REFERENCE, NO_REFERENCES};
+    use glam::Vec3;
+
+    #[test]
+    fn params_have_the_same_layout_in_wgsl() {
+        gridworks_gpu::assert_layout!(EXPAND_CELLS, Layout { corner, shift, voxel_size, margin, top_counts, padding });
+        gridworks_gpu::assert_layout!(EXPAND_CELLS, ExpandParams { grid, cell_count, axis, per_primitive, padding });
+    }
+
+    #[test]
+    fn a_row_of_cells_grows_over_subsets_round_by_round() {
+        let spans_after = |expansion_rounds| {
+            let cells = [0, 2, NO_REFERENCES, NO_REFERENCES, 3].into_iter().zip(0..);
+            let parts = GridParts {
+                layout: Layout { voxel_size: Vec3::ONE, top_counts: UVec3::new(5, 1, 1), ..Zeroable::zeroed() },
+                entries: (0..5).map(|cell| cell << 2).collect(),
+                cells: cells
+                    .map(|(first_reference, x)| Cell { spans: [[x, x + 1], [0, 1], [0, 1]], first_reference })
+                    .collect(),
+                references: vec![1, 2 | LAST_REFERENCE, 1 | LAST_REFERENCE, 3 | LAST_REFERENCE],
+            };
+            let mut grid = RayGrid::join(TriangleMesh::default(), parts);
+            on_cpu(&mut grid, &GridSettings { expansion_rounds, ..Default::default() });
+            grid.parts.cells.iter().map(|cell| cell.spans[0]).collect::<Vec<_>>()
+        };
+        assert_eq!(spans_after(1), [[0, 2], [1, 3], [2, 4], [2, 4], [3, 5]]);
+        assert_eq!(spans_after(3), [[0, 4], [1, 4], [2, 4], [2, 4], [2, 5]]);
+    }
+}

@@ -1,0 +1,21 @@
+use crate::{MAX_COORDINATE, MAX_TRIANGLES};
+use gridworks_gpu::GpuError;
+
+/// Why a grid could not be built or loaded, or a ray not cast.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each field is")]
+pub enum RayGridError {
+    #[error("the mesh has {count} triangles, and the limit is {MAX_TRIANGLES}")]
+    TooManyTriangles { count: usize },
+    #[error("triangle {index} has a coordinate beyond {MAX_COORDINATE:e}")]
+    TriangleTooFar { index: usize },
+    #[error("`{name}` is {value}, and must be {expected}")]
+    BadSetting { name: &'static str, value: f32, expected: &'static str },
+    #[error("the ray holds a NaN, has no direction, or has a coordinate beyond {MAX_COORDINATE:e}")]
+    BadRay,
+    #[error("the grid is damaged: {0}")]
+    Damaged(&'static str),
+    #[error(transparent)]
+    Gpu(#[from] GpuError),
+}

@@ -1,0 +1,63 @@
+//! Checks that no ray can index out of a grid, or stay in it for ever.
+
+use crate::grid::{Entry, LAST_REFERENCE, MAX_VOXELS, NO_REFERENCES, block_offset};
+use crate::{GridParts, MAX_COORDINATE};
+use glam::{UVec3, Vec3};
+
+type Checked = Result<(), &'static str>;
+
+fn require(holds: bool, fault: &'static str) -> Checked {
+    if holds { Ok(()) } else { Err(fault) }
+}
+
+impl GridParts {
+    pub(crate) fn validate(&self, triangle_count: usize) -> Checked {
+        let layout = &self.layout;
+        let counts_fit = layout.shift < 16 && layout.top_counts.max_element() <= MAX_VOXELS >> layout.shift;
+        require(counts_fit && layout.top_counts.min_element() > 0, "its size in voxels is out of range")?;
+        let size = layout.voxel_size * layout.voxel_counts().as_vec3();
+        let in_range = |vector: Vec3| vector.abs().cmple(Vec3::splat(8.0 * MAX_COORDINATE)).all();
+        let is_solid = layout.voxel_size.cmpge(Vec3::splat(f32::MIN_POSITIVE)).all();
+        require(in_range(layout.corner) && in_range(size) && is_solid, "its bounds are out of range")?;
+
+        let names_a_triangle = |reference: &u32| ((reference & !LAST_REFERENCE) as usize) < triangle_count;
+        require(self.references.iter().all(names_a_triangle), "a list names a triangle that is not there")?;
+        require(self.references.last().is_none_or(|last| last & LAST_REFERENCE != 0), "the last list has no end")?;
+        for cell in &self.cells {
+            let list_is_there =
+                cell.first_reference == NO_REFERENCES || (cell.first_reference as usize) < self.references.len();
+            require(list_is_there, "a cell's list is not there")?;
+            let inside = (0..3).all(|axis| u32::from(cell.spans[axis][1]) <= layout.voxel_counts()[axis]);
+            require(inside, "a cell reaches outside")?;
+        }
+
+        let top_count = layout.top_counts.as_u64vec3().element_product();
+        require(top_count <= self.entries.len() as u64, "the voxel map is too short")?;
+        let mut unvisited = self.entries.len();
+        (0..top_count as usize).try_for_each(|top| {
+            self.validate_entry(top, layout.top_cell(top) << layout.shift, layout.shift, &mut unvisited)
+        })
+    }
+
+    /// The entry covers `2^shift` voxels each way from `corner`.
+    fn validate_entry(&self, index: usize, corner: UVec3, shift: u32, unvisited: &mut usize) -> Checked {
+        *unvisited = unvisited.checked_sub(1).ok_or("the voxel map is not a tree")?;
+        let entry = Entry(*self.entries.get(index).ok_or("the voxel map names a block that is not there")?);
+        if entry.levels() == 0 {
+            let spans = self.cells.get(entry.index()).ok_or("the voxel map names a cell that is not there")?.spans;
+            let holds = |axis: usize| {
+                u32::from(spans[axis][0]) <= corner[axis] && corner[axis] + (1 << shift) <= spans[axis][1].into()
+            };
+            return require((0..3).all(holds), "a voxel lies outside its cell");
+        }
+        let shift = shift.checked_sub(entry.levels()).ok_or("the voxel map is too deep")?;
+        (0..1 << (3 * entry.levels())).try_for_each(|child| {
+            self.validate_entry(
+                entry.index() + child,
+                corner + (block_offset(child, entry.levels()) << shift),
+                shift,
+                unvisited,
+            )
+        })
+    }
+}
