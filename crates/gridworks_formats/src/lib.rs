@@ -1,1 +1,29 @@
-//! Point, map and mesh readers for Gridworks
+//! Reads point clouds, maps and meshes. A file's extension, in any letter case, says what it is.
+//!
+//! | Kind | Formats | Cargo feature |
+//! |---|---|---|
+//! | Points | LAS, LAZ and COPC | `las` |
+//! | Maps | PNG | `png` |
+//! | Meshes | glTF and GLB; OBJ | `gltf`; `obj` |
+//!
+//! ```
+//! use gridworks_formats::File;
+//!
+//! let file = File::new("quad.obj", b"v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4".to_vec());
+//! assert_eq!(file.mesh(&[])?.mesh.indices().len(), 2);
+//! # Ok::<(), gridworks_formats::FileError>(())
+//! ```
+
+mod error;
+mod file;
+#[cfg(feature = "gltf")]
+mod gltf;
+#[cfg(feature = "las")]
+mod las;
+#[cfg(feature = "obj")]
+mod obj;
+#[cfg(feature = "png")]
+mod png;
+
+pub use error::{Cause, FileError};
+pub use file::{File, Kind, MeshFile};

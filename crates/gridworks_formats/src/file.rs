@@ -1,0 +1,153 @@
+//! Tells formats apart, and hands a file to the reader of its own.
+
+use crate::{Cause, FileError};
+use gridworks_core::{Map, PointCloud, TriangleMesh};
+use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+
+/// What a file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A [`PointCloud`].
+    Points,
+    /// A [`Map`].
+    Map,
+    /// A [`TriangleMesh`].
+    Mesh,
+}
+
+impl Kind {
+    /// The extensions of its formats, in lower case.
+    pub fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Points => &["las", "laz"],
+            Self::Map => &["png"],
+            Self::Mesh => &["gltf", "glb", "obj"],
+        }
+    }
+}
+
+/// All the triangles of a file's default scene, in world space.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MeshFile {
+    /// The triangles. Lines and points are left out.
+    pub mesh: TriangleMesh,
+    /// Some of them have a skin or morph targets, and stand here in their rest pose.
+    pub is_posable: bool,
+}
+
+/// A file's name and bytes, from the disk or from anywhere else.
+#[derive(Clone, Debug)]
+pub struct File {
+    path: PathBuf,
+    bytes: Vec<u8>,
+}
+
+impl File {
+    /// `path` gives the format, and names the file in errors.
+    pub fn new(path: impl Into<PathBuf>, bytes: Vec<u8>) -> Self {
+        Self { path: path.into(), bytes }
+    }
+
+    /// Reads a file from the disk.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        let bytes = std::fs::read(&path).map_err(|error| FileError::new(&path, error))?;
+        Ok(Self::new(path.as_ref(), bytes))
+    }
+
+    /// Reads the file at a path relative to this one's folder.
+    pub fn open_beside(&self, relative: &str) -> Result<Self, FileError> {
+        Self::open(self.path.parent().unwrap_or(Path::new("")).join(relative))
+    }
+
+    /// The name that it was given.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Its content.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Its content as text: UTF-8, or what a byte order mark says.
+    pub fn text(&self) -> Cow<'_, str> {
+        encoding_rs::UTF_8.decode(&self.bytes).0
+    }
+
+    /// The last extension of its name, in lower case.
+    pub fn extension(&self) -> String {
+        self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
+    /// An error that blames this file.
+    pub fn error(&self, cause: impl Into<Cause>) -> FileError {
+        FileError::new(&self.path, cause)
+    }
+
+    /// What its extension says that it holds.
+    pub fn kind(&self) -> Result<Kind, FileError> {
+        let kinds = [Kind::Points, Kind::Map, Kind::Mesh];
+        let found = kinds.into_iter().find(|kind| kind.extensions().contains(&self.extension().as_str()));
+        found.ok_or_else(|| self.error(unknown(&kinds)))
+    }
+
+    /// Its points.
+    pub fn points(&self) -> Result<PointCloud, FileError> {
+        self.decode(|extension| match extension {
+            #[cfg(feature = "las")]
+            "las" | "laz" => crate::las::read(&self.bytes),
+            _ => Err(unknown(&[Kind::Points])),
+        })
+    }
+
+    /// Its first channel, as stored.
+    pub fn map(&self) -> Result<Map, FileError> {
+        self.decode(|extension| match extension {
+            #[cfg(feature = "png")]
+            "png" => crate::png::read(&self.bytes),
+            _ => Err(unknown(&[Kind::Map])),
+        })
+    }
+
+    /// The other files that [`Self::mesh`] needs, relative to this one's folder.
+    pub fn mesh_companions(&self) -> Result<Vec<String>, FileError> {
+        self.decode(|extension| match extension {
+            #[cfg(feature = "gltf")]
+            "gltf" | "glb" => crate::gltf::companions(self),
+            _ => Ok(Vec::new()),
+        })
+    }
+
+    /// Its triangles. `companions` are the files that [`Self::mesh_companions`] names, in that order.
+    #[cfg_attr(not(feature = "gltf"), expect(unused_variables))]
+    pub fn mesh(&self, companions: &[File]) -> Result<MeshFile, FileError> {
+        self.decode(|extension| match extension {
+            #[cfg(feature = "gltf")]
+            "gltf" | "glb" => crate::gltf::read(self, companions),
+            #[cfg(feature = "obj")]
+            "obj" => crate::obj::read(&self.text()),
+            _ => Err(unknown(&[Kind::Mesh])),
+        })
+    }
+
+    /// [`Self::mesh`], with its companions from the disk.
+    pub fn mesh_from_disk(&self) -> Result<MeshFile, FileError> {
+        self.mesh(&self.mesh_companions()?.iter().map(|name| self.open_beside(name)).collect::<Result<Vec<_>, _>>()?)
+    }
+
+    fn decode<T>(&self, read: impl FnOnce(&str) -> Result<T, Cause>) -> Result<T, FileError> {
+        if self.bytes.is_empty() {
+            return Err(self.error("the file is empty"));
+        }
+        // The libraries panic on some damage, and a bad file must not take a game down.
+        let result = catch_unwind(AssertUnwindSafe(|| read(&self.extension())));
+        result.unwrap_or_else(|_| Err("the file is damaged".into())).map_err(|cause| self.error(cause))
+    }
+}
+
+fn unknown(kinds: &[Kind]) -> Cause {
+    let extensions: Vec<_> = kinds.iter().flat_map(|kind| kind.extensions()).copied().collect();
+    format!("unknown format; the name must end in .{}", extensions.join(", .")).into()
+}

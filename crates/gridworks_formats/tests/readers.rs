@@ -1,0 +1,170 @@
+//! Files written here, whole, odd and cut.
+
+use glam::{DVec3, Vec3};
+use gridworks_formats::File;
+use std::io::Cursor;
+
+fn las_bytes(compressed: bool, points: &[([f64; 3], [u16; 3])]) -> Vec<u8> {
+    let mut builder = las::Builder::from((1, 2));
+    builder.point_format = las::point::Format { has_color: true, is_compressed: compressed, ..Default::default() };
+    let tenths = las::Transform { scale: 0.1, offset: 0.0 };
+    builder.transforms = las::Vector { x: tenths, y: tenths, z: tenths };
+    let mut writer = las::Writer::new(Cursor::new(Vec::new()), builder.into_header().unwrap()).unwrap();
+    for &([x, y, z], [red, green, blue]) in points {
+        writer
+            .write_point(las::Point { x, y, z, color: Some(las::Color { red, green, blue }), ..Default::default() })
+            .unwrap();
+    }
+    writer.into_inner().unwrap().into_inner()
+}
+
+fn png_bytes(color: png::ColorType, depth: png::BitDepth, width: u32, row: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, 2);
+    encoder.set_color(color);
+    encoder.set_depth(depth);
+    if color == png::ColorType::Indexed {
+        encoder.set_palette(vec![200; 12]);
+    }
+    encoder.write_header().unwrap().write_image_data(&row.repeat(2)).unwrap();
+    bytes
+}
+
+/// One triangle in `corners.bin`, placed by `nodes`.
+fn gltf(nodes: &str, more: &str) -> (File, [File; 1]) {
+    let text = format!(
+        r#"{{"asset":{{"version":"2.0"}},"scenes":[{{"nodes":[0]}}],"nodes":{nodes},{more}
+        "meshes":[{{"primitives":[{{"attributes":{{"POSITION":0}}}}]}}],
+        "accessors":[{{"bufferView":0,"componentType":5126,"count":3,"type":"VEC3","min":[0,0,0],"max":[1,1,0]}}],
+        "bufferViews":[{{"buffer":0,"byteLength":36}}],"buffers":[{{"uri":"my%20corners.bin","byteLength":36}}]}}"#
+    );
+    let corners = [0f32, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0].map(f32::to_le_bytes).concat();
+    (File::new("scene.gltf", text.into()), [File::new("my corners.bin", corners)])
+}
+
+#[test]
+fn points_beyond_the_bounds_in_the_header_are_kept() {
+    let mut bytes = las_bytes(false, &[([0.0; 3], [0; 3]), ([0.1, 0.2, 0.1], [0; 3]), ([0.3; 3], [0; 3])]);
+    for maximum in [179, 195, 211] {
+        bytes[maximum..][..8].copy_from_slice(&0.3f64.to_le_bytes());
+    }
+    let cloud = File::new("a.las", bytes).points().unwrap();
+    assert_eq!((cloud.positions.len(), cloud.bounds().unwrap().max), (3, DVec3::splat(3.0 * 0.1)));
+    assert!(cloud.colors.is_empty());
+}
+
+#[test]
+fn the_whole_file_decides_the_depth_of_its_colours() {
+    let first_color = |green| {
+        let bytes = las_bytes(true, &[([0.0; 3], [200, 100, 50]), ([1.0; 3], [0, green, 0])]);
+        File::new("A.LAZ", bytes).points().unwrap().colors[0]
+    };
+    assert_eq!([first_color(255), first_color(65_535)], [[200, 100, 50], [0, 0, 0]]);
+}
+
+#[test]
+fn a_software_field_that_is_no_text_loads() {
+    for field in [&b"scan\0\xff\xfe\x80"[..], b"scan\xe9"] {
+        let mut bytes = las_bytes(false, &[([1.0; 3], [0; 3])]);
+        bytes[58..][..field.len()].copy_from_slice(field);
+        assert_eq!(File::new("a.las", bytes).points().unwrap().positions, [DVec3::ONE]);
+    }
+}
+
+#[test]
+fn a_scale_that_is_nan_is_named() {
+    let mut bytes = las_bytes(false, &[([1.0; 3], [0; 3])]);
+    bytes[131..][..8].copy_from_slice(&f64::NAN.to_le_bytes());
+    assert!(File::new("a.las", bytes).points().unwrap_err().to_string().starts_with("a.las: point 0 is not finite"));
+}
+
+#[test]
+fn map_samples_are_the_numbers_stored() {
+    use png::{BitDepth, ColorType};
+    let row = |bytes| File::new("a.png", bytes).map().unwrap().samples()[..3].to_vec();
+    assert_eq!(
+        row(png_bytes(ColorType::Grayscale, BitDepth::Sixteen, 3, &[0, 1, 128, 0, 255, 255])),
+        [1.0, 32_768.0, 65_535.0]
+    );
+    assert_eq!(row(png_bytes(ColorType::Indexed, BitDepth::Two, 3, &[0b1101_1000])), [3.0, 1.0, 2.0]);
+    assert_eq!(row(png_bytes(ColorType::Rgb, BitDepth::Eight, 3, &[1, 9, 9, 2, 9, 9, 3, 9, 9])), [1.0, 2.0, 3.0]);
+}
+
+#[test]
+fn nodes_place_their_meshes_and_a_mirror_keeps_the_front() {
+    let (file, companions) = gltf(r#"[{"translation":[0,0,5],"children":[1]},{"mesh":0,"scale":[-2,1,1]}]"#, "");
+    assert_eq!(file.mesh_companions().unwrap(), ["my corners.bin"]);
+    let triangles: Vec<_> = file.mesh(&companions).unwrap().mesh.triangles().collect();
+    assert_eq!(triangles, [[Vec3::new(0.0, 0.0, 5.0), Vec3::new(0.0, 1.0, 5.0), Vec3::new(-2.0, 0.0, 5.0)]]);
+}
+
+#[test]
+fn a_scene_that_cannot_be_read_says_why() {
+    let message = |(file, companions): (File, [File; 1])| file.mesh(&companions).unwrap_err().to_string();
+    assert!(message(gltf(r#"[{"mesh":0,"children":[0]}]"#, "")).contains("more than one parent"));
+    assert!(
+        message(gltf(r#"[{"mesh":0}]"#, r#""extensionsRequired":["KHR_draco_mesh_compression"],"#)).contains("draco")
+    );
+    assert!(
+        message((gltf(r#"[{"mesh":0}]"#, "").0, [File::new("", vec![0; 35])]))
+            .contains("buffer 0 is missing or cut off")
+    );
+    let (file, companions) = gltf(r#"[{"mesh":0}]"#, r#""extensionsRequired":["EXT_texture_webp"],"#);
+    assert!(file.mesh(&companions).is_ok());
+}
+
+#[test]
+fn an_obj_reads_alike_however_it_was_saved() {
+    let clean = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+    let utf16: Vec<u8> = "\u{feff}".encode_utf16().chain(clean.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let odd = "A title\n\n\tV 0 0 0 # origin\nv 1 0 0 0.5 0.5 0.5\nvt 0\ng part\nv 0 1 0\nusemtl\nf 1/1 -2/1 \\\n 3/1";
+    let expected = File::new("a.obj", clean.into()).mesh(&[]).unwrap();
+    for bytes in [
+        clean.replace('\n', "\r\n").into(),
+        clean.replace('\n', "\r").into(),
+        format!("\u{feff}{clean}").into(),
+        utf16,
+        odd.into(),
+    ] {
+        assert_eq!(File::new("a.OBJ", bytes).mesh(&[]).unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_bad_obj_names_its_fault() {
+    let message = |text: &str| File::new("a.obj", text.into()).mesh(&[]).unwrap_err().to_string();
+    assert!(message("# parts\nv 0 0 0\nv 1,5 0 0\n").starts_with("a.obj: line 3: a vertex"));
+    assert_eq!(message("v 0 0 0\nv nan 0 0\nv 0 1 0\nf 1 2 3"), "a.obj: vertex 1 is not finite");
+    assert_eq!(message("v 0 0 0\nf 1 2 3"), "a.obj: a face names a vertex that is not there");
+    assert_eq!(message("some prose"), "a.obj: the file holds no face");
+}
+
+#[test]
+fn a_file_cut_anywhere_is_refused_or_whole() {
+    let points: Vec<_> = (0..40).map(|i| ([f64::from(i), 1.0, 2.0], [i * 99; 3])).collect();
+    for (name, bytes) in [("a.las", las_bytes(false, &points)), ("a.laz", las_bytes(true, &points))] {
+        let whole = File::new(name, bytes.clone()).points().unwrap();
+        for length in 0..bytes.len() {
+            match File::new(name, bytes[..length].to_vec()).points() {
+                Ok(cloud) => assert_eq!(cloud, whole),
+                Err(error) => assert!(!error.to_string().ends_with("is damaged"), "{name} panics at {length} bytes"),
+            }
+        }
+    }
+    let bytes = png_bytes(png::ColorType::Grayscale, png::BitDepth::Eight, 3, &[1, 2, 3]);
+    let whole = File::new("a.png", bytes.clone()).map().unwrap();
+    assert!(
+        (0..bytes.len())
+            .all(|length| File::new("a.png", bytes[..length].to_vec()).map().ok().is_none_or(|map| map == whole))
+    );
+}
+
+#[test]
+fn missing_empty_and_unknown_files_are_named() {
+    assert!(File::open("no/such.laz").unwrap_err().to_string().starts_with("no/such.laz: "));
+    assert_eq!(File::new("a.glb", Vec::new()).mesh(&[]).unwrap_err().to_string(), "a.glb: the file is empty");
+    assert_eq!(
+        File::new("a.txt", vec![1]).points().unwrap_err().to_string(),
+        "a.txt: unknown format; the name must end in .las, .laz"
+    );
+}
