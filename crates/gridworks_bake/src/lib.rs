@@ -1,1 +1,38 @@
-//! Recipes and baked files for Gridworks
+//! Recipes, and the files that are baked from them. It serves the `gridworks` program and Bevy's asset processor.
+//!
+//! A recipe is a RON file that names its inputs, relative to its own folder. The caller fetches those,
+//! so that they can come from the disk or from an asset source alike.
+
+#[cfg(feature = "raygrid")]
+pub mod raygrid;
+#[cfg(feature = "volume")]
+pub mod volume;
+
+use gridworks_formats::{File, FileError};
+use std::io::Write;
+use std::path::Path;
+
+/// Reads a recipe. An optional field needs no `Some`, and an error gives its line and column.
+pub fn read_recipe<T: serde::de::DeserializeOwned>(file: &File) -> Result<T, FileError> {
+    let text = file.text();
+    if text.trim().is_empty() {
+        return Err(file.error("the file is empty"));
+    }
+    let options = ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
+    options.from_str(&text).map_err(|error| {
+        file.error(format!("line {}, column {}: {}", error.span.start.line, error.span.start.col, error.code))
+    })
+}
+
+/// Writes under a temporary name and renames, so that `path` is always either the old file or the new one.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    let write = || {
+        let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+        // Created as any other file is, since a temporary file's own permissions are private.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        std::io::Result::Ok(file.persist(path)?)
+    };
+    write().map(drop).map_err(|error| FileError::new(path, error))
+}

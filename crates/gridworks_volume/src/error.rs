@@ -27,6 +27,13 @@ pub enum VolumeError {
     BuildingsFromZero,
     #[error("the roof of id {id} would be {id} + {roof_offset}, and the highest id is 65535")]
     RoofOverflows { id: u16, roof_offset: u16 },
+    #[error("id {id} at {texel:?} is of class {class}, which has no entry in `classes`")]
+    NoClass { id: u16, class: u16, texel: [u32; 2] },
+    #[error(
+        "the maps hold id {roof_id}, which is also the roof of id {id}; for buildings numbered 1, 2, 3 set \
+         `numbering: Consecutive()`, or else change `roof_offset` or `facade_class`"
+    )]
+    RoofIdTaken { id: u16, roof_id: u16 },
     #[error("{region:?} reaches outside the maps, which are {} x {}", size[0], size[1])]
     RegionOutside { region: Region, size: [u32; 2] },
     #[error("{region:?} holds 2^32 voxels or more; list a smaller region")]

@@ -3,6 +3,8 @@
 use crate::VolumeError;
 use bytemuck::{Pod, Zeroable};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 /// The longest side of the maps, so that a voxel's position fits 16 bits.
 pub const MAX_SIDE: u32 = 65_536;
@@ -112,10 +114,17 @@ impl VolumeMaps {
         Region { corner: [0, 0], size: self.size }
     }
 
-    /// The column and row, and the id, of each texel that is present.
-    pub fn ids(&self) -> impl Iterator<Item = ([u32; 2], u16)> {
-        let present = self.texels.iter().enumerate().filter(|(_, texel)| texel.is_present());
-        present.map(|(index, texel)| (self.region().texel(index), texel.id))
+    /// Each id that is present, with its first texel and the range of its tops.
+    pub(crate) fn ids(&self) -> BTreeMap<u16, ([u32; 2], RangeInclusive<i16>)> {
+        let mut found = vec![None; usize::from(self.highest_id) + 1];
+        for (index, texel) in self.texels.iter().enumerate().filter(|(_, texel)| texel.is_present()) {
+            let (_, lowest, highest) = found[usize::from(texel.id)].get_or_insert((index, texel.top, texel.top));
+            (*lowest, *highest) = (texel.top.min(*lowest), texel.top.max(*highest));
+        }
+        let entry = |(id, found): (u16, Option<(usize, i16, i16)>)| {
+            found.map(|(index, lowest, highest)| (id, (self.region().texel(index), lowest..=highest)))
+        };
+        (0..=u16::MAX).zip(found).filter_map(entry).collect()
     }
 
     pub(crate) fn highest_id(&self) -> u16 {

@@ -1,0 +1,95 @@
+//! The program, run as a user runs it.
+
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Standard output if it succeeds, and otherwise standard error.
+fn gridworks(folder: &Path, arguments: &[&str]) -> Result<String, String> {
+    let output = Command::new(env!("CARGO_BIN_EXE_gridworks")).current_dir(folder).args(arguments).output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    if output.status.success() { Ok(stdout) } else { Err(stderr) }
+}
+
+fn info(folder: &Path, name: &str) -> Value {
+    serde_json::from_str(&gridworks(folder, &["info", name, "--json"]).unwrap()).unwrap()
+}
+
+fn folder_with_a_quad() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("quad.obj"), "v 0 0 0\nv 2 0 0\nv 2 1 0\nv 0 1 3\nf 1 2 3 4\n").unwrap();
+    folder
+}
+
+#[test]
+fn a_mesh_and_its_recipe_bake_to_the_same_bytes_on_each_back_end() {
+    let folder = folder_with_a_quad();
+    std::fs::write(folder.path().join("quad.raygrid.ron"), r#"(mesh: "quad.obj")"#).unwrap();
+    gridworks(folder.path(), &["bake", "quad.obj", "a.raygrid"]).unwrap();
+    gridworks(folder.path(), &["bake", "quad.raygrid.ron", "b.raygrid", "--backend", "wgpu"]).unwrap();
+    let [a, b] = ["a.raygrid", "b.raygrid"].map(|name| std::fs::read(folder.path().join(name)).unwrap());
+    assert_eq!(a, b);
+    let expected = json!({"kind": "mesh", "count": 2, "min": [0.0, 0.0, 0.0], "max": [2.0, 1.0, 3.0]});
+    assert_eq!(info(folder.path(), "quad.obj"), expected);
+    let baked = info(folder.path(), "a.raygrid");
+    assert!(["kind", "count", "min", "max"].iter().all(|name| baked[name] == expected[name]));
+}
+
+#[test]
+fn a_failure_names_the_file_and_keeps_the_old_output() {
+    let folder = folder_with_a_quad();
+    let fails = |arguments: &[&str]| gridworks(folder.path(), arguments).unwrap_err();
+    std::fs::write(folder.path().join("old.raygrid"), "old").unwrap();
+    assert!(fails(&["bake", "gone.glb", "old.raygrid"]).starts_with("error: gone.glb: "));
+    assert!(fails(&["bake", "quad.obj", "quad.obj"]).contains("must end in .raygrid"));
+    assert_eq!(fails(&["info", "old.raygrid"]), "error: old.raygrid: not a .raygrid file\n");
+    assert_eq!(std::fs::read(folder.path().join("old.raygrid")).unwrap(), b"old");
+}
+
+/// The cells of each table row that is about a file of a format that is read.
+fn rows_of_sources(folder: &Path) -> Vec<Vec<String>> {
+    let text = std::fs::read_to_string(folder.join("SOURCES.md")).unwrap();
+    let rows = text.lines().map(|line| line.split('|').skip(1).map(|cell| cell.trim().to_owned()).collect::<Vec<_>>());
+    let is_read =
+        |name: &String| [".las", ".laz", ".png", ".glb", ".gltf", ".obj"].iter().any(|end| name.ends_with(end));
+    rows.filter(|cells| cells.len() > 8 && is_read(&cells[0])).collect()
+}
+
+fn assert_near(found: &Value, listed: &str, tolerance: f64) {
+    let listed: Vec<f64> = listed.split([',', '(', ')']).filter_map(|number| number.trim().parse().ok()).collect();
+    let found: Vec<f64> = serde_json::from_value::<Option<_>>(found.clone()).unwrap().unwrap_or_default();
+    let is_near = |(a, b): (&f64, &f64)| (a - b).abs() <= tolerance * b.abs().max(1.0);
+    assert!(found.len() == listed.len() && found.iter().zip(&listed).all(is_near), "{found:?} is not {listed:?}");
+}
+
+/// `GRIDWORKS_SAMPLES` holds `points`, `maps` and `meshes`, each with a `SOURCES.md` of figures from other readers.
+#[test]
+fn real_files_are_as_other_readers_measure_them() {
+    let Some(samples) = std::env::var_os("GRIDWORKS_SAMPLES").map(PathBuf::from) else {
+        return eprintln!("GRIDWORKS_SAMPLES is not set, so there are no real files to read");
+    };
+    for kind in ["points", "maps", "meshes"] {
+        let (folder, mut checked) = (samples.join(kind), 0);
+        for cells in rows_of_sources(&folder) {
+            let facts = info(&folder, &cells[0]);
+            if kind == "maps" {
+                assert_eq!(format!("{}x{}", facts["width"], facts["height"]), cells[5]);
+                let first_channel = |cell: &str| cell.split('/').next().unwrap().trim().parse::<f64>().ok();
+                assert!(
+                    ["min", "max", "sum"]
+                        .iter()
+                        .zip(&cells[7..])
+                        .all(|(name, cell)| facts[name].as_f64() == first_channel(cell))
+                );
+            } else {
+                let (first, tolerance) = if kind == "points" { (2, 1e-9) } else { (4, 1e-5) };
+                assert_eq!(facts["count"].to_string(), cells[first], "{}", cells[0]);
+                assert_near(&facts["min"], &cells[first + 1], tolerance);
+                assert_near(&facts["max"], &cells[first + 2], tolerance);
+                assert!(kind == "meshes" || facts["has_color"] == (cells[5] == "yes"));
+            }
+            checked += 1;
+        }
+        assert!(checked >= 10, "only {checked} files of {kind}");
+    }
+}
