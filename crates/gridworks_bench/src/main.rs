@@ -1,2 +1,124 @@
-//! x
-fn main() {}
+//! The benchmark program. `docs/performance.md` gives its method and its figures.
+
+mod boxes;
+mod fields;
+mod heap;
+mod measure;
+mod rays;
+mod terrain;
+mod volumes;
+
+use clap::{Parser, ValueEnum};
+use gridworks_core::random::Stream;
+use gridworks_formats::Cause;
+use gridworks_gpu::{Device, WgpuDevice};
+use measure::{Measured, Workload};
+use serde_json::json;
+use std::process::ExitCode;
+
+/// Times Gridworks' jobs, and prints the answer of each timed run.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    /// cloud-10k, cloud-100k, cloud-1m, cloud-10m, ground-1m, mixed-1m, stack-1m, terrain-N, city-N,
+    /// jump-1080p, jump-sparse, jump-N, hills-N or mesh:FILE.
+    #[arg(required = true)]
+    workloads: Vec<String>,
+    #[arg(long, default_value = "wgpu", ignore_case = true)]
+    backend: Backend,
+    /// Another value gives another input of the same kind.
+    #[arg(long, default_value_t = 0)]
+    salt: u32,
+    /// Times are medians of this many runs, after one that is not timed.
+    #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..))]
+    runs: u32,
+    /// Prints a line of JSON for each workload.
+    #[arg(long)]
+    json: bool,
+    /// On wgpu, also times each kernel, which adds to the total.
+    #[arg(long)]
+    profile: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Backend {
+    Wgpu,
+    Cuda,
+    Cpu,
+}
+
+/// Picks one input among those of a kind.
+#[derive(Clone, Copy)]
+struct Salt(u32);
+
+impl Salt {
+    fn stream(self, number: u64) -> Stream {
+        Stream(number + 100 * u64::from(self.0))
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let outcome = match arguments.backend {
+        Backend::Cpu => run_all(&arguments, None::<WgpuDevice>),
+        Backend::Wgpu => WgpuDevice::request()
+            .map_err(Cause::from)
+            .and_then(|device| run_all(&arguments, Some(if arguments.profile { device.profiling() } else { device }))),
+        #[cfg(feature = "cuda")]
+        Backend::Cuda => gridworks_gpu::CudaDevice::request(0)
+            .map_err(Cause::from)
+            .and_then(|device| run_all(&arguments, Some(device))),
+        #[cfg(not(feature = "cuda"))]
+        Backend::Cuda => Err("this program was built without the `cuda` feature".into()),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run_all(arguments: &Arguments, device: Option<impl Device>) -> Result<(), Cause> {
+    let adapter = device.as_ref().map_or_else(|| format!("{} threads", rayon::current_num_threads()), Device::name);
+    for name in &arguments.workloads {
+        let Measured { ms, wall_ms, bytes, answer, kernels } =
+            run(name, arguments, device.as_ref()).map_err(|error| format!("{name}: {error}"))?;
+        if arguments.json {
+            let backend = format!("{:?}", arguments.backend).to_lowercase();
+            let line = json!({
+                "workload": name, "backend": backend, "adapter": adapter,
+                "ms": ms, "wall_ms": wall_ms, "bytes": bytes, "answer": answer,
+            });
+            println!("{line}");
+        } else {
+            println!(
+                "{name}: {ms:.3} ms, {wall_ms:.3} by the clock, {:.1} MB on {adapter}; {answer}",
+                bytes as f64 / 1e6
+            );
+        }
+        for (label, (count, ms)) in kernels {
+            eprintln!("  {ms:8.3} ms  {count:3} x {label}");
+        }
+    }
+    Ok(())
+}
+
+fn run(name: &str, arguments: &Arguments, device: Option<&impl Device>) -> Result<Measured, Cause> {
+    let (salt, runs) = (Salt(arguments.salt), arguments.runs);
+    if let Some(path) = name.strip_prefix("mesh:") {
+        return rays::Rays::at_file(path, salt)?.measure(device, runs);
+    }
+    let (kind, size) = name.split_once('-').unwrap_or_default();
+    let side = size.parse().ok().filter(|side| (1..=16_384).contains(side));
+    match (kind, size, side) {
+        ("terrain", _, Some(side)) => terrain::Terrain::new(side, salt)?.measure(device, runs),
+        ("city", _, Some(side)) => volumes::City::new(side, salt)?.measure(device, runs),
+        ("hills", _, Some(side @ ..=4096)) => rays::Rays::at_hills(side, salt)?.measure(device, runs),
+        ("jump", "1080p", _) => fields::Seeds::new([1920, 1080], 1000, salt)?.measure(device, runs),
+        ("jump", "sparse", _) => fields::Seeds::new([4096, 4096], 100_000, salt)?.measure(device, runs),
+        ("jump", _, Some(side)) => fields::Seeds::new([side, side], 1000, salt)?.measure(device, runs),
+        _ => boxes::Boxes::named(name, salt).ok_or("no such workload; --help lists them")?.measure(device, runs),
+    }
+}
