@@ -29,7 +29,7 @@ struct Arguments {
     /// Another value gives another input of the same kind.
     #[arg(long, default_value_t = 0)]
     salt: u32,
-    /// Times are medians of this many runs, after one that is not timed.
+    /// Times are medians of this many runs, after warming up.
     #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
     /// Prints a line of JSON for each workload.

@@ -7,7 +7,10 @@ use gridworks_gpu::{Device, Timing};
 use rayon::prelude::*;
 use serde_json::Value;
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// A card that has been idle runs at a fraction of its clock until it has worked for a while.
+const GPU_WARM_UP: Duration = Duration::from_millis(700);
 
 pub struct Measured {
     pub ms: f64,
@@ -60,7 +63,6 @@ pub trait Workload {
 
 pub struct Timer {
     runs: u32,
-    /// The first is the run that warms up.
     timings: Vec<Timing>,
 }
 
@@ -71,23 +73,28 @@ impl Timer {
         device: &D,
         mut record: impl FnMut(&mut D::Recorder<'_>) -> Result<(), Cause>,
     ) -> Result<(), Cause> {
-        self.timings = (0..=self.runs).map(|_| device.run(&mut record)).collect::<Result<_, _>>()?;
+        let start = Instant::now();
+        while start.elapsed() < GPU_WARM_UP {
+            device.run(&mut record)?;
+        }
+        self.timings = (0..self.runs).map(|_| device.run(&mut record)).collect::<Result<_, _>>()?;
         Ok(())
     }
 
     fn on_cpu<T>(&mut self, job: impl Fn() -> Result<T, Cause>) -> Result<T, Cause> {
+        job()?;
         loop {
             let start = Instant::now();
             let output = job()?;
             self.timings.push(Timing { wall_ms: start.elapsed().as_secs_f64() * 1e3, ..Default::default() });
-            if self.timings.len() > self.runs as usize {
+            if self.timings.len() == self.runs as usize {
                 return Ok(output);
             }
         }
     }
 
     fn median(&self, ms: impl Fn(&Timing) -> f64) -> f64 {
-        let mut times: Vec<_> = self.timings[1..].iter().map(ms).collect();
+        let mut times: Vec<_> = self.timings.iter().map(ms).collect();
         times.sort_by(f64::total_cmp);
         times[times.len() / 2]
     }
