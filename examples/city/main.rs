@@ -1,2 +1,140 @@
-//! x
-fn main() {}
+//! All five jobs in one scene, or your own scan, maps or mesh. `--help` lists the options.
+//!
+//! Each job's part is a module of its own, and none needs another's plugin.
+
+#![allow(clippy::type_complexity, clippy::too_many_arguments, reason = "that is what Bevy's systems look like")]
+
+mod beams;
+mod headless;
+mod landscape;
+mod own_data;
+mod panel;
+mod swarm;
+mod territory;
+mod town;
+
+use bevy::asset::UnapprovedPathMode;
+use bevy::camera_controller::free_camera::{FreeCamera, FreeCameraPlugin};
+use bevy::light::CascadeShadowConfigBuilder;
+use bevy::prelude::*;
+use bevy::render::renderer::RenderAdapterInfo;
+use bevy_gridworks::prelude::*;
+use clap::Parser;
+use std::path::PathBuf;
+
+/// Towards the sun.
+const SUN: Vec3 = Vec3::new(-0.45, 0.7, 0.55);
+/// The level ground, in x and z, that the town and its square stand on.
+const SITE: Rect = Rect { min: Vec2::new(-80.0, -128.0), max: Vec2::new(80.0, 80.0) };
+const SQUARE: Rect = Rect { min: Vec2::new(SITE.min.x, 0.0), max: SITE.max };
+
+/// Shows Gridworks at work. Hold the right mouse button to look around, and fly with W, A, S, D, Q and E.
+#[derive(Parser, Resource, Clone)]
+#[command(name = "city")]
+struct Arguments {
+    /// Shows a LAS or LAZ file.
+    #[arg(long, value_name = "FILE")]
+    cloud: Option<PathBuf>,
+    /// Shows a PNG height map as voxels.
+    #[arg(long, value_name = "FILE", conflicts_with = "cloud")]
+    heights: Option<PathBuf>,
+    /// A PNG that numbers its buildings from 1, with 0 for the ground.
+    #[arg(long, value_name = "FILE", requires = "heights")]
+    ids: Option<PathBuf>,
+    /// Voxels for each step of the height map. By default 1, or less for a map that would tower.
+    #[arg(long, requires = "heights")]
+    height_scale: Option<f64>,
+    /// Shows a glTF, GLB, OBJ or .raygrid file, and casts rays at it.
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["cloud", "heights"])]
+    mesh: Option<PathBuf>,
+    /// Opens no window.
+    #[arg(long, requires = "screenshot")]
+    headless: bool,
+    /// Saves a picture once the scene is complete, and exits.
+    #[arg(long, value_name = "FILE.png")]
+    screenshot: Option<PathBuf>,
+    /// How many frames the complete scene runs before that.
+    #[arg(long, default_value_t = 10, requires = "screenshot")]
+    frames: u32,
+}
+
+/// Everything that has gone wrong.
+#[derive(Resource, Default)]
+struct Faults(Vec<String>);
+
+/// The scene is made smaller for a driver that runs on the CPU.
+fn is_software(adapter: &RenderAdapterInfo) -> bool {
+    format!("{:?}", adapter.device_type) == "Cpu"
+}
+
+fn main() -> AppExit {
+    let arguments = Arguments::parse();
+    let shows_own_data = arguments.cloud.is_some() || arguments.heights.is_some() || arguments.mesh.is_some();
+    let assets = match shows_own_data {
+        true => AssetPlugin { unapproved_path_mode: UnapprovedPathMode::Allow, ..default() },
+        false => AssetPlugin { mode: AssetMode::Processed, watch_for_changes_override: Some(false), ..default() },
+    };
+
+    let mut app = App::new();
+    if arguments.headless {
+        app.add_plugins(headless::without_window(DefaultPlugins.set(assets)));
+    } else {
+        let window = Window { title: "Gridworks".into(), ..default() };
+        app.add_plugins((
+            DefaultPlugins.set(assets).set(WindowPlugin { primary_window: Some(window), ..default() }),
+            FreeCameraPlugin,
+        ));
+    }
+    app.add_plugins((GridworksPlugins, panel::plugin, beams::plugin))
+        .insert_resource(arguments.clone())
+        .insert_resource(ClearColor(Color::srgb(0.62, 0.76, 0.9)))
+        .insert_resource(GlobalAmbientLight { color: Color::srgb(0.75, 0.85, 1.0), brightness: 650.0, ..default() })
+        .init_resource::<Faults>()
+        .add_systems(Startup, spawn_camera_and_sun)
+        .add_systems(Update, collect_faults);
+    if shows_own_data {
+        app.add_plugins(own_data::plugin);
+    } else {
+        app.add_plugins((landscape::plugin, town::plugin, swarm::plugin, territory::plugin))
+            .add_systems(Startup, spawn_sculpture);
+    }
+    if arguments.screenshot.is_some() {
+        app.add_plugins(headless::plugin);
+    }
+    app.run()
+}
+
+fn spawn_camera_and_sun(mut commands: Commands) {
+    commands.spawn((
+        Camera3d::default(),
+        Projection::Perspective(PerspectiveProjection { far: 1e6, ..default() }),
+        Transform::from_xyz(78.0, 66.0, 158.0).looking_at(Vec3::new(-16.0, 10.0, 0.0), Vec3::Y),
+        FreeCamera { walk_speed: 40.0, run_speed: 160.0, ..default() },
+    ));
+    commands.spawn((
+        DirectionalLight {
+            color: Color::srgb(1.0, 0.95, 0.86),
+            illuminance: 7500.0,
+            shadow_maps_enabled: true,
+            ..default()
+        },
+        Transform::default().looking_to(-SUN, Vec3::Y),
+        CascadeShadowConfigBuilder {
+            num_cascades: 2,
+            first_cascade_far_bound: 190.0,
+            maximum_distance: 400.0,
+            ..default()
+        }
+        .build(),
+    ));
+}
+
+fn spawn_sculpture(mut commands: Commands, assets: Res<AssetServer>) {
+    let place = Transform::from_xyz(SQUARE.center().x, 15.0, SQUARE.center().y).with_scale(Vec3::splat(4.2));
+    commands
+        .spawn((RayTarget(assets.load("city/sculpture.raygrid.ron")), place.with_rotation(Quat::from_rotation_y(0.3))));
+}
+
+fn collect_faults(mut errors: MessageReader<GridworksError>, mut faults: ResMut<Faults>) {
+    faults.0.extend(errors.read().map(|error| error.cause.clone()));
+}

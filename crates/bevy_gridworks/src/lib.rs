@@ -1,1 +1,89 @@
-//! Bevy plugins for voxel LOD, voxel worlds, a broad phase, distance fields and ray grids on the GPU
+//! Five spatial jobs for Bevy, each on the GPU, each a plugin that also works alone.
+//!
+//! | Plugin and cargo feature | Spawn | Read |
+//! |---|---|---|
+//! | `VoxelLodPlugin`, `lod` | `VoxelCloud` | the picture; `VoxelCloudInfo` |
+//! | `VolumePlugin`, `volume` | `VoxelVolume` | lit meshes; `VolumeVoxels` |
+//! | `BroadphasePlugin`, `broadphase` | `BroadphaseBox` | `Overlaps` |
+//! | `FloodPlugin`, `flood` | `DistanceField` | `DistanceFieldImages` |
+//! | `RayGridPlugin`, `raygrid` | `RayTarget`, `RayBatch` | `RayGridCast`, `RayHits` |
+//!
+//! ```no_run
+//! use bevy::prelude::*;
+//! use bevy_gridworks::prelude::*;
+//!
+//! fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
+//!     commands.spawn(Camera3d::default());
+//!     commands.spawn(VoxelCloud(assets.load("scans/quarry.laz")));
+//! }
+//!
+//! App::new().add_plugins((DefaultPlugins, GridworksPlugins)).add_systems(Startup, spawn).run();
+//! ```
+//!
+//! Each has a settings resource with a [`RunOn`], system sets, and the diagnostics of its [`Job`].
+//! Bad input is logged once, sent as a [`GridworksError`], and skipped.
+
+#![allow(clippy::type_complexity, clippy::too_many_arguments, reason = "that is what Bevy's systems look like")]
+
+#[cfg(feature = "broadphase")]
+pub mod broadphase;
+#[cfg(feature = "flood")]
+pub mod flood;
+#[cfg(feature = "lod")]
+pub mod lod;
+#[cfg(feature = "raygrid")]
+pub mod raygrid;
+#[cfg_attr(
+    not(all(feature = "broadphase", feature = "flood", feature = "lod", feature = "raygrid", feature = "volume")),
+    allow(dead_code, unused_imports, reason = "no one plugin needs all of it")
+)]
+mod shared;
+#[cfg(feature = "volume")]
+pub mod volume;
+
+pub use gridworks_core as data;
+pub use gridworks_formats as formats;
+pub use shared::{GeoOrigin, GridworksError, Job, RunOn};
+
+use bevy::app::{PluginGroup, PluginGroupBuilder};
+
+/// What most apps need.
+pub mod prelude {
+    #[cfg(feature = "broadphase")]
+    pub use crate::broadphase::{BroadphaseBox, BroadphasePlugin, BroadphaseSettings, BroadphaseSystems, Overlaps};
+    #[cfg(feature = "flood")]
+    pub use crate::flood::{
+        DistanceField, DistanceFieldImages, DistanceFieldValues, FieldSite, FieldSites, FloodPlugin, FloodSettings,
+        FloodSystems,
+    };
+    #[cfg(feature = "lod")]
+    pub use crate::lod::{CloudAsset, VoxelCloud, VoxelCloudInfo, VoxelLodPlugin, VoxelLodSettings, VoxelLodSystems};
+    #[cfg(feature = "raygrid")]
+    pub use crate::raygrid::{
+        RayBatch, RayGridAsset, RayGridCast, RayGridPlugin, RayGridSettings, RayGridSystems, RayHit, RayHits, RayTarget,
+    };
+    #[cfg(feature = "volume")]
+    pub use crate::volume::{VolumeAsset, VolumePlugin, VolumeSettings, VolumeSystems, VolumeVoxels, VoxelVolume};
+    pub use crate::{GeoOrigin, GridworksError, GridworksPlugins, Job, RunOn};
+}
+
+/// Every plugin whose cargo feature is on. Add it after `DefaultPlugins`.
+#[derive(Default)]
+pub struct GridworksPlugins;
+
+impl PluginGroup for GridworksPlugins {
+    fn build(self) -> PluginGroupBuilder {
+        let group = PluginGroupBuilder::start::<Self>();
+        #[cfg(feature = "lod")]
+        let group = group.add(lod::VoxelLodPlugin);
+        #[cfg(feature = "volume")]
+        let group = group.add(volume::VolumePlugin);
+        #[cfg(feature = "broadphase")]
+        let group = group.add(broadphase::BroadphasePlugin);
+        #[cfg(feature = "flood")]
+        let group = group.add(flood::FloodPlugin);
+        #[cfg(feature = "raygrid")]
+        let group = group.add(raygrid::RayGridPlugin);
+        group
+    }
+}

@@ -24,6 +24,12 @@ pub struct FieldImages<T> {
     pub distance: T,
 }
 
+impl<T> From<FieldImages<T>> for [T; 3] {
+    fn from(FieldImages { site, label, distance }: FieldImages<T>) -> Self {
+        [site, label, distance]
+    }
+}
+
 impl FieldImages<TextureFormat> {
     /// The format of each image.
     pub const FORMATS: Self =

@@ -2,7 +2,6 @@ use serde::{Deserialize, Serialize};
 
 /// Which steps a flood takes. Neither is exact: a few texels get a site that is not quite the nearest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum FloodMode {
     /// A step of 1, then the halving steps. Best for scattered points.
     #[default]

@@ -162,10 +162,8 @@ impl Tree {
     ) -> Option<Self> {
         let footprint =
             |&pair: &Pair| (pair as u32, Footprint::new(corners(mesh, pair as u32), layout, layout.shift - depth));
-        let morton = |at: UVec3| {
-            let bits = |level: u32| ((at >> level) & 1).dot(UVec3::new(1, 2, 4)) << (3 * level);
-            (0..depth).map(bits).sum()
-        };
+        let morton =
+            |at: UVec3| (0..depth).map(|level| ((at >> level) & 1).dot(UVec3::new(1, 2, 4)) << (3 * level)).sum();
         let mut pairs =
             budget.pairs(list.iter().map(footprint), [top_cell << depth, (top_cell + 1) << depth], morton)?;
         pairs.sort_unstable();
@@ -206,8 +204,9 @@ fn join(layout: Layout, trees: Vec<Tree>) -> Draft {
         let moved = |entry: &Entry| {
             Entry::new(entry.index() + if entry.levels() == 0 { cell_offset } else { block_offset }, entry.levels()).0
         };
-        draft.entries[top] = moved(&tree.entries[0]);
-        draft.entries.extend(tree.entries[1..].iter().map(moved));
+        let mut entries = tree.entries.iter().map(moved);
+        draft.entries[top] = entries.next().unwrap_or_default();
+        draft.entries.extend(entries);
         let offset = draft.references.len() as u32;
         draft.cells.extend(
             tree.cells.iter().map(|&cell| DraftCell { first_reference: cell.first_reference + offset, ..cell }),

@@ -45,8 +45,9 @@ pub fn meshes() -> impl Strategy<Value = TriangleMesh> {
                 0 => scattered(i, 0.2),
                 1 => scattered(i, 0.1).map(|corner| corner.with_y(0.25)),
                 2 => scattered(i, 0.3).map(|corner| (corner * 4.0).round() / 4.0),
-                3 => scattered(i, 0.2)
-                    .map(|corner| if i % 3 == 0 { corner } else { scattered(i, 0.2)[(corner.x > 0.0) as usize] }),
+                3 => scattered(i, 0.2).map(|corner| {
+                    if i.is_multiple_of(3) { corner } else { scattered(i, 0.2)[(corner.x > 0.0) as usize] }
+                }),
                 4 => scattered(i % 5, 0.4),
                 _ => scattered(i, if i == 0 { 3.0 } else { 0.1 })
                     .map(|corner| if i == 0 { corner } else { corner * 0.02 }),

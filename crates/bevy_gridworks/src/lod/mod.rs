@@ -1,0 +1,134 @@
+//! Point clouds, drawn through an octree of filtered voxels.
+
+mod asset;
+mod builds;
+mod draw;
+mod node;
+
+pub use asset::CloudAsset;
+pub use gridworks_lod::draw::DrawSettings;
+pub use gridworks_lod::{BuildSettings, Cloud, Filter, LodError, Point, RootCube};
+
+use crate::shared::{Mailbox, add_frame_pass, add_job, report_failed_loads, share};
+use crate::{Job, RunOn};
+use bevy::asset::AsAssetId;
+use bevy::core_pipeline::core_3d::{main_opaque_pass_3d, main_transparent_pass_3d};
+use bevy::core_pipeline::{Core3d, Core3dSystems};
+use bevy::diagnostic::{Diagnostic, DiagnosticPath, RegisterDiagnostic};
+use bevy::prelude::*;
+use bevy::reflect::reflect_remote;
+use serde::{Deserialize, Serialize};
+
+/// Builds the octree of each [`VoxelCloud`] whenever its points change, and draws it in every 3D camera.
+///
+/// Clouds share the depth buffer with meshes. They are unlit, and neither cast nor take shadows.
+#[derive(Default)]
+pub struct VoxelLodPlugin;
+
+impl VoxelLodPlugin {
+    /// The diagnostic of how many points and voxels a view drew.
+    pub const DRAWN_SAMPLES: DiagnosticPath = DiagnosticPath::const_new("gridworks/lod/drawn_samples");
+}
+
+impl Plugin for VoxelLodPlugin {
+    fn build(&self, app: &mut App) {
+        add_job(app, Job::VoxelLod);
+        share::<Mailbox<builds::Outcome>>(app)
+            .init_asset::<CloudAsset>()
+            .register_asset_loader(asset::CloudLoader)
+            .init_resource::<VoxelLodSettings>()
+            .init_resource::<builds::Builds>()
+            .register_diagnostic(Diagnostic::new(Self::DRAWN_SAMPLES))
+            .add_systems(
+                PostUpdate,
+                (builds::track_clouds, report_failed_loads::<VoxelCloud>(Job::VoxelLod)).in_set(VoxelLodSystems::Build),
+            );
+        if let Some(render_app) = add_frame_pass::<node::Octrees, _>(app, node::build_octrees) {
+            let draw = draw::draw_clouds
+                .in_set(Core3dSystems::MainPass)
+                .after(main_opaque_pass_3d)
+                .before(main_transparent_pass_3d);
+            render_app
+                .init_resource::<node::Wanted>()
+                .init_resource::<draw::Shown>()
+                .add_systems(ExtractSchedule, (node::extract_builds, draw::extract_clouds))
+                .add_systems(Core3d, draw);
+        }
+    }
+}
+
+/// Where the voxel LOD runs in a frame.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum VoxelLodSystems {
+    /// In `PostUpdate`: starts the builds that are due, and adds [`VoxelCloudInfo`] for those that are done.
+    Build,
+}
+
+/// How clouds are built and drawn.
+#[derive(Resource, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(Resource, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct VoxelLodSettings {
+    /// Where octrees are built.
+    pub run_on: RunOn,
+    /// A change builds every cloud again.
+    #[reflect(remote = ReflectBuildSettings)]
+    pub build: BuildSettings,
+    /// A change shows in the next frame.
+    #[reflect(remote = ReflectDrawSettings)]
+    pub draw: DrawSettings,
+}
+
+#[reflect_remote(BuildSettings)]
+struct ReflectBuildSettings {
+    max_leaf_points: u32,
+    #[reflect(remote = ReflectFilter)]
+    filter: Filter,
+}
+
+#[reflect_remote(Filter)]
+enum ReflectFilter {
+    Weighted,
+    Average,
+    Random,
+    First,
+}
+
+#[reflect_remote(DrawSettings)]
+struct ReflectDrawSettings {
+    max_cell_pixels: f32,
+    sample_budget: u32,
+    splat_scale: f32,
+    eye_dome: f32,
+}
+
+/// Shows a point cloud: turned so that y is up, placed by [`GeoOrigin`](crate::GeoOrigin), then by its transform.
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[require(Transform, Visibility)]
+pub struct VoxelCloud(pub Handle<CloudAsset>);
+
+impl AsAssetId for VoxelCloud {
+    type Asset = CloudAsset;
+
+    fn as_asset_id(&self) -> AssetId<CloudAsset> {
+        self.0.id()
+    }
+}
+
+/// Describes the octree of a [`VoxelCloud`]. It is added once there is one to draw.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(Component, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct VoxelCloudInfo {
+    /// All that went in.
+    pub point_count: usize,
+    /// Over all inner nodes.
+    pub voxel_count: usize,
+    /// Leaves included.
+    pub node_count: usize,
+    /// The lowest corner of the points, in the entity's space.
+    pub min: Vec3,
+    /// The highest.
+    pub max: Vec3,
+}

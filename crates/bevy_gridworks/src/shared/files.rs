@@ -1,0 +1,48 @@
+//! Between Bevy's assets and the readers' files.
+
+use crate::{GridworksError, Job};
+use bevy::asset::io::Reader;
+use bevy::asset::{AsAssetId, AssetLoadError, AssetLoadFailedEvent, AssetPath, LoadContext};
+use bevy::prelude::*;
+use gridworks_formats::{File, FileError};
+use std::path::Path;
+
+/// The file that a loader was called for.
+pub(crate) async fn read_own(reader: &mut dyn Reader, context: &LoadContext<'_>) -> Result<File, FileError> {
+    let (path, mut bytes) = (context.path().path(), Vec::new());
+    reader.read_to_end(&mut bytes).await.map_err(|error| FileError::new(path, error))?;
+    Ok(File::new(path, bytes))
+}
+
+/// The file at a path relative to `file`'s folder. The asset then depends on it, and reloads with it.
+pub(crate) async fn read_beside(file: &File, relative: &str, context: &mut LoadContext<'_>) -> Result<File, FileError> {
+    let own = AssetPath::from_path(file.path()).with_source(context.path().source().clone_owned());
+    // A recipe that was typed on Windows must load everywhere.
+    let relative = relative.replace('\\', "/");
+    let path = match Path::new(&relative).is_absolute() {
+        true => AssetPath::from_path_buf(relative.into()),
+        false => own.resolve_embed(&AssetPath::from_path(Path::new(&relative))),
+    };
+    let bytes = context.read_asset_bytes(&path).await.map_err(|error| FileError::new(path.path(), error))?;
+    Ok(File::new(path.path(), bytes))
+}
+
+/// A system that sends a message for each failed load of `C`'s kind of asset. Bevy has logged it already.
+pub(crate) fn report_failed_loads<C: AsAssetId>(
+    job: Job,
+) -> impl FnMut(MessageReader<AssetLoadFailedEvent<C::Asset>>, Query<(Entity, &C)>, MessageWriter<GridworksError>) {
+    move |mut failures, users, mut errors| {
+        for AssetLoadFailedEvent { id, path, error } in failures.read() {
+            let entity = users.iter().find(|(_, user)| user.as_asset_id() == *id).map(|(entity, _)| entity);
+            let own = match error {
+                AssetLoadError::AssetLoaderError(error) => error.error().downcast_ref::<FileError>(),
+                _ => None,
+            };
+            errors.write(GridworksError {
+                job,
+                entity,
+                cause: own.map_or_else(|| format!("{path}: {error}"), FileError::to_string),
+            });
+        }
+    }
+}

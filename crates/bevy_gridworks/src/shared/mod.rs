@@ -1,0 +1,45 @@
+//! What all five plugins stand on.
+
+mod files;
+mod geo;
+mod gpu;
+mod mailbox;
+mod reports;
+
+pub(crate) use files::{read_beside, read_own, report_failed_loads};
+pub use geo::GeoOrigin;
+pub use gpu::RunOn;
+pub(crate) use gpu::{GpuJob, Pass, Renderer, add_frame_pass};
+pub(crate) use mailbox::Mailbox;
+pub use reports::{GridworksError, Job};
+pub(crate) use reports::{Reports, publish_reports};
+
+use bevy::diagnostic::{Diagnostic, RegisterDiagnostic};
+use bevy::prelude::*;
+use bevy::render::RenderApp;
+
+/// Registers a job's diagnostics, and for the first job of an app, all that they share.
+pub(crate) fn add_job(app: &mut App, job: Job) {
+    if !app.world().contains_resource::<Reports>() {
+        share::<Reports>(app)
+            .init_resource::<GeoOrigin>()
+            .add_message::<GridworksError>()
+            .add_systems(First, publish_reports);
+    }
+    app.register_diagnostic(Diagnostic::new(job.time_path()).with_suffix("ms"))
+        .register_diagnostic(Diagnostic::new(job.memory_path()).with_suffix("B"));
+}
+
+/// Gives the main world and the render world a handle to one `T`.
+pub(crate) fn share<T: Resource + Clone + Default>(app: &mut App) -> &mut App {
+    let shared = T::default();
+    if let Some(render_app) = app.get_sub_app_mut(RenderApp) {
+        render_app.insert_resource(shared.clone());
+    }
+    app.insert_resource(shared)
+}
+
+/// Compares the frames of two results. After a switch to the CPU, older ones are still on their way from the GPU.
+pub(crate) fn is_no_older(new: Option<u32>, shown: Option<u32>) -> bool {
+    new.zip(shown).is_none_or(|(new, shown)| new.wrapping_sub(shown) as i32 >= 0)
+}

@@ -1,0 +1,113 @@
+//! Errors and measurements, from either world to the app's messages, log and diagnostics.
+
+use super::Mailbox;
+use bevy::diagnostic::{DiagnosticMeasurement, DiagnosticPath, DiagnosticsStore};
+use bevy::ecs::entity::Entities;
+use bevy::platform::{collections::HashMap, time::Instant};
+use bevy::prelude::*;
+use std::fmt::Display;
+
+/// One of the five jobs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
+#[allow(missing_docs, reason = "each is its plugin")]
+pub enum Job {
+    VoxelLod,
+    Volume,
+    Broadphase,
+    Flood,
+    RayGrid,
+}
+
+impl Job {
+    /// All five.
+    pub const ALL: [Self; 5] = [Self::VoxelLod, Self::Volume, Self::Broadphase, Self::Flood, Self::RayGrid];
+
+    /// The name of its cargo feature.
+    pub fn name(self) -> &'static str {
+        ["lod", "volume", "broadphase", "flood", "raygrid"][self as usize]
+    }
+
+    /// The diagnostic of the milliseconds that it took, on the GPU or the CPU, in each frame in which it ran.
+    pub fn time_path(self) -> DiagnosticPath {
+        DiagnosticPath::from_components(["gridworks", self.name(), "time"])
+    }
+
+    /// The diagnostic of the bytes of GPU buffers that it holds.
+    pub fn memory_path(self) -> DiagnosticPath {
+        DiagnosticPath::from_components(["gridworks", self.name(), "memory"])
+    }
+}
+
+/// Something that a job had to skip. It is sent and logged once, and again only if it was mended in between.
+#[derive(Message, Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{}{}: {cause}", job.name(), entity.map(|entity| format!(", entity {entity}")).unwrap_or_default())]
+#[non_exhaustive]
+pub struct GridworksError {
+    /// The job.
+    pub job: Job,
+    /// The entity at fault, if there is one.
+    pub entity: Option<Entity>,
+    /// What is wrong.
+    pub cause: String,
+}
+
+enum Report {
+    Error(GridworksError),
+    Mended(Job, Option<Entity>),
+    Measurement(DiagnosticPath, f64),
+}
+
+#[derive(Resource, Clone, Default)]
+pub(crate) struct Reports(Mailbox<Report>);
+
+impl Reports {
+    pub fn error(&self, job: Job, entity: impl Into<Option<Entity>>, cause: impl Display) {
+        self.0.post(Report::Error(GridworksError { job, entity: entity.into(), cause: cause.to_string() }));
+    }
+
+    /// Reports the error, or notes that there is none any more.
+    pub fn check<T>(&self, job: Job, entity: impl Into<Option<Entity>>, result: Result<T, impl Display>) -> Option<T> {
+        match &result {
+            Ok(_) => self.0.post(Report::Mended(job, entity.into())),
+            Err(cause) => self.error(job, entity, cause),
+        }
+        result.ok()
+    }
+
+    pub fn measure(&self, path: DiagnosticPath, value: f64) {
+        self.0.post(Report::Measurement(path, value));
+    }
+
+    /// Times work on the CPU.
+    pub fn timed<T>(&self, job: Job, work: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), work());
+        self.measure(job.time_path(), start.elapsed().as_secs_f64() * 1e3);
+        result
+    }
+}
+
+pub(crate) fn publish_reports(
+    reports: Res<Reports>,
+    entities: &Entities,
+    mut errors: MessageWriter<GridworksError>,
+    mut diagnostics: ResMut<DiagnosticsStore>,
+    mut standing: Local<HashMap<(Job, Option<Entity>), String>>,
+) {
+    for report in reports.0.take() {
+        match report {
+            Report::Error(error) => {
+                if standing.insert((error.job, error.entity), error.cause.clone()).as_ref() != Some(&error.cause) {
+                    error!("{error}");
+                    errors.write(error);
+                }
+            }
+            Report::Mended(job, entity) => drop(standing.remove(&(job, entity))),
+            Report::Measurement(path, value) => {
+                if let Some(diagnostic) = diagnostics.get_mut(&path).filter(|diagnostic| diagnostic.is_enabled) {
+                    diagnostic.add_measurement(DiagnosticMeasurement { time: Instant::now(), value });
+                }
+            }
+        }
+    }
+    standing.retain(|(_, entity), _| entity.is_none_or(|entity| entities.contains(entity)));
+}

@@ -1,0 +1,92 @@
+//! Running without a window, and saving a picture once the scene is complete.
+
+use crate::{Arguments, Faults};
+use bevy::app::{PluginGroupBuilder, ScheduleRunnerPlugin};
+use bevy::camera::RenderTarget;
+use bevy::prelude::*;
+use bevy::render::RenderPlugin;
+use bevy::render::render_resource::TextureFormat;
+use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
+use bevy::time::TimeUpdateStrategy;
+use bevy::window::ExitCondition;
+use bevy::winit::WinitPlugin;
+use bevy_gridworks::prelude::*;
+use std::time::Duration;
+
+const SIZE: UVec2 = UVec2::new(1600, 900);
+/// Meshes and materials reach the screen this many frames after they are spawned.
+const SETTLING_FRAMES: u32 = 3;
+
+pub fn without_window(plugins: PluginGroupBuilder) -> PluginGroupBuilder {
+    plugins
+        .disable::<WinitPlugin>()
+        .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
+        .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
+        .add(ScheduleRunnerPlugin::default())
+}
+
+pub fn plugin(app: &mut App) {
+    // Time stands still until the scene is complete, so that the picture is the same on every machine.
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::ZERO))
+        .add_systems(PostStartup, draw_to_image.run_if(|arguments: Res<Arguments>| arguments.headless))
+        .add_systems(Last, is_complete.pipe(take_picture));
+}
+
+fn draw_to_image(mut target: Single<&mut RenderTarget, With<Camera3d>>, mut images: ResMut<Assets<Image>>) {
+    let image = Image::new_target_texture(SIZE.x, SIZE.y, TextureFormat::Rgba8UnormSrgb, None);
+    **target = RenderTarget::Image(images.add(image).into());
+}
+
+fn is_complete(
+    unbuilt: Query<
+        (),
+        Or<(
+            (With<VoxelCloud>, Without<VoxelCloudInfo>),
+            (With<VoxelVolume>, Without<VolumeVoxels>),
+            (Or<(With<DistanceField>, With<RayTarget>)>, Without<Mesh3d>),
+        )>,
+    >,
+    boxes: Query<(), With<BroadphaseBox>>,
+    batches: Query<(&RayBatch, &RayHits)>,
+    overlaps: Res<Overlaps>,
+) -> bool {
+    let has_hits = batches.iter().all(|(batch, hits)| batch.rays.len() == hits.hits.len());
+    unbuilt.is_empty() && has_hits && (boxes.is_empty() || overlaps.frame().is_some())
+}
+
+fn take_picture(
+    In(is_complete): In<bool>,
+    mut commands: Commands,
+    arguments: Res<Arguments>,
+    faults: Res<Faults>,
+    target: Single<&RenderTarget, With<Camera3d>>,
+    mut exit: MessageWriter<AppExit>,
+    mut complete_frames: Local<u32>,
+) {
+    if let Some(fault) = faults.0.first() {
+        eprintln!("error: {fault}");
+        exit.write(AppExit::error());
+    } else if is_complete {
+        commands.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 60));
+        *complete_frames += 1;
+        if *complete_frames == arguments.frames.max(SETTLING_FRAMES) {
+            commands.spawn(Screenshot(target.clone())).observe(save_picture);
+        }
+    }
+}
+
+fn save_picture(
+    captured: On<ScreenshotCaptured>,
+    arguments: Res<Arguments>,
+    mut faults: ResMut<Faults>,
+    mut exit: MessageWriter<AppExit>,
+) {
+    let Some(path) = &arguments.screenshot else { return };
+    let save = || -> Result { Ok(captured.image.clone().try_into_dynamic()?.to_rgb8().save(path)?) };
+    match save() {
+        Ok(()) => _ = exit.write(AppExit::Success),
+        Err(error) => {
+            faults.0.push(format!("{}: {}", path.display(), error.to_string().lines().next().unwrap_or_default()))
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The user's own scan, maps or mesh, with the camera set to see all of it.
+
+use crate::beams::Reach;
+use crate::{Arguments, Faults};
+use bevy::camera_controller::free_camera::FreeCamera;
+use bevy::light::{CascadeShadowConfig, CascadeShadowConfigBuilder, DirectionalLightShadowMap};
+use bevy::prelude::*;
+use bevy_gridworks::formats::{File, FileError};
+use bevy_gridworks::prelude::*;
+use bevy_gridworks::volume::{Class, MapLayers, Numbering, Rgb, Rules, VolumeInput, VolumeRecipe};
+use std::path::Path;
+
+/// By default, the highest point of a height map is at most this share of its longer side.
+const MAX_RELIEF: f64 = 0.25;
+
+pub fn plugin(app: &mut App) {
+    app.insert_resource(ClearColor(Color::srgb(0.11, 0.13, 0.17)))
+        .insert_resource(DirectionalLightShadowMap { size: 4096 })
+        .add_systems(Startup, spawn_data)
+        .add_systems(Update, new_bounds.pipe(frame_camera));
+}
+
+fn spawn_data(
+    mut commands: Commands,
+    arguments: Res<Arguments>,
+    assets: Res<AssetServer>,
+    mut faults: ResMut<Faults>,
+) -> Result {
+    if let Some(path) = &arguments.cloud {
+        commands.spawn(VoxelCloud(assets.load(std::path::absolute(path)?)));
+    }
+    if let Some(path) = &arguments.mesh {
+        commands.spawn(RayTarget(assets.load(std::path::absolute(path)?)));
+    }
+    if let Some(path) = &arguments.heights {
+        match read_maps(path, &arguments) {
+            Ok(input) => _ = commands.spawn(VoxelVolume(assets.add(input.into()))),
+            Err(error) => faults.0.push(error.to_string()),
+        }
+    }
+    Ok(())
+}
+
+/// A game would load a `.volume.ron` recipe. Here the scale is chosen from the map itself.
+fn read_maps(heights: &Path, arguments: &Arguments) -> Result<VolumeInput, FileError> {
+    let top = File::open(heights)?.map()?;
+    let ids = arguments.ids.as_ref().map(|path| File::open(path)?.map()).transpose()?;
+    let highest = f64::from(top.samples().iter().copied().fold(1.0, f32::max));
+    let fitting_scale = (MAX_RELIEF * f64::from(UVec2::from(top.size()).max_element()) / highest).min(1.0);
+    let layers = MapLayers {
+        ids: ids.as_ref(),
+        numbering: Numbering::Consecutive { ground: 1 },
+        height_scale: arguments.height_scale.unwrap_or(fitting_scale),
+        ..MapLayers::new(&top)
+    };
+    let maps = layers.join(&Rules::default()).map_err(|error| FileError::new(heights, error))?;
+    let mut recipe = VolumeRecipe::default();
+    if ids.is_some() {
+        let roof_colors = [0xb5583c, 0xc4714d, 0x9c4a38, 0xcf8a62].map(Rgb).into();
+        recipe.classes =
+            [(1, Class { colors: vec![Rgb(0x8d9488)], ..default() }), (2, Class { roof_colors, ..default() })].into();
+    }
+    recipe.with_maps(maps).map_err(|cause| FileError::new(heights, cause))
+}
+
+/// The lowest and the highest corner of data that has just become ready.
+fn new_bounds(
+    clouds: Query<&VoxelCloudInfo, Added<VoxelCloudInfo>>,
+    volumes: Query<&VolumeVoxels, Added<VolumeVoxels>>,
+    targets: Query<&RayTarget, Added<Reach>>,
+    grids: Res<Assets<RayGridAsset>>,
+) -> Option<[Vec3; 2]> {
+    let of_volume = |voxels: &VolumeVoxels| {
+        let size = UVec2::from(voxels.size()).as_vec2();
+        let top =
+            (0..1024).filter_map(|i| voxels.top((IVec2::new(i % 32, i / 32).as_vec2() * size / 32.0).as_ivec2())).max();
+        [Vec3::ZERO, Vec3::new(size.x, top.unwrap_or(0).into(), size.y)]
+    };
+    let of_target = |target: &RayTarget| {
+        grids.get(&target.0)?.grid().mesh().bounds().map(|bounds| [bounds.min.as_vec3(), bounds.max.as_vec3()])
+    };
+    clouds
+        .iter()
+        .map(|info| [info.min, info.max])
+        .chain(volumes.iter().map(of_volume))
+        .chain(targets.iter().filter_map(of_target))
+        .next()
+}
+
+fn frame_camera(
+    In(bounds): In<Option<[Vec3; 2]>>,
+    camera: Single<(&mut Transform, &mut Projection, &mut FreeCamera)>,
+    sun: Single<(&mut DirectionalLight, &mut CascadeShadowConfig)>,
+) {
+    let Some([min, max]) = bounds else { return };
+    let (center, size) = (min.midpoint(max), if min == max { Vec3::ONE } else { max - min });
+    let (mut transform, mut projection, mut controls) = camera.into_inner();
+    // Flat things are seen from higher up.
+    let direction = Vec3::new(0.4, 0.85 - 0.6 * (size.y / size.max_element()), 1.0).normalize();
+    let view = Transform::from_translation(direction).looking_at(Vec3::ZERO, Vec3::Y).rotation.inverse();
+    let corners =
+        (0..8).map(|corner| view * (size * (IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2).as_vec3() - 0.5)));
+    let distance =
+        corners.map(|corner| corner.z + (corner.xy().abs() / Vec2::new(0.78, 0.46)).max_element()).fold(0.0, f32::max);
+
+    *transform = Transform::from_translation(center + direction * distance).looking_at(center, Vec3::Y);
+    *projection =
+        Projection::Perspective(PerspectiveProjection { near: distance / 1000.0, far: distance * 100.0, ..default() });
+    (controls.walk_speed, controls.run_speed) = (distance / 5.0, distance);
+    let (mut light, mut cascades) = sun.into_inner();
+    light.shadow_depth_bias = distance / 4000.0;
+    let (minimum_distance, first_cascade_far_bound) = (distance / 1000.0, distance);
+    *cascades = CascadeShadowConfigBuilder {
+        num_cascades: 2,
+        minimum_distance,
+        first_cascade_far_bound,
+        maximum_distance: 2.5 * distance,
+        ..default()
+    }
+    .build();
+}

@@ -1,0 +1,66 @@
+//! The flood: the square is paved with the Voronoi cells of the swarm's leaders.
+
+use crate::SQUARE;
+use crate::swarm::Leader;
+use bevy::pbr::{ExtendedMaterial, MaterialExtension};
+use bevy::prelude::*;
+use bevy::render::render_resource::AsBindGroup;
+use bevy::shader::ShaderRef;
+use bevy_gridworks::prelude::*;
+
+const SIZE: UVec2 = UVec2::new(1280, 640);
+const SHADER: &str = "city/territory.wgsl";
+
+type Paving = ExtendedMaterial<StandardMaterial, Territory>;
+
+#[derive(Asset, AsBindGroup, TypePath, Clone)]
+struct Territory {
+    #[texture(100, filterable = false)]
+    label: Handle<Image>,
+    #[texture(101, filterable = false)]
+    distance: Handle<Image>,
+}
+
+impl MaterialExtension for Territory {
+    fn fragment_shader() -> ShaderRef {
+        SHADER.into()
+    }
+}
+
+pub fn plugin(app: &mut App) {
+    app.add_plugins(MaterialPlugin::<Paving>::default())
+        .add_systems(Startup, spawn_field)
+        .add_systems(Update, (follow_leaders, pave));
+}
+
+fn spawn_field(mut commands: Commands) {
+    commands.spawn((DistanceField::default(), Transform::from_xyz(SQUARE.center().x, 0.25, SQUARE.center().y)));
+}
+
+fn follow_leaders(leaders: Query<&Transform, With<Leader>>, mut field: Single<&mut DistanceField>) {
+    let texel = |leader: &Transform| (leader.translation.xz() - SQUARE.min) / SQUARE.size() * SIZE.as_vec2();
+    **field = DistanceField::from_points(
+        SIZE,
+        leaders.iter().zip(0..).map(|(leader, label)| FieldSite { position: texel(leader), label }),
+    );
+}
+
+fn pave(
+    mut commands: Commands,
+    field: Single<(Entity, &DistanceFieldImages), Without<Mesh3d>>,
+    assets: Res<AssetServer>,
+    mut meshes: ResMut<Assets<Mesh>>,
+    mut materials: ResMut<Assets<Paving>>,
+    mut shader: Local<Option<Handle<Shader>>>,
+) {
+    // Waiting for the shader lets a screenshot know that the floor is there.
+    if assets.is_loaded(&*shader.get_or_insert_with(|| assets.load(SHADER))) {
+        let (entity, images) = *field;
+        let extension = Territory { label: images.label.clone(), distance: images.distance.clone() };
+        let material =
+            materials.add(Paving { base: StandardMaterial { perceptual_roughness: 0.8, ..default() }, extension });
+        commands
+            .entity(entity)
+            .insert((Mesh3d(meshes.add(Plane3d::new(Vec3::Y, SQUARE.half_size()))), MeshMaterial3d(material)));
+    }
+}

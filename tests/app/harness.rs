@@ -1,0 +1,168 @@
+//! An app without a window, with an asset folder of its own.
+
+use bevy::app::{Plugins, TerminalCtrlCHandlerPlugin};
+use bevy::camera::RenderTarget;
+use bevy::diagnostic::DiagnosticsStore;
+use bevy::log::LogPlugin;
+use bevy::prelude::*;
+use bevy::render::RenderPlugin;
+use bevy::render::gpu_readback::{Readback, ReadbackComplete};
+use bevy::render::render_resource::{TextureFormat, TextureUsages};
+use bevy::window::ExitCondition;
+use bevy::winit::WinitPlugin;
+use bevy_gridworks::prelude::*;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+pub const PICTURE_SIDE: usize = 64;
+/// Only there to end a test that would wait for ever.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+#[derive(Resource, Default)]
+struct Errors(Vec<GridworksError>);
+
+#[derive(Component)]
+struct Bytes(Vec<u8>);
+
+#[derive(Deref, DerefMut)]
+pub struct Game(App);
+
+pub fn assets_in(folder: &Path) -> AssetPlugin {
+    AssetPlugin { file_path: folder.display().to_string(), ..default() }
+}
+
+impl Game {
+    pub fn with_renderer<M>(assets: AssetPlugin, plugins: impl Plugins<M>) -> Self {
+        let engine = DefaultPlugins
+            .set(assets)
+            .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
+            .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
+            .disable::<WinitPlugin>()
+            .disable::<LogPlugin>()
+            .disable::<TerminalCtrlCHandlerPlugin>();
+        Self::new((engine, plugins))
+    }
+
+    pub fn without_renderer<M>(assets: AssetPlugin, plugins: impl Plugins<M>) -> Self {
+        Self::new((MinimalPlugins, TransformPlugin, assets, plugins))
+    }
+
+    fn new<M>(plugins: impl Plugins<M>) -> Self {
+        let mut app = App::new();
+        let collect =
+            |mut new: MessageReader<GridworksError>, mut all: ResMut<Errors>| all.0.extend(new.read().cloned());
+        app.add_plugins(plugins).init_resource::<Errors>().add_systems(Last, collect);
+        while app.plugins_state() == bevy::app::PluginsState::Adding {
+            std::thread::yield_now();
+        }
+        app.finish();
+        app.cleanup();
+        Self(app)
+    }
+
+    pub fn frames(&mut self, count: usize) {
+        for _ in 0..count {
+            self.update();
+            assert_eq!(self.should_exit(), None, "wgpu's validation failed");
+        }
+    }
+
+    /// Runs frames until `result` has one.
+    #[track_caller]
+    pub fn until<T>(&mut self, mut result: impl FnMut(&mut World) -> Option<T>) -> T {
+        let start = Instant::now();
+        loop {
+            self.frames(1);
+            if let Some(result) = result(self.world_mut()) {
+                return result;
+            }
+            assert!(start.elapsed() < PATIENCE, "no result; the errors are {:?}", self.errors());
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+        self.world_mut().spawn(bundle).id()
+    }
+
+    pub fn load<A: Asset>(&self, name: &'static str) -> Handle<A> {
+        self.world().resource::<AssetServer>().load(name)
+    }
+
+    pub fn add<A: Asset>(&mut self, asset: A) -> Handle<A> {
+        self.world_mut().resource_mut::<Assets<A>>().add(asset)
+    }
+
+    #[track_caller]
+    pub fn wait_for<C: Component + Clone>(&mut self, entity: Entity) -> C {
+        self.until(|world| world.get::<C>(entity).cloned())
+    }
+
+    /// Every error so far.
+    pub fn errors(&self) -> &[GridworksError] {
+        &self.world().resource::<Errors>().0
+    }
+
+    /// Waits for the error about `entity`, and checks that no second one follows.
+    #[track_caller]
+    pub fn error_of(&mut self, entity: impl Into<Option<Entity>>) -> String {
+        let entity = entity.into();
+        let cause = self.until(|world| {
+            Some(world.resource::<Errors>().0.iter().find(|error| error.entity == entity)?.cause.clone())
+        });
+        self.frames(8);
+        assert_eq!(self.errors().iter().filter(|error| error.entity == entity).count(), 1, "{:?}", self.errors());
+        cause
+    }
+
+    /// Waits for proof that `job` has run on the GPU: a time, and buffers that it holds there.
+    pub fn assert_used_gpu(&mut self, job: Job) {
+        let is_above_zero = |world: &World, path| {
+            world.resource::<DiagnosticsStore>().get_measurement(&path).is_some_and(|last| last.value > 0.0)
+        };
+        self.until(|world| {
+            (is_above_zero(world, job.time_path()) && is_above_zero(world, job.memory_path())).then_some(())
+        });
+    }
+
+    /// Checks that `job` comes to rest and then runs no more.
+    pub fn assert_idle(&mut self, job: Job) {
+        let mut last_run_after = |frames| {
+            self.frames(frames);
+            self.world().resource::<DiagnosticsStore>().get_measurement(&job.time_path()).map(|last| last.time)
+        };
+        assert_eq!(last_run_after(60), last_run_after(20));
+    }
+
+    /// The texels of `image` as the GPU has them. Its rows must be whole multiples of 256 bytes.
+    pub fn read_image<T: bytemuck::Pod>(&mut self, image: &Handle<Image>) -> Vec<T> {
+        self.frames(3);
+        let reader = self.spawn(Readback::texture(image.clone()));
+        self.world_mut().entity_mut(reader).observe(|done: On<ReadbackComplete>, mut commands: Commands| {
+            commands.entity(done.entity).try_insert(Bytes(done.data.clone()));
+        });
+        let texels = self.until(|world| Some(bytemuck::pod_collect_to_vec(&world.get::<Bytes>(reader)?.0)));
+        self.world_mut().despawn(reader);
+        texels
+    }
+
+    /// A camera that draws on black into the image that it returns.
+    pub fn camera(&mut self, bundle: impl Bundle) -> Handle<Image> {
+        let mut image =
+            Image::new_target_texture(PICTURE_SIDE as u32, PICTURE_SIDE as u32, TextureFormat::Rgba8UnormSrgb, None);
+        image.texture_descriptor.usage |= TextureUsages::COPY_SRC;
+        let (image, camera) = (self.add(image), Camera { clear_color: Color::BLACK.into(), ..default() });
+        self.spawn((Camera3d::default(), camera, RenderTarget::Image(image.clone().into()), bundle));
+        image
+    }
+
+    /// The strongest channel at each place of a camera's picture: `r`, `g`, `b`, or `.` where it is black.
+    pub fn hues(&mut self, image: &Handle<Image>, places: &[[usize; 2]]) -> String {
+        let pixels = self.read_image::<[u8; 4]>(image);
+        let hue = |&[x, y]: &[usize; 2]| {
+            let (strength, name) = pixels[y * PICTURE_SIDE + x].into_iter().zip("rgb".chars()).max().unwrap();
+            if strength > 20 { name } else { '.' }
+        };
+        places.iter().map(hue).collect()
+    }
+}

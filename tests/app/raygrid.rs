@@ -1,0 +1,102 @@
+use crate::harness::{Game, assets_in};
+use bevy::asset::processor::{AssetProcessor, FileTransactionLogFactory};
+use bevy::ecs::system::RunSystemOnce;
+use bevy::prelude::*;
+use bevy_gridworks::prelude::*;
+use std::path::Path;
+
+/// A square from -1 to 1 at `height` that faces up, and its recipe.
+fn write_floor(folder: &Path, height: f32) {
+    let obj = format!("v -1 {height} -1\nv -1 {height} 1\nv 1 {height} 1\nv 1 {height} -1\nf 1 2 3 4\n");
+    std::fs::write(folder.join("floor.obj"), obj).unwrap();
+    std::fs::write(folder.join("floor.raygrid.ron"), r#"(mesh: "floor.obj")"#).unwrap();
+}
+
+fn down_at(x: f32) -> Ray3d {
+    Ray3d::new(Vec3::new(x, 10.0, 0.25), Dir3::NEG_Y)
+}
+
+fn cast(world: &mut World, ray: Ray3d) -> Option<RayHit> {
+    world.run_system_once(move |rays: RayGridCast| rays.nearest(ray)).unwrap()
+}
+
+#[test]
+fn a_second_start_does_not_bake_again_but_a_changed_mesh_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, baked] = ["assets", "baked"].map(|name| folder.path().join(name));
+    std::fs::create_dir(&source).unwrap();
+    let start = |height| {
+        write_floor(&source, height);
+        let assets = AssetPlugin {
+            mode: AssetMode::Processed,
+            processed_file_path: baked.display().to_string(),
+            ..assets_in(&source)
+        };
+        let mut game = Game::without_renderer(assets, RayGridPlugin);
+        let log = FileTransactionLogFactory { file_path: folder.path().join("log") };
+        game.world().resource::<AssetProcessor>().data().set_log_factory(Box::new(log)).unwrap();
+        let grid = game.load("floor.raygrid.ron");
+        game.spawn(RayTarget(grid.clone()));
+        assert_eq!(game.until(|world| cast(world, down_at(0.0))).distance, 10.0 - height);
+        assert!(game.world().resource::<Assets<RayGridAsset>>().get(&grid).unwrap().is_baked());
+        baked.join("floor.raygrid.ron").metadata().unwrap().modified().unwrap()
+    };
+    let written = [2.0, 2.0, 3.0].map(start);
+    assert!(written[0] == written[1] && written[1] != written[2]);
+}
+
+#[test]
+fn batches_meet_moving_targets_as_single_casts_do() {
+    let folder = tempfile::tempdir().unwrap();
+    write_floor(folder.path(), 0.0);
+    let mut game = Game::with_renderer(assets_in(folder.path()), RayGridPlugin);
+    let grid = game.load("floor.raygrid.ron");
+    let wide = game.spawn((RayTarget(grid.clone()), Transform::from_scale(Vec3::splat(4.0))));
+    let high = game.spawn(RayTarget(grid.clone()));
+    let rays = [-3.0, 0.5, 3.0, 9.0].map(down_at);
+    let (all, near) = (
+        game.spawn(RayBatch::new(rays)),
+        game.spawn(RayBatch { max_distance: 7.0, any_hit: true, ..RayBatch::new([rays[2]]) }),
+    );
+
+    for (run_on, x, expected) in [(RunOn::RenderGraph, 3.0, [wide, wide, high]), (RunOn::Cpu, -3.0, [high, wide, wide])]
+    {
+        game.world_mut().resource_mut::<RayGridSettings>().run_on = run_on;
+        game.world_mut().entity_mut(high).insert(Transform::from_xyz(x, 4.0, 0.0));
+        let is_there = |hits: &Vec<Option<RayHit>>| hits.iter().flatten().map(|hit| hit.entity).eq(expected);
+        let hits = game.until(|world| Some(world.get::<RayHits>(all)?.hits.clone()).filter(is_there));
+        for (ray, hit) in rays.into_iter().zip(hits) {
+            let single = cast(game.world_mut(), ray);
+            assert_eq!(hit.map(|hit| (hit.entity, hit.triangle)), single.map(|hit| (hit.entity, hit.triangle)));
+            let height = |hit: RayHit| if hit.entity == high { 4.0 } else { 0.0 };
+            assert!(
+                hit.is_none_or(
+                    |hit| hit.point.abs_diff_eq(ray.origin.with_y(height(hit)), 1e-5) && hit.normal.y > 0.9999
+                )
+            );
+        }
+        game.until(|world| (world.get::<RayHits>(near)?.hits[0].is_some() == (x > 0.0)).then_some(()));
+    }
+    assert!(!game.world().resource::<Assets<RayGridAsset>>().get(&grid).unwrap().is_baked());
+    game.assert_used_gpu(Job::RayGrid);
+    game.assert_idle(Job::RayGrid);
+    assert_eq!(game.errors(), []);
+}
+
+#[test]
+fn bad_targets_and_rays_are_reported_and_the_rest_still_hit() {
+    let folder = tempfile::tempdir().unwrap();
+    write_floor(folder.path(), 0.0);
+    std::fs::write(folder.path().join("cut.raygrid"), b"GWRAYGRD\x01").unwrap();
+    let mut game = Game::with_renderer(assets_in(folder.path()), RayGridPlugin);
+    let [floor, cut] = ["floor.obj", "cut.raygrid"].map(|name| RayTarget(game.load(name)));
+    let (cut, flattened) =
+        (game.spawn(cut), game.spawn((floor.clone(), Transform::from_scale(Vec3::new(1.0, 0.0, 1.0)))));
+    let (floor, batch) = (game.spawn(floor), game.spawn(RayBatch::new([0.0, f32::NAN].map(down_at))));
+
+    assert_eq!(game.error_of(cut), "cut.raygrid: the file is cut off");
+    assert!(game.error_of(flattened).contains("scale of 0"));
+    assert!(game.error_of(batch).starts_with("ray 1: "));
+    let hits = game.until(|world| Some(world.get::<RayHits>(batch)?.hits.clone()).filter(|hits| hits[0].is_some()));
+    assert_eq!((hits[0].unwrap().entity, hits[1]), (floor, None));
+}
