@@ -29,9 +29,14 @@ fn show_targets(
         else {
             continue;
         };
-        let material = StandardMaterial { double_sided: true, cull_mode: None, ..Color::srgb(0.72, 0.74, 0.78).into() };
+        // Tinted by height, so that floors stand out from walls.
+        let share = |corner: Vec3| ((f64::from(corner.y) - bounds.min.y) / bounds.size().y.max(1e-30)) as f32;
+        let tint = |corner| LinearRgba::rgb(0.02, 0.09, 0.2).mix(&LinearRgba::rgb(0.42, 0.46, 0.52), share(corner));
+        let colors: Vec<_> =
+            asset.grid().mesh().triangles().flatten().map(|corner| tint(corner).to_f32_array()).collect();
+        let material = StandardMaterial { double_sided: true, cull_mode: None, ..default() };
         commands.entity(entity).insert((
-            Mesh3d(meshes.add(asset.to_mesh())),
+            Mesh3d(meshes.add(asset.to_mesh().with_inserted_attribute(Mesh::ATTRIBUTE_COLOR, colors))),
             MeshMaterial3d(materials.add(material)),
             Reach {
                 center: *transform * bounds.center().as_vec3(),
@@ -44,7 +49,7 @@ fn show_targets(
 
 fn aim_lamps(mut lamps: Query<(&Reach, &mut RayBatch)>, time: Res<Time>) {
     for (reach, mut batch) in &mut lamps {
-        let offset = Quat::from_rotation_y(0.25 * time.elapsed_secs()) * Vec3::new(1.5, 1.0, 0.55);
+        let offset = Quat::from_rotation_y(0.25 * time.elapsed_secs()) * Vec3::new(1.15, 1.4, 0.45);
         let lamp = Transform::from_translation(reach.center + offset * reach.radius).looking_at(reach.center, Vec3::Y);
         // A sunflower's pattern fills the cone evenly.
         let spread =
@@ -61,8 +66,8 @@ fn draw_hits(lamps: Query<(&Reach, &RayBatch, &RayHits)>, mut gizmos: Gizmos) {
         for (index, (ray, hit)) in batch.rays.iter().zip(hits).enumerate() {
             let Some(hit) = hit else { continue };
             let facing = hit.normal * -hit.normal.dot(*ray.direction).signum();
-            gizmos.ray(hit.point, facing * reach.radius * 0.014, LIGHT);
-            if index % 13 == 0 {
+            gizmos.ray(hit.point, facing * reach.radius * 0.01, LIGHT);
+            if index % 29 == 0 {
                 gizmos.line_gradient(ray.origin, hit.point, LIGHT.with_alpha(0.5), LIGHT.with_alpha(0.12));
             }
         }

@@ -4,9 +4,10 @@ use crate::{Arguments, Faults};
 use bevy::app::{PluginGroupBuilder, ScheduleRunnerPlugin};
 use bevy::camera::RenderTarget;
 use bevy::prelude::*;
-use bevy::render::RenderPlugin;
-use bevy::render::render_resource::TextureFormat;
+use bevy::render::render_resource::{PollType, TextureFormat};
+use bevy::render::renderer::RenderDevice;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
+use bevy::render::{Render, RenderApp, RenderPlugin, RenderSystems};
 use bevy::time::TimeUpdateStrategy;
 use bevy::window::ExitCondition;
 use bevy::winit::WinitPlugin;
@@ -14,7 +15,7 @@ use bevy_gridworks::prelude::*;
 use std::time::Duration;
 
 const SIZE: UVec2 = UVec2::new(1600, 900);
-/// Meshes and materials reach the screen this many frames after they are spawned.
+/// A camera has all of its pipelines, shadows and gizmos after this many frames.
 const SETTLING_FRAMES: u32 = 3;
 
 pub fn without_window(plugins: PluginGroupBuilder) -> PluginGroupBuilder {
@@ -23,6 +24,13 @@ pub fn without_window(plugins: PluginGroupBuilder) -> PluginGroupBuilder {
         .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
         .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
         .add(ScheduleRunnerPlugin::default())
+        .add(keep_pace)
+}
+
+/// With no window to wait for, the app would queue frames far faster than a slow GPU draws them.
+fn keep_pace(app: &mut App) {
+    let wait = |device: Res<RenderDevice>| _ = device.poll(PollType::wait_indefinitely());
+    app.sub_app_mut(RenderApp).add_systems(Render, wait.in_set(RenderSystems::Cleanup));
 }
 
 pub fn plugin(app: &mut App) {
@@ -32,7 +40,7 @@ pub fn plugin(app: &mut App) {
         .add_systems(Last, is_complete.pipe(take_picture));
 }
 
-fn draw_to_image(mut target: Single<&mut RenderTarget, With<Camera3d>>, mut images: ResMut<Assets<Image>>) {
+fn draw_to_image(mut target: Single<&mut RenderTarget>, mut images: ResMut<Assets<Image>>) {
     let image = Image::new_target_texture(SIZE.x, SIZE.y, TextureFormat::Rgba8UnormSrgb, None);
     **target = RenderTarget::Image(images.add(image).into());
 }
@@ -59,17 +67,22 @@ fn take_picture(
     mut commands: Commands,
     arguments: Res<Arguments>,
     faults: Res<Faults>,
-    target: Single<&RenderTarget, With<Camera3d>>,
+    camera: Single<(&mut Camera, &RenderTarget)>,
     mut exit: MessageWriter<AppExit>,
     mut complete_frames: Local<u32>,
 ) {
+    let (mut camera, target) = camera.into_inner();
+    // On a software driver drawing is most of the time, so only the frames that the picture needs are drawn.
+    let last_frame = arguments.frames.max(SETTLING_FRAMES);
+    camera.is_active =
+        !arguments.headless || (is_complete && (last_frame - SETTLING_FRAMES..last_frame).contains(&*complete_frames));
     if let Some(fault) = faults.0.first() {
         eprintln!("error: {fault}");
         exit.write(AppExit::error());
     } else if is_complete {
         commands.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 60));
         *complete_frames += 1;
-        if *complete_frames == arguments.frames.max(SETTLING_FRAMES) {
+        if *complete_frames == last_frame {
             commands.spawn(Screenshot(target.clone())).observe(save_picture);
         }
     }

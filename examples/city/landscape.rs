@@ -7,7 +7,7 @@ use bevy_gridworks::data::{PointCloud, random::Stream};
 use bevy_gridworks::prelude::*;
 use std::f32::consts::TAU;
 
-const AREA: Rect = Rect { min: Vec2::new(-560.0, -520.0), max: Vec2::new(200.0, 130.0) };
+const AREA: Rect = Rect { min: Vec2::new(-560.0, -520.0), max: Vec2::new(200.0, 150.0) };
 const TREE_SITES: u32 = 16_000;
 const LAKE_LEVEL: f32 = -1.0;
 

@@ -72,7 +72,7 @@ fn main() -> AppExit {
     let shows_own_data = arguments.cloud.is_some() || arguments.heights.is_some() || arguments.mesh.is_some();
     let assets = match shows_own_data {
         true => AssetPlugin { unapproved_path_mode: UnapprovedPathMode::Allow, ..default() },
-        false => AssetPlugin { mode: AssetMode::Processed, watch_for_changes_override: Some(false), ..default() },
+        false => AssetPlugin { mode: AssetMode::Processed, ..default() },
     };
 
     let mut app = App::new();
@@ -108,7 +108,7 @@ fn spawn_camera_and_sun(mut commands: Commands) {
     commands.spawn((
         Camera3d::default(),
         Projection::Perspective(PerspectiveProjection { far: 1e6, ..default() }),
-        Transform::from_xyz(78.0, 66.0, 158.0).looking_at(Vec3::new(-16.0, 10.0, 0.0), Vec3::Y),
+        Transform::from_xyz(78.0, 66.0, 158.0).looking_at(Vec3::new(-16.0, 15.0, 0.0), Vec3::Y),
         FreeCamera { walk_speed: 40.0, run_speed: 160.0, ..default() },
     ));
     commands.spawn((

@@ -96,12 +96,12 @@ fn frame_camera(
     let (center, size) = (min.midpoint(max), if min == max { Vec3::ONE } else { max - min });
     let (mut transform, mut projection, mut controls) = camera.into_inner();
     // Flat things are seen from higher up.
-    let direction = Vec3::new(0.4, 0.85 - 0.6 * (size.y / size.max_element()), 1.0).normalize();
+    let direction = Vec3::new(0.4, 1.3 - 1.2 * (size.y / size.max_element()), 1.0).normalize();
     let view = Transform::from_translation(direction).looking_at(Vec3::ZERO, Vec3::Y).rotation.inverse();
     let corners =
         (0..8).map(|corner| view * (size * (IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2).as_vec3() - 0.5)));
     let distance =
-        corners.map(|corner| corner.z + (corner.xy().abs() / Vec2::new(0.78, 0.46)).max_element()).fold(0.0, f32::max);
+        corners.map(|corner| corner.z + (corner.xy().abs() / Vec2::new(0.73, 0.41)).max_element()).fold(0.0, f32::max);
 
     *transform = Transform::from_translation(center + direction * distance).looking_at(center, Vec3::Y);
     *projection =

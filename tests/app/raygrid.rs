@@ -2,6 +2,7 @@ use crate::harness::{Game, assets_in};
 use bevy::asset::processor::{AssetProcessor, FileTransactionLogFactory};
 use bevy::ecs::system::RunSystemOnce;
 use bevy::prelude::*;
+use bevy::tasks::block_on;
 use bevy_gridworks::prelude::*;
 use std::path::Path;
 
@@ -38,11 +39,13 @@ fn a_second_start_does_not_bake_again_but_a_changed_mesh_does() {
         let grid = game.load("floor.raygrid.ron");
         game.spawn(RayTarget(grid.clone()));
         assert_eq!(game.until(|world| cast(world, down_at(0.0))).distance, 10.0 - height);
-        assert!(game.world().resource::<Assets<RayGridAsset>>().get(&grid).unwrap().is_baked());
-        baked.join("floor.raygrid.ron").metadata().unwrap().modified().unwrap()
+        block_on(game.world().resource::<AssetProcessor>().data().wait_until_finished());
+        let is_baked = game.world().resource::<Assets<RayGridAsset>>().get(&grid).unwrap().is_baked();
+        (is_baked, baked.join("floor.raygrid.ron").metadata().unwrap().modified().unwrap())
     };
-    let written = [2.0, 2.0, 3.0].map(start);
-    assert!(written[0] == written[1] && written[1] != written[2]);
+    let [first, second, _, after_change, last] = [2.0, 2.0, 3.0, 3.0, 3.0].map(start);
+    assert!(first.0 && first == second);
+    assert!(after_change.0 && after_change.1 != first.1 && after_change == last);
 }
 
 #[test]

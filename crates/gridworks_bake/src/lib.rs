@@ -24,6 +24,13 @@ pub fn read_recipe<T: serde::de::DeserializeOwned>(file: &File) -> Result<T, Fil
     })
 }
 
+/// Tells whether the inputs of a bake have changed.
+pub fn checksum(files: &[File]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    files.iter().for_each(|file| hasher.update(file.bytes()));
+    hasher.finalize()
+}
+
 /// Writes under a temporary name and renames, so that `path` is always either the old file or the new one.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     let write = || {

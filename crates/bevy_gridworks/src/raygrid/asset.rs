@@ -19,6 +19,15 @@ use std::sync::Arc;
 pub struct RayGridAsset {
     pub(super) grid: Arc<RayGrid>,
     is_baked: bool,
+    origin: Option<Origin>,
+}
+
+/// What a grid was built from. The processor stores it beside the grid.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Origin {
+    recipe: RayGridRecipe,
+    /// Of the mesh and its buffers.
+    checksum: u32,
 }
 
 impl RayGridAsset {
@@ -44,44 +53,52 @@ impl RayGridAsset {
 
 impl From<RayGrid> for RayGridAsset {
     fn from(grid: RayGrid) -> Self {
-        Self { grid: Arc::new(grid), is_baked: false }
+        Self { grid: Arc::new(grid), is_baked: false, origin: None }
     }
 }
 
 /// Loads a [`RayGridAsset`], and builds its grid unless the file holds one.
-#[derive(TypePath, Default)]
-pub struct RayGridLoader;
+#[derive(TypePath)]
+pub struct RayGridLoader {
+    /// Bevy's processor may pass a recipe as unchanged before it has looked at the mesh, and catch up only
+    /// at the next start. So while it is on, a baked grid is checked against its mesh.
+    pub(super) checks_bakes: bool,
+}
 
 impl AssetLoader for RayGridLoader {
     type Asset = RayGridAsset;
-    type Settings = ();
+    type Settings = Option<Origin>;
     type Error = FileError;
 
     async fn load(
         &self,
         reader: &mut dyn Reader,
-        (): &(),
+        baked_from: &Option<Origin>,
         context: &mut LoadContext<'_>,
     ) -> Result<RayGridAsset, FileError> {
         let file = read_own(reader, context).await?;
-        // The processor keeps a recipe's name for what it bakes.
-        if raygrid::is_baked(&file) || file.extension() == "raygrid" {
-            return Ok(RayGridAsset { grid: Arc::new(raygrid::read(&file)?), is_baked: true });
-        }
-        let blamed = file.path().to_owned();
-        let (recipe, file) = if file.extension() == "ron" {
-            let recipe: RayGridRecipe = read_recipe(&file)?;
-            (recipe.clone(), read_beside(&file, &recipe.mesh, context).await?)
-        } else {
-            (RayGridRecipe::default(), file)
+        let read_baked = || Ok(RayGridAsset { is_baked: true, ..raygrid::read(&file)?.into() });
+        let recipe = match baked_from {
+            Some(origin) if self.checks_bakes => Some(origin.recipe.clone()),
+            // The processor keeps a recipe's name for what it bakes.
+            _ if raygrid::is_baked(&file) || file.extension() == "raygrid" => return read_baked(),
+            _ => (file.extension() == "ron").then(|| read_recipe(&file)).transpose()?,
         };
-        let mut companions = Vec::new();
-        for name in file.mesh_companions()? {
-            companions.push(read_beside(&file, &name, context).await?);
+        let mut inputs = vec![match &recipe {
+            Some(RayGridRecipe { mesh, .. }) => read_beside(&file, mesh, context).await?,
+            None => file.clone(),
+        }];
+        for name in inputs[0].mesh_companions()? {
+            inputs.push(read_beside(&inputs[0], &name, context).await?);
+        }
+        let origin = Origin { recipe: recipe.unwrap_or_default(), checksum: gridworks_bake::checksum(&inputs) };
+        if baked_from.as_ref().is_some_and(|baked_from| baked_from.checksum == origin.checksum) {
+            return read_baked();
         }
         let build = async move {
-            let mesh = recipe.triangles(&file, file.mesh(&companions)?)?;
-            RayGrid::build(mesh, &recipe.grid).map(RayGridAsset::from).map_err(|error| FileError::new(blamed, error))
+            let mesh = origin.recipe.triangles(&inputs[0], inputs[0].mesh(&inputs[1..])?)?;
+            let grid = RayGrid::build(mesh, &origin.recipe.grid).map_err(|error| file.error(error))?;
+            Ok(RayGridAsset { origin: Some(origin), ..grid.into() })
         };
         AsyncComputeTaskPool::get().spawn(build).await
     }
@@ -117,12 +134,13 @@ impl Process for RayGridProcessor {
         context: &mut ProcessContext<'_>,
         _: &Self::Settings,
         writer: &mut Writer,
-    ) -> Result<(), ProcessError> {
-        let loaded = context.load_source_asset::<RayGridLoader>(&()).await?;
-        let asset = loaded.get::<RayGridAsset>().ok_or(ProcessError::WrongMetaType)?;
+    ) -> Result<Option<Origin>, ProcessError> {
+        let loaded = context.load_source_asset::<RayGridLoader>(&None).await?;
+        let asset = loaded.take::<RayGridAsset>().ok_or(ProcessError::WrongMetaType)?;
         writer
             .write_all(&raygrid::to_bytes(&asset.grid))
             .await
-            .map_err(|error| ProcessError::AssetSaveError(error.into()))
+            .map_err(|error| ProcessError::AssetSaveError(error.into()))?;
+        Ok(asset.origin)
     }
 }

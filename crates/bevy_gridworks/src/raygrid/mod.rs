@@ -11,7 +11,7 @@ pub use scene::RayGridCast;
 
 use crate::shared::{Mailbox, add_frame_pass, add_job, report_failed_loads, share};
 use crate::{Job, RunOn};
-use bevy::asset::AsAssetId;
+use bevy::asset::{AsAssetId, processor::AssetProcessor};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -24,9 +24,10 @@ pub struct RayGridPlugin;
 impl Plugin for RayGridPlugin {
     fn build(&self, app: &mut App) {
         add_job(app, Job::RayGrid);
+        let checks_bakes = app.world().contains_resource::<AssetProcessor>();
         share::<Mailbox<batches::Answer>>(app)
             .init_asset::<RayGridAsset>()
-            .register_asset_loader(RayGridLoader)
+            .register_asset_loader(RayGridLoader { checks_bakes })
             .register_asset_processor(RayGridProcessor)
             .set_default_asset_processor::<RayGridProcessor>("raygrid.ron")
             .init_resource::<Mailbox<batches::Request>>()
