@@ -1,11 +1,12 @@
 //! Running without a window, and saving a picture once the scene is complete.
 
-use crate::{Arguments, Faults};
+use crate::panel::Held;
+use crate::{Arguments, Faults, is_software};
 use bevy::app::{PluginGroupBuilder, ScheduleRunnerPlugin};
 use bevy::camera::RenderTarget;
 use bevy::prelude::*;
 use bevy::render::render_resource::{PollType, TextureFormat};
-use bevy::render::renderer::RenderDevice;
+use bevy::render::renderer::{RenderAdapterInfo, RenderDevice};
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
 use bevy::render::{Render, RenderApp, RenderPlugin, RenderSystems};
 use bevy::time::TimeUpdateStrategy;
@@ -16,7 +17,9 @@ use std::time::Duration;
 
 const SIZE: UVec2 = UVec2::new(1600, 900);
 /// A camera has all of its pipelines, shadows and gizmos after this many frames.
-const SETTLING_FRAMES: u32 = 3;
+const SETTLING_FRAMES: u32 = 2;
+/// Enough to draw, for the figures of that to reach the panel, and for the panel's glyphs to reach the GPU.
+const MIN_FRAMES: u32 = 8;
 
 pub fn without_window(plugins: PluginGroupBuilder) -> PluginGroupBuilder {
     plugins
@@ -67,15 +70,21 @@ fn take_picture(
     mut commands: Commands,
     arguments: Res<Arguments>,
     faults: Res<Faults>,
+    adapter: Res<RenderAdapterInfo>,
     camera: Single<(&mut Camera, &RenderTarget)>,
     mut exit: MessageWriter<AppExit>,
     mut complete_frames: Local<u32>,
 ) {
     let (mut camera, target) = camera.into_inner();
-    // On a software driver drawing is most of the time, so only the frames that the picture needs are drawn.
-    let last_frame = arguments.frames.max(SETTLING_FRAMES);
-    camera.is_active =
-        !arguments.headless || (is_complete && (last_frame - SETTLING_FRAMES..last_frame).contains(&*complete_frames));
+    let last_frame = arguments.frames.max(MIN_FRAMES);
+    // On a software driver drawing is most of the time, so only the first and the last frames are drawn.
+    let is_needed = is_complete
+        && (*complete_frames < SETTLING_FRAMES
+            || (last_frame - SETTLING_FRAMES..last_frame).contains(&*complete_frames));
+    camera.is_active = is_needed || !(arguments.headless && is_software(&adapter));
+    if *complete_frames + SETTLING_FRAMES + 2 == last_frame {
+        commands.insert_resource(Held);
+    }
     if let Some(fault) = faults.0.first() {
         eprintln!("error: {fault}");
         exit.write(AppExit::error());

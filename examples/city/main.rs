@@ -53,8 +53,8 @@ struct Arguments {
     /// Saves a picture once the scene is complete, and exits.
     #[arg(long, value_name = "FILE.png")]
     screenshot: Option<PathBuf>,
-    /// How many frames the complete scene runs before that.
-    #[arg(long, default_value_t = 10, requires = "screenshot")]
+    /// How many frames the complete scene runs before that; at least 8.
+    #[arg(long, default_value_t = 8, requires = "screenshot")]
     frames: u32,
 }
 

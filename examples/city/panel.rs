@@ -7,8 +7,19 @@ use bevy::render::renderer::RenderAdapterInfo;
 use bevy_egui::{EguiContexts, EguiPlugin, EguiPrimaryContextPass, egui};
 use bevy_gridworks::prelude::*;
 
+/// While this is there, the figures stay as they are.
+#[derive(Resource)]
+pub struct Held;
+
+/// A job's name, time, memory and counts.
+#[derive(Resource, Default)]
+struct Rows(Vec<[String; 4]>);
+
 pub fn plugin(app: &mut App) {
-    app.add_plugins(EguiPlugin::default()).add_systems(EguiPrimaryContextPass, describe_jobs.pipe(show_panel));
+    app.add_plugins(EguiPlugin::default())
+        .init_resource::<Rows>()
+        .add_systems(Update, describe_jobs.pipe(add_diagnostics).run_if(not(resource_exists::<Held>)))
+        .add_systems(EguiPrimaryContextPass, show_panel);
 }
 
 /// Such as 3,000 or 1.25 M.
@@ -64,30 +75,34 @@ fn describe_jobs(
     rows
 }
 
-fn show_panel(
-    In(rows): In<Vec<(Job, &'static str, String)>>,
-    mut contexts: EguiContexts,
+fn add_diagnostics(
+    In(jobs): In<Vec<(Job, &'static str, String)>>,
     diagnostics: Res<DiagnosticsStore>,
-    adapter: Res<RenderAdapterInfo>,
-    faults: Res<Faults>,
+    mut rows: ResMut<Rows>,
 ) {
     let latest = |path: DiagnosticPath| diagnostics.get_measurement(&path).map(|measurement| measurement.value);
     let median = |path: DiagnosticPath| {
         let mut values: Vec<f64> = diagnostics.get(&path)?.values().copied().collect();
         values.sort_by(f64::total_cmp);
-        values.get(values.len() / 2).copied()
+        values.get(values.len().saturating_sub(1) / 2).copied()
     };
+    let row = |(job, name, counts): (Job, &str, String)| {
+        let time = median(job.time_path()).map_or_else(String::new, |ms| format!("{ms:.2} ms"));
+        let memory = latest(job.memory_path()).map_or_else(String::new, |bytes| format!("{:.1} MB", bytes / 1e6));
+        [name.to_owned(), time, memory, counts]
+    };
+    rows.0 = jobs.into_iter().map(row).collect();
+}
+
+fn show_panel(mut contexts: EguiContexts, rows: Res<Rows>, adapter: Res<RenderAdapterInfo>, faults: Res<Faults>) {
     let Ok(context) = contexts.ctx_mut() else { return };
     context.all_styles_mut(|style| {
         (style.animation_time, style.visuals.override_text_color) = (0.0, Some(egui::Color32::from_gray(225)))
     });
     egui::Window::new("Gridworks").default_pos([12.0, 12.0]).resizable(false).show(context, |ui| {
         egui::Grid::new("jobs").striped(true).spacing([14.0, 4.0]).show(ui, |ui| {
-            for (job, name, counts) in rows {
-                ui.label(name);
-                ui.label(median(job.time_path()).map_or_else(String::new, |ms| format!("{ms:.2} ms")));
-                ui.label(latest(job.memory_path()).map_or_else(String::new, |bytes| format!("{:.1} MB", bytes / 1e6)));
-                ui.label(counts);
+            for row in &rows.0 {
+                row.iter().for_each(|cell| _ = ui.label(cell));
                 ui.end_row();
             }
         });

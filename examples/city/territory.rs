@@ -1,14 +1,14 @@
 //! The flood: the square is paved with the Voronoi cells of the swarm's leaders.
 
-use crate::SQUARE;
 use crate::swarm::Leader;
+use crate::{SQUARE, is_software};
 use bevy::pbr::{ExtendedMaterial, MaterialExtension};
 use bevy::prelude::*;
 use bevy::render::render_resource::AsBindGroup;
+use bevy::render::renderer::RenderAdapterInfo;
 use bevy::shader::ShaderRef;
 use bevy_gridworks::prelude::*;
 
-const SIZE: UVec2 = UVec2::new(1280, 640);
 const SHADER: &str = "city/territory.wgsl";
 
 type Paving = ExtendedMaterial<StandardMaterial, Territory>;
@@ -37,12 +37,18 @@ fn spawn_field(mut commands: Commands) {
     commands.spawn((DistanceField::default(), Transform::from_xyz(SQUARE.center().x, 0.25, SQUARE.center().y)));
 }
 
-fn follow_leaders(leaders: Query<&Transform, With<Leader>>, mut field: Single<&mut DistanceField>) {
-    let texel = |leader: &Transform| (leader.translation.xz() - SQUARE.min) / SQUARE.size() * SIZE.as_vec2();
-    **field = DistanceField::from_points(
-        SIZE,
-        leaders.iter().zip(0..).map(|(leader, label)| FieldSite { position: texel(leader), label }),
-    );
+fn follow_leaders(
+    leaders: Query<&Transform, With<Leader>>,
+    mut field: Single<&mut DistanceField>,
+    adapter: Res<RenderAdapterInfo>,
+) {
+    let texels_per_unit = if is_software(&adapter) { 4.0 } else { 12.0 };
+    let site = |(leader, label): (&Transform, u32)| FieldSite {
+        position: (leader.translation.xz() - SQUARE.min) * texels_per_unit,
+        label,
+    };
+    **field =
+        DistanceField::from_points((SQUARE.size() * texels_per_unit).as_uvec2(), leaders.iter().zip(0..).map(site));
 }
 
 fn pave(

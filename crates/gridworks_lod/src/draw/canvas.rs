@@ -7,7 +7,7 @@ use glam::{DMat4, DVec3};
 use gridworks_gpu::{Buffer, GROUP_SIZE, Recorder, WgpuDevice, WgpuRecorder, wgpu};
 
 /// Splats are wider than their spacing: a turned grid, and scattered points even more, would show gaps.
-const VOXEL_OVERLAP: f64 = 1.5;
+const VOXEL_OVERLAP: f64 = 1.75;
 const POINT_OVERLAP: f64 = 2.6;
 
 #[repr(C)]

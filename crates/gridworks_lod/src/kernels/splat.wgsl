@@ -56,7 +56,9 @@ fn splat(at: Invocation) {
     let size = vec2f(frame.size);
     let centre = (clip.xy / clip.w * vec2(0.5, -0.5) + 0.5) * size;
     let unit_pixels = frame.pixels_per_unit / clip.w;
-    let radius = clamp(0.5 * draw.splat_width * unit_pixels, MIN_RADIUS, MAX_RADIUS);
+    // Perspective stretches what lies away from the middle of the view.
+    let stretch = length(vec3((centre - size / 2.0) * frame.depth_terms.y / frame.pixels_per_unit, 1.0));
+    let radius = clamp(0.5 * draw.splat_width * unit_pixels * stretch, MIN_RADIUS, MAX_RADIUS);
     let first = vec2u(clamp(ceil(centre - radius - 0.5), vec2(0.0), size));
     let end = vec2u(clamp(floor(centre + radius + 0.5), vec2(0.0), size));
     // The rim lies one radius behind the sample.
