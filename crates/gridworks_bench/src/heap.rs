@@ -8,15 +8,21 @@ const MIN_COUNTED_BYTES: usize = 4096;
 
 static HELD_BYTES: AtomicUsize = AtomicUsize::new(0);
 static PEAK_BYTES: AtomicUsize = AtomicUsize::new(0);
+static BASELINE_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 struct Counting;
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
+/// What is held now is left out from here on: earlier workloads' threads keep their scratch space.
+pub fn set_baseline() {
+    BASELINE_BYTES.store(HELD_BYTES.load(Relaxed), Relaxed);
+}
+
 /// The most that was held at once since the last call.
 pub fn take_peak_bytes() -> usize {
-    PEAK_BYTES.swap(HELD_BYTES.load(Relaxed), Relaxed)
+    PEAK_BYTES.swap(HELD_BYTES.load(Relaxed), Relaxed).saturating_sub(BASELINE_BYTES.load(Relaxed))
 }
 
 fn count(freed_bytes: usize, taken_bytes: usize) {

@@ -83,6 +83,7 @@ fn main() -> ExitCode {
 fn run_all(arguments: &Arguments, device: Option<impl Device>) -> Result<(), Cause> {
     let adapter = device.as_ref().map_or_else(|| format!("{} threads", rayon::current_num_threads()), Device::name);
     for name in &arguments.workloads {
+        heap::set_baseline();
         let Measured { ms, wall_ms, bytes, answer, kernels } =
             run(name, arguments, device.as_ref()).map_err(|error| format!("{name}: {error}"))?;
         if arguments.json {
