@@ -59,10 +59,14 @@ fn is_complete(
     >,
     boxes: Query<(), With<BroadphaseBox>>,
     batches: Query<(&RayBatch, &RayHits)>,
+    streams: Query<&VoxelCloudProgress>,
     overlaps: Res<Overlaps>,
 ) -> bool {
     let has_hits = batches.iter().all(|(batch, hits)| batch.rays.len() == hits.hits.len());
-    unbuilt.is_empty() && has_hits && (boxes.is_empty() || overlaps.frame().is_some())
+    unbuilt.is_empty()
+        && streams.iter().all(|stream| stream.is_settled)
+        && has_hits
+        && (boxes.is_empty() || overlaps.frame().is_some())
 }
 
 fn take_picture(
@@ -81,7 +85,8 @@ fn take_picture(
     let is_needed = is_complete
         && (*complete_frames < SETTLING_FRAMES
             || (last_frame - SETTLING_FRAMES..last_frame).contains(&*complete_frames));
-    camera.is_active = is_needed || !(arguments.headless && is_software(&adapter));
+    // A cloud streams only what a camera asks for.
+    camera.is_active = is_needed || arguments.cloud.is_some() || !(arguments.headless && is_software(&adapter));
     if *complete_frames + SETTLING_FRAMES + 2 == last_frame {
         commands.insert_resource(Held);
     }

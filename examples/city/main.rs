@@ -32,7 +32,7 @@ const SQUARE: Rect = Rect { min: Vec2::new(SITE.min.x, 0.0), max: SITE.max };
 #[derive(Parser, Resource, Clone)]
 #[command(name = "city")]
 struct Arguments {
-    /// Shows a LAS or LAZ file.
+    /// Shows a point file, or streams a .vlod.
     #[arg(long, value_name = "FILE")]
     cloud: Option<PathBuf>,
     /// Shows a PNG height map as voxels.

@@ -1,9 +1,14 @@
 use crate::harness::{Game, assets_in};
 use bevy::camera::{Hdr, ScalingMode};
+use bevy::diagnostic::DiagnosticsStore;
 use bevy::math::DVec3;
 use bevy::prelude::*;
 use bevy_gridworks::data::{PointCloud, UpAxis};
+use bevy_gridworks::lod::BuildSettings;
 use bevy_gridworks::prelude::*;
+use gridworks_bake::cloud::{Bake, vlod::Header};
+use gridworks_lod::Octree;
+use std::path::Path;
 
 /// The left of the wall, its middle, its right, and a corner of the picture.
 const PLACES: [[usize; 2]; 4] = [[18, 32], [32, 32], [46, 32], [2, 2]];
@@ -43,7 +48,7 @@ fn a_cloud_shares_depth_with_meshes_in_every_kind_of_camera() {
     game.assert_used_gpu(Job::VoxelLod);
 
     let mut clouds = game.world_mut().resource_mut::<Assets<CloudAsset>>();
-    clouds.get_mut(&cloud).unwrap().cloud_mut().points.retain(|point| point.rgb()[2] == 255);
+    clouds.get_mut(&cloud).unwrap().cloud_mut().unwrap().points.retain(|point| point.rgb()[2] == 255);
     game.until(|world| (world.get::<VoxelCloudInfo>(entity)?.point_count == 45_000).then_some(()));
     assert_eq!(game.hues(&pictures[0], &PLACES), "ggb.");
     game.world_mut().entity_mut(entity).insert(Visibility::Hidden);
@@ -81,13 +86,13 @@ fn a_file_is_placed_at_the_origin_and_bad_ones_are_named() {
     }
     writer.close().unwrap();
     let bytes = std::fs::read(folder.path().join("scan.laz")).unwrap();
-    for (name, bytes) in [("cut.laz", &bytes[..200]), ("empty.las", &[]), ("scan.txt", &bytes)] {
+    for (name, bytes) in [("cut.laz", &bytes[..200]), ("empty.las", &[]), ("scan.dat", &bytes)] {
         std::fs::write(folder.path().join(name), bytes).unwrap();
     }
 
     let mut game = Game::without_renderer(assets_in(folder.path()), VoxelLodPlugin);
     for (name, cause) in
-        [("cut.laz", "cut off"), ("empty.las", "empty"), ("scan.txt", "unknown format"), ("gone.las", "not found")]
+        [("cut.laz", "cut off"), ("empty.las", "empty"), ("scan.dat", "unknown format"), ("gone.las", "not found")]
     {
         let cloud = VoxelCloud(game.load(name));
         let entity = game.spawn(cloud);
@@ -102,4 +107,74 @@ fn a_file_is_placed_at_the_origin_and_bad_ones_are_named() {
         game.world().resource::<GeoOrigin>().to_survey(Vec3::X, UpAxis::Z),
         DVec3::new(500_006.0, 2_000_010.0, 100.0)
     );
+}
+
+/// The wall as `wall.vlod`, in four levels.
+fn bake_wall(folder: &Path) -> Header {
+    let (wall, tile) = (wall(DVec3::ZERO), folder.join("wall.xyz"));
+    let lines = wall
+        .positions
+        .iter()
+        .zip(&wall.colors)
+        .map(|(at, [red, _, blue])| format!("{} 0 {} {red} 0 {blue}\n", at.x, at.z));
+    std::fs::write(&tile, lines.collect::<String>()).unwrap();
+    let (settings, build, progress) =
+        (BuildSettings { max_leaf_points: 2000, ..default() }, &mut Octree::build, &|_, _, _| {});
+    let bake =
+        Bake { tiles: &[tile], options: default(), settings, memory_bytes: 1 << 30, scratch: None, build, progress };
+    bake.run(&folder.join("wall.vlod")).unwrap()
+}
+
+/// Waits until the cloud has settled, and returns how many samples are drawn.
+fn settle(game: &mut Game, entity: Entity) -> f64 {
+    game.frames(6);
+    game.until(|world| world.get::<VoxelCloudProgress>(entity)?.is_settled.then_some(()));
+    game.world().resource::<DiagnosticsStore>().get_measurement(&VoxelLodPlugin::DRAWN_SAMPLES).unwrap().value
+}
+
+#[test]
+fn a_baked_cloud_streams_what_the_camera_needs_within_its_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    bake_wall(folder.path());
+    let mut game = Game::with_renderer(assets_in(folder.path()), VoxelLodPlugin);
+    let cloud = VoxelCloud(game.load("wall.vlod"));
+    let (entity, picture) = (game.spawn(cloud), game.camera(Transform::from_xyz(0.0, 0.0, 4.0)));
+    assert_eq!(
+        (settle(&mut game, entity), game.hues(&picture, &[[18, 32], [46, 32], [2, 2]])),
+        (16_384.0, "rb.".into())
+    );
+    assert_eq!(game.wait_for::<VoxelCloudInfo>(entity).point_count, 90_000);
+
+    let close = OrthographicProjection {
+        scaling_mode: ScalingMode::Fixed { width: 0.1, height: 0.1 },
+        ..OrthographicProjection::default_3d()
+    };
+    *game.world_mut().query::<&mut Projection>().single_mut(game.world_mut()).unwrap() =
+        Projection::Orthographic(close);
+    // Room for one path down to a leaf, so each move needs what the last one loaded to go.
+    game.world_mut().resource_mut::<VoxelLodSettings>().stream.memory_bytes = 16 * 45_000;
+    for (x, y, hues) in [(-0.9, -0.9, "rr"), (0.9, 0.9, "bb"), (-0.6, 0.9, "rr"), (0.6, -0.6, "bb")] {
+        game.world_mut().entity_mut(entity).insert(Transform::from_xyz(-x, -y, 0.0));
+        assert!((1369.0..=1444.0).contains(&settle(&mut game, entity)), "what is drawn is not one leaf");
+        assert_eq!(game.hues(&picture, &[[2, 2], [61, 61]]), hues);
+    }
+    assert_eq!(game.errors(), []);
+}
+
+#[test]
+fn a_damaged_node_is_reported_and_its_parent_is_drawn() {
+    let folder = tempfile::tempdir().unwrap();
+    let (header, path) = (bake_wall(folder.path()), folder.path().join("wall.vlod"));
+    let mut bytes = std::fs::read(&path).unwrap();
+    bytes[header.root.offset as usize - 1] ^= 1;
+    std::fs::write(path, bytes).unwrap();
+    let mut game = Game::with_renderer(assets_in(folder.path()), VoxelLodPlugin);
+    game.world_mut().resource_mut::<VoxelLodSettings>().draw.max_cell_pixels = 0.0;
+    let cloud = VoxelCloud(game.load("wall.vlod"));
+    let (entity, picture) = (game.spawn(cloud), game.camera(Transform::from_xyz(0.0, 0.0, 4.0)));
+
+    let error = game.error_of(None);
+    assert!(error.starts_with("wall.vlod: the node at byte") && error.ends_with("is damaged"), "{error}");
+    assert_eq!(settle(&mut game, entity), 67_500.0 + 4096.0);
+    assert_eq!(game.hues(&picture, &[[20, 20], [44, 20], [20, 44], [44, 44]]), "rbrb");
 }

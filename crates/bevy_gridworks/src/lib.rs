@@ -57,7 +57,9 @@ pub mod prelude {
         FloodSystems,
     };
     #[cfg(feature = "lod")]
-    pub use crate::lod::{CloudAsset, VoxelCloud, VoxelCloudInfo, VoxelLodPlugin, VoxelLodSettings, VoxelLodSystems};
+    pub use crate::lod::{
+        CloudAsset, VoxelCloud, VoxelCloudInfo, VoxelCloudProgress, VoxelLodPlugin, VoxelLodSettings, VoxelLodSystems,
+    };
     #[cfg(feature = "raygrid")]
     pub use crate::raygrid::{
         RayBatch, RayGridAsset, RayGridCast, RayGridPlugin, RayGridSettings, RayGridSystems, RayHit, RayHits, RayTarget,

@@ -3,13 +3,14 @@
 //! A recipe is a RON file that names its inputs, relative to its own folder. The caller fetches those,
 //! so that they can come from the disk or from an asset source alike.
 
+#[cfg(feature = "cloud")]
+pub mod cloud;
 #[cfg(feature = "raygrid")]
 pub mod raygrid;
 #[cfg(feature = "volume")]
 pub mod volume;
 
-use gridworks_formats::{File, FileError};
-use std::io::Write;
+use gridworks_formats::{Cause, File, FileError};
 use std::path::Path;
 
 /// Reads a recipe. An optional field needs no `Some`, and an error gives its line and column.
@@ -32,14 +33,18 @@ pub fn checksum(files: &[File]) -> u32 {
 }
 
 /// Writes under a temporary name and renames, so that `path` is always either the old file or the new one.
-pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
-    let write = || {
-        let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+pub fn write_whole<T>(path: &Path, write: impl FnOnce(&mut std::fs::File) -> Result<T, Cause>) -> Result<T, FileError> {
+    let attempt = || -> Result<T, Cause> {
         // Created as any other file is, since a temporary file's own permissions are private.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        file.write_all(bytes)?;
+        let mut file = tempfile::Builder::new().make_in(folder_of(path), |path| std::fs::File::create_new(path))?;
+        let result = write(file.as_file_mut())?;
         file.as_file().sync_all()?;
-        std::io::Result::Ok(file.persist(path)?)
+        file.persist(path).map_err(|error| error.error)?;
+        Ok(result)
     };
-    write().map(drop).map_err(|error| FileError::new(path, error))
+    attempt().map_err(|cause| cause.downcast().map_or_else(|cause| FileError::new(path, cause), |own| *own))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."))
 }

@@ -88,8 +88,10 @@ fn a_bad_volume_recipe_names_its_fault() {
 fn a_write_replaces_the_file_or_leaves_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.raygrid");
-    write_whole(&path, b"old").and_then(|()| write_whole(&path, b"new")).unwrap();
+    let write =
+        |path: &std::path::Path, bytes: &[u8]| write_whole(path, |file| Ok(std::io::Write::write_all(file, bytes)?));
+    write(&path, b"old").and_then(|()| write(&path, b"new")).unwrap();
     std::fs::create_dir(folder.path().join("taken")).unwrap();
-    assert!(write_whole(&folder.path().join("taken"), b"new").is_err());
+    assert!(write(&folder.path().join("taken"), b"new").is_err());
     assert_eq!((std::fs::read(path).unwrap(), folder.path().read_dir().unwrap().count()), (b"new".into(), 2));
 }

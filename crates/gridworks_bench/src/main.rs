@@ -5,6 +5,7 @@ mod fields;
 mod heap;
 mod measure;
 mod rays;
+mod survey;
 mod terrain;
 mod volumes;
 
@@ -21,7 +22,7 @@ use std::process::ExitCode;
 #[command(version)]
 struct Arguments {
     /// cloud-10k, cloud-100k, cloud-1m, cloud-10m, ground-1m, mixed-1m, stack-1m, terrain-N, city-N,
-    /// jump-1080p, jump-sparse, jump-N, hills-N or mesh:FILE.
+    /// jump-1080p, jump-sparse, jump-N, hills-N, mesh:FILE, or bake-N for N million points.
     #[arg(required = true)]
     workloads: Vec<String>,
     #[arg(long, default_value = "wgpu", ignore_case = true)]
@@ -38,6 +39,9 @@ struct Arguments {
     /// On wgpu, also times each kernel, which adds to the total.
     #[arg(long)]
     profile: bool,
+    /// Where bake-N works, at about 55 bytes a point, and leaves its survey.vlod.
+    #[arg(long, value_name = "FOLDER")]
+    keep: Option<std::path::PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -115,6 +119,7 @@ fn run(name: &str, arguments: &Arguments, device: Option<&impl Device>) -> Resul
     let side = size.parse().ok().filter(|side| (1..=16_384).contains(side));
     match (kind, size, side) {
         ("terrain", _, Some(side)) => terrain::Terrain::new(side, salt)?.measure(device, runs),
+        ("bake", _, Some(millions @ ..=4000)) => survey::measure(millions, salt, device, arguments.keep.as_deref()),
         ("city", _, Some(side)) => volumes::City::new(side, salt)?.measure(device, runs),
         ("hills", _, Some(side @ ..=4096)) => rays::Rays::at_hills(side, salt)?.measure(device, runs),
         ("jump", "1080p", _) => fields::Seeds::new([1920, 1080], 1000, salt)?.measure(device, runs),

@@ -1,21 +1,47 @@
 //! `gridworks bake`.
 
+use crate::clouds::{Reading, progress_line};
+use crate::has_extension;
+use gridworks_bake::cloud::Bake;
 use gridworks_bake::raygrid::{self, RayGridRecipe};
 use gridworks_bake::{read_recipe, write_whole};
 use gridworks_formats::{Cause, File, FileError};
-use gridworks_gpu::WgpuDevice;
+use gridworks_gpu::{GpuError, WgpuDevice};
+use gridworks_lod::{GpuLod, LodError, Octree, Point};
 use gridworks_raygrid::{GpuExpander, RayGrid};
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+const MIN_MEMORY_BYTES: u64 = 256 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A glTF, GLB or OBJ file, or a recipe.
-    input: PathBuf,
-    /// The file to write. It is replaced only once the new one is whole.
+    /// Point files and folders of them, or one mesh, or one recipe.
+    #[arg(required = true)]
+    inputs: Vec<PathBuf>,
+    /// The .vlod or .raygrid file to write. It is replaced only once the new one is whole.
     output: PathBuf,
-    /// Where cells are expanded. The bytes are the same either way.
+    /// Where octrees are built and cells expanded. The bytes are the same either way.
     #[arg(long, default_value = "cpu", ignore_case = true)]
     backend: Backend,
+    /// About the most memory that the bake of a cloud uses, such as 512M or 8G.
+    #[arg(long, default_value = "2G", value_parser = memory_bytes)]
+    memory: u64,
+    /// Where a cloud that is larger than that is sorted, at 16 bytes a point. By default, beside the output.
+    #[arg(long, value_name = "FOLDER")]
+    scratch: Option<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+fn memory_bytes(text: &str) -> Result<u64, &'static str> {
+    let text = text.to_uppercase();
+    let text = text.trim_end_matches(['I', 'B']);
+    let in_unit = |(unit, shift): (char, u32)| {
+        Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * (1u64 << shift) as f64)
+    };
+    let bytes = [('M', 20), ('G', 30), ('T', 40)].into_iter().find_map(in_unit).map(|bytes| bytes as u64);
+    bytes.filter(|&bytes| bytes >= MIN_MEMORY_BYTES).ok_or("give 256M or more, with a unit of M, G or T")
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -24,10 +50,35 @@ enum Backend {
     Wgpu,
 }
 
-pub fn run(Arguments { input, output, backend }: &Arguments) -> Result<String, Cause> {
-    if !output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("raygrid")) {
-        return Err(FileError::new(output, "the name of the output must end in .raygrid").into());
+pub fn run(arguments: &Arguments) -> Result<String, Cause> {
+    match (&arguments.inputs[..], &arguments.output) {
+        (_, output) if has_extension(output, "vlod") => bake_cloud(arguments),
+        ([input], output) if has_extension(output, "raygrid") => bake_grid(input, output, arguments.backend),
+        (_, output) if has_extension(output, "raygrid") => Err("a .raygrid is baked from one mesh or recipe".into()),
+        (_, output) => Err(FileError::new(output, "the name of the output must end in .raygrid or .vlod").into()),
     }
+}
+
+fn bake_cloud(Arguments { inputs, output, backend, memory, scratch, reading }: &Arguments) -> Result<String, Cause> {
+    let (tiles, recipe) = reading.resolve(inputs)?;
+    let mut gpu = match backend {
+        Backend::Cpu => None,
+        Backend::Wgpu => Some(GpuLod::new(&WgpuDevice::request()?)?),
+    };
+    let build = &mut |points: Vec<Point>, settings| match gpu.as_mut().map(|gpu| gpu.build(&points, settings)) {
+        None | Some(Err(LodError::Gpu(GpuError::TooLarge { .. } | GpuError::OutOfMemory { .. }))) => {
+            Octree::build(points, settings)
+        }
+        Some(built) => built,
+    };
+    let (options, scratch, progress) = (recipe.options(), scratch.as_deref(), &progress_line());
+    let header =
+        Bake { tiles: &tiles, options, settings: recipe.build, memory_bytes: *memory, scratch, build, progress }
+            .run(output)?;
+    Ok(format!("{}: {} points in {} nodes", output.display(), header.root.point_count, header.node_count))
+}
+
+fn bake_grid(input: &Path, output: &Path, backend: Backend) -> Result<String, Cause> {
     let input = File::open(input)?;
     let (recipe, file) = if input.extension() == "ron" {
         let recipe: RayGridRecipe = read_recipe(&input)?;
@@ -41,6 +92,6 @@ pub fn run(Arguments { input, output, backend }: &Arguments) -> Result<String, C
         Backend::Wgpu => GpuExpander::new(&WgpuDevice::request()?)?.build(mesh, &recipe.grid),
     };
     let grid = built.map_err(|error| input.error(error))?;
-    write_whole(output, &raygrid::to_bytes(&grid))?;
+    write_whole(output, |file| Ok(file.write_all(&raygrid::to_bytes(&grid))?))?;
     Ok(format!("{}: {} triangles in {} cells", output.display(), grid.mesh().indices().len(), grid.parts().cells.len()))
 }

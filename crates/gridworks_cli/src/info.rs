@@ -1,15 +1,32 @@
 //! `gridworks info`.
 
+use crate::clouds::Reading;
+use crate::has_extension;
+use gridworks_bake::cloud::{survey, vlod::Header};
 use gridworks_bake::raygrid;
 use gridworks_core::{Bounds, TriangleMesh};
-use gridworks_formats::{Cause, File, Kind};
+use gridworks_formats::{Cause, File, FileError, Kind};
 use serde_json::{Value, json};
+use std::io::Read;
 use std::path::Path;
 
 /// Names and values, in the order in which they are printed.
 pub type Facts = Vec<(&'static str, Value)>;
 
-pub fn describe(path: &Path) -> Result<Facts, Cause> {
+pub fn describe(path: &Path, reading: &Reading) -> Result<Facts, Cause> {
+    if has_extension(path, "vlod") {
+        return Ok(baked_cloud_facts(path).map_err(|cause| FileError::new(path, cause))?);
+    }
+    if path.is_dir()
+        || has_extension(path, "ron")
+        || Kind::Points.extensions().iter().any(|own| has_extension(path, own))
+    {
+        let (tiles, recipe) = reading.resolve(&[path.to_owned()])?;
+        let found = survey(&tiles, &recipe.options(), usize::MAX, &|_, _, _| {})?;
+        return Ok(
+            [extent_facts("points", found.count, found.bounds), vec![("has_color", json!(found.has_color))]].concat()
+        );
+    }
     let file = File::open(path)?;
     if file.extension() == "raygrid" {
         let grid = raygrid::read(&file)?;
@@ -23,14 +40,8 @@ pub fn describe(path: &Path) -> Result<Facts, Cause> {
         return Ok(facts);
     }
     Ok(match file.kind()? {
-        Kind::Points => {
-            let cloud = file.points()?;
-            let mut facts = extent_facts("points", cloud.positions.len(), cloud.bounds());
-            facts.push(("has_color", json!(!cloud.colors.is_empty())));
-            facts
-        }
         Kind::Mesh => mesh_facts(&file.mesh_from_disk()?.mesh),
-        Kind::Map => {
+        _ => {
             let map = file.map()?;
             let samples = || map.samples().iter().filter(|sample| !sample.is_nan()).map(|&sample| f64::from(sample));
             vec![
@@ -45,11 +56,28 @@ pub fn describe(path: &Path) -> Result<Facts, Cause> {
     })
 }
 
-fn mesh_facts(mesh: &TriangleMesh) -> Facts {
-    extent_facts("mesh", mesh.indices().len(), mesh.bounds())
+fn baked_cloud_facts(path: &Path) -> Result<Facts, Cause> {
+    let (file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
+    (&file).take(Header::BYTES as u64).read_to_end(&mut bytes)?;
+    let header = Header::from_bytes(&bytes)?;
+    if file.metadata()?.len() < header.root.offset.saturating_add(header.root.bytes.into()) {
+        return Err("the file is cut off".into());
+    }
+    let mut facts = extent_facts("points", header.root.point_count, header.bounds);
+    facts.extend([
+        ("has_color", json!(header.has_color)),
+        ("up", json!(header.up)),
+        ("nodes", json!(header.node_count)),
+        ("voxels", json!(header.voxel_count)),
+    ]);
+    Ok(facts)
 }
 
-fn extent_facts(kind: &str, count: usize, bounds: Option<Bounds>) -> Facts {
+fn mesh_facts(mesh: &TriangleMesh) -> Facts {
+    extent_facts("mesh", mesh.indices().len() as u64, mesh.bounds())
+}
+
+fn extent_facts(kind: &str, count: u64, bounds: Option<Bounds>) -> Facts {
     let [min, max] = [bounds.map(|bounds| bounds.min.to_array()), bounds.map(|bounds| bounds.max.to_array())];
     vec![("kind", json!(kind)), ("count", json!(count)), ("min", json!(min)), ("max", json!(max))]
 }

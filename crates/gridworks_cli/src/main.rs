@@ -1,11 +1,12 @@
 //! The `gridworks` program.
 
 mod bake;
+mod clouds;
 mod info;
 
 use clap::Parser;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Describes and bakes point clouds, maps and meshes for Gridworks.
@@ -14,19 +15,23 @@ use std::process::ExitCode;
 enum Command {
     /// Measures what a point cloud, a map, a mesh or a baked file holds.
     Info {
-        /// LAS, LAZ, PNG, glTF, GLB, OBJ or .raygrid.
+        /// A point file, a folder or .cloud.ron recipe of them, a map, a mesh, a .vlod or a .raygrid.
         file: PathBuf,
         /// Prints one line of JSON.
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        reading: clouds::Reading,
     },
-    /// Bakes a mesh, or a .raygrid.ron recipe, into a .raygrid file.
+    /// Bakes point files into a .vlod, or a mesh into a .raygrid.
     Bake(bake::Arguments),
 }
 
 fn main() -> ExitCode {
     let report = match Command::parse() {
-        Command::Info { file, json } => info::describe(&file).map(|facts| info::render(&facts, json)),
+        Command::Info { file, json, reading } => {
+            info::describe(&file, &reading).map(|facts| info::render(&facts, json))
+        }
         Command::Bake(arguments) => bake::run(&arguments),
     };
     match report.and_then(|report| Ok(writeln!(std::io::stdout(), "{report}")?)) {
@@ -36,4 +41,8 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }

@@ -36,6 +36,28 @@ fn a_mesh_and_its_recipe_bake_to_the_same_bytes_on_each_back_end() {
 }
 
 #[test]
+fn a_folder_of_tiles_bakes_to_the_same_bytes_on_each_back_end() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("tiles")).unwrap();
+    for tile in 0..2 {
+        let rows: String = (0..30_000).map(|i| format!("{};{};{}\n", i % 200, i / 200 + 150 * tile, i % 7)).collect();
+        std::fs::write(folder.path().join(format!("tiles/{tile}.csv")), format!("Y;X;Z\n{rows}")).unwrap();
+    }
+    gridworks(folder.path(), &["bake", "tiles", "a.vlod"]).unwrap();
+    gridworks(
+        folder.path(),
+        &["bake", "tiles/1.csv", "tiles/0.csv", "b.vlod", "--backend", "wgpu", "--memory", "300M"],
+    )
+    .unwrap();
+    let [a, b] = ["a.vlod", "b.vlod"].map(|name| std::fs::read(folder.path().join(name)).unwrap());
+    assert!(a == b);
+    let expected = json!({"kind": "points", "count": 60_000, "min": [0.0, 0.0, 0.0], "max": [299.0, 199.0, 6.0], "has_color": false});
+    assert_eq!(info(folder.path(), "tiles"), expected);
+    let baked = info(folder.path(), "a.vlod");
+    assert!(expected.as_object().unwrap().iter().all(|(name, value)| baked[name] == *value));
+}
+
+#[test]
 fn a_failure_names_the_file_and_keeps_the_old_output() {
     let folder = folder_with_a_quad();
     let fails = |arguments: &[&str]| gridworks(folder.path(), arguments).unwrap_err();
@@ -50,8 +72,9 @@ fn a_failure_names_the_file_and_keeps_the_old_output() {
 fn rows_of_sources(folder: &Path) -> Vec<Vec<String>> {
     let text = std::fs::read_to_string(folder.join("SOURCES.md")).unwrap();
     let rows = text.lines().map(|line| line.split('|').skip(1).map(|cell| cell.trim().to_owned()).collect::<Vec<_>>());
-    let is_read =
-        |name: &String| [".las", ".laz", ".png", ".glb", ".gltf", ".obj"].iter().any(|end| name.ends_with(end));
+    let is_read = |name: &String| {
+        [".las", ".laz", ".ply", ".xyz", ".pts", ".png", ".glb", ".gltf", ".obj"].iter().any(|end| name.ends_with(end))
+    };
     rows.filter(|cells| cells.len() > 8 && is_read(&cells[0])).collect()
 }
 

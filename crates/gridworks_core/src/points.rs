@@ -46,6 +46,23 @@ pub struct PointCloud {
 }
 
 impl PointCloud {
+    /// Adds the points of `other`, which has the same axes. Where only one has an attribute, the other's
+    /// points get grey, or 0.
+    pub fn append(&mut self, mut other: Self) {
+        fn join<T: Copy>(own: &mut Vec<T>, other: &mut Vec<T>, [own_count, count]: [usize; 2], filler: T) {
+            if !(own.is_empty() && other.is_empty()) {
+                own.resize(own_count, filler);
+                own.append(other);
+                own.resize(count, filler);
+            }
+        }
+        let counts = [self.positions.len(), self.positions.len() + other.positions.len()];
+        join(&mut self.colors, &mut other.colors, counts, [160; 3]);
+        join(&mut self.intensities, &mut other.intensities, counts, 0);
+        join(&mut self.classes, &mut other.classes, counts, 0);
+        self.positions.append(&mut other.positions);
+    }
+
     /// The box around the points, measured from them: headers are often wrong.
     pub fn bounds(&self) -> Option<Bounds> {
         Bounds::around(self.positions.iter().copied())

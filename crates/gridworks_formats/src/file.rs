@@ -1,10 +1,13 @@
 //! Tells formats apart, and hands a file to the reader of its own.
 
+use crate::points::{PointOptions, read_whole};
 use crate::{Cause, FileError};
 use gridworks_core::{Map, PointCloud, TriangleMesh};
 use std::borrow::Cow;
+use std::io::Cursor;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +24,7 @@ impl Kind {
     /// The extensions of its formats, in lower case.
     pub fn extensions(self) -> &'static [&'static str] {
         match self {
-            Self::Points => &["las", "laz"],
+            Self::Points => &["las", "laz", "ply", "e57", "xyz", "pts", "csv", "txt", "asc"],
             Self::Map => &["png"],
             Self::Mesh => &["gltf", "glb", "obj"],
         }
@@ -41,13 +44,13 @@ pub struct MeshFile {
 #[derive(Clone, Debug)]
 pub struct File {
     path: PathBuf,
-    bytes: Vec<u8>,
+    bytes: Arc<[u8]>,
 }
 
 impl File {
     /// `path` gives the format, and names the file in errors.
     pub fn new(path: impl Into<PathBuf>, bytes: Vec<u8>) -> Self {
-        Self { path: path.into(), bytes }
+        Self { path: path.into(), bytes: bytes.into() }
     }
 
     /// Reads a file from the disk.
@@ -78,7 +81,7 @@ impl File {
 
     /// The last extension of its name, in lower case.
     pub fn extension(&self) -> String {
-        self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+        extension_of(&self.path)
     }
 
     /// An error that blames this file.
@@ -94,12 +97,8 @@ impl File {
     }
 
     /// Its points.
-    pub fn points(&self) -> Result<PointCloud, FileError> {
-        self.decode(|extension| match extension {
-            #[cfg(feature = "las")]
-            "las" | "laz" => crate::las::read(&self.bytes),
-            _ => Err(unknown(&[Kind::Points])),
-        })
+    pub fn points(&self, options: &PointOptions) -> Result<PointCloud, FileError> {
+        read_whole(&self.path, Cursor::new(self.bytes.clone()), options)
     }
 
     /// Its first channel, as stored.
@@ -141,13 +140,21 @@ impl File {
         if self.bytes.is_empty() {
             return Err(self.error("the file is empty"));
         }
-        // The libraries panic on some damage, and a bad file must not take a game down.
-        let result = catch_unwind(AssertUnwindSafe(|| read(&self.extension())));
-        result.unwrap_or_else(|_| Err("the file is damaged".into())).map_err(|cause| self.error(cause))
+        guarded(&self.path, || read(&self.extension()))
     }
 }
 
-fn unknown(kinds: &[Kind]) -> Cause {
+pub(crate) fn extension_of(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// Blames `path` for an error. The libraries panic on some damage, and a bad file must not take a game down.
+pub(crate) fn guarded<T>(path: &Path, read: impl FnOnce() -> Result<T, Cause>) -> Result<T, FileError> {
+    let result = catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| Err("the file is damaged".into()));
+    result.map_err(|cause| FileError::new(path, cause))
+}
+
+pub(crate) fn unknown(kinds: &[Kind]) -> Cause {
     let extensions: Vec<_> = kinds.iter().flat_map(|kind| kind.extensions()).copied().collect();
     format!("unknown format; the name must end in .{}", extensions.join(", .")).into()
 }

@@ -48,7 +48,7 @@ fn points_beyond_the_bounds_in_the_header_are_kept() {
     for maximum in [179, 195, 211] {
         bytes[maximum..][..8].copy_from_slice(&0.3f64.to_le_bytes());
     }
-    let cloud = File::new("a.las", bytes).points().unwrap();
+    let cloud = File::new("a.las", bytes).points(&Default::default()).unwrap();
     assert_eq!((cloud.positions.len(), cloud.bounds().unwrap().max), (3, DVec3::splat(3.0 * 0.1)));
     assert!(cloud.colors.is_empty());
 }
@@ -57,7 +57,7 @@ fn points_beyond_the_bounds_in_the_header_are_kept() {
 fn the_whole_file_decides_the_depth_of_its_colours() {
     let first_color = |green| {
         let bytes = las_bytes(true, &[([0.0; 3], [200, 100, 50]), ([1.0; 3], [0, green, 0])]);
-        File::new("A.LAZ", bytes).points().unwrap().colors[0]
+        File::new("A.LAZ", bytes).points(&Default::default()).unwrap().colors[0]
     };
     assert_eq!([first_color(255), first_color(65_535)], [[200, 100, 50], [0, 0, 0]]);
 }
@@ -67,7 +67,7 @@ fn a_software_field_that_is_no_text_loads() {
     for field in [&b"scan\0\xff\xfe\x80"[..], b"scan\xe9"] {
         let mut bytes = las_bytes(false, &[([1.0; 3], [0; 3])]);
         bytes[58..][..field.len()].copy_from_slice(field);
-        assert_eq!(File::new("a.las", bytes).points().unwrap().positions, [DVec3::ONE]);
+        assert_eq!(File::new("a.las", bytes).points(&Default::default()).unwrap().positions, [DVec3::ONE]);
     }
 }
 
@@ -75,7 +75,13 @@ fn a_software_field_that_is_no_text_loads() {
 fn a_scale_that_is_nan_is_named() {
     let mut bytes = las_bytes(false, &[([1.0; 3], [0; 3])]);
     bytes[131..][..8].copy_from_slice(&f64::NAN.to_le_bytes());
-    assert!(File::new("a.las", bytes).points().unwrap_err().to_string().starts_with("a.las: point 0 is not finite"));
+    assert!(
+        File::new("a.las", bytes)
+            .points(&Default::default())
+            .unwrap_err()
+            .to_string()
+            .starts_with("a.las: point 0 is not finite")
+    );
 }
 
 #[test]
@@ -143,9 +149,9 @@ fn a_bad_obj_names_its_fault() {
 fn a_file_cut_anywhere_is_refused_or_whole() {
     let points: Vec<_> = (0..40).map(|i| ([f64::from(i), 1.0, 2.0], [i * 99; 3])).collect();
     for (name, bytes) in [("a.las", las_bytes(false, &points)), ("a.laz", las_bytes(true, &points))] {
-        let whole = File::new(name, bytes.clone()).points().unwrap();
+        let whole = File::new(name, bytes.clone()).points(&Default::default()).unwrap();
         for length in 0..bytes.len() {
-            match File::new(name, bytes[..length].to_vec()).points() {
+            match File::new(name, bytes[..length].to_vec()).points(&Default::default()) {
                 Ok(cloud) => assert_eq!(cloud, whole),
                 Err(error) => assert!(!error.to_string().ends_with("is damaged"), "{name} panics at {length} bytes"),
             }
@@ -164,7 +170,7 @@ fn missing_empty_and_unknown_files_are_named() {
     assert!(File::open("no/such.laz").unwrap_err().to_string().starts_with("no/such.laz: "));
     assert_eq!(File::new("a.glb", Vec::new()).mesh(&[]).unwrap_err().to_string(), "a.glb: the file is empty");
     assert_eq!(
-        File::new("a.txt", vec![1]).points().unwrap_err().to_string(),
-        "a.txt: unknown format; the name must end in .las, .laz"
+        File::new("a.jpg", vec![1]).map().unwrap_err().to_string(),
+        "a.jpg: unknown format; the name must end in .png"
     );
 }

@@ -46,23 +46,46 @@ impl Cloud {
             return Err(LodError::PointOutside { index, position: positions[index] });
         }
 
-        let intensity_range = usual_range(intensities.len(), |index| intensities[index].into());
-        let height_range = usual_range(point_count, |index| up.to_y_up(positions[index]).y).unwrap_or([0.0, 1.0]);
+        let points = Shading::of(source, point_count / 4096 + 1).points(source, &cube);
+        Ok(Self { cube, bounds, up: *up, points })
+    }
+}
+
+/// Colours for points that have none: by intensity, or failing that by height.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shading {
+    intensity_range: Option<[f64; 2]>,
+    height_range: [f64; 2],
+}
+
+impl Shading {
+    /// Takes its ranges from one in every `stride` points of `sample`.
+    pub fn of(sample: &PointCloud, stride: usize) -> Self {
+        let heights = sample.positions.iter().step_by(stride).map(|&position| sample.up.to_y_up(position).y);
+        Self {
+            intensity_range: usual_range(sample.intensities.iter().step_by(stride).map(|&intensity| intensity.into())),
+            height_range: usual_range(heights).unwrap_or([0.0, 1.0]),
+        }
+    }
+
+    /// The points of `source` in `cube`, with their own colours if they have any.
+    pub fn points(&self, source: &PointCloud, cube: &RootCube) -> Vec<Point> {
         let share = |value: f64, [low, high]: [f64; 2]| ((value - low) / (high - low)).clamp(0.0, 1.0) as f32;
-        let points = positions.par_iter().enumerate().map(|(index, &position)| {
-            let rgb = colors.get(index).copied().unwrap_or_else(|| match intensity_range {
-                Some(range) => [(40.0 + 215.0 * share(intensities[index].into(), range)) as u8; 3],
-                None => height_color(share(up.to_y_up(position).y, height_range)),
-            });
-            Point::new(cube.fractions(position), rgb, classes.get(index).copied().unwrap_or(0))
-        });
-        Ok(Self { cube, bounds, up: *up, points: points.collect() })
+        let point = |(index, &position): (usize, &DVec3)| {
+            let shade = || match self.intensity_range.zip(source.intensities.get(index)) {
+                Some((range, &intensity)) => [(40.0 + 215.0 * share(intensity.into(), range)) as u8; 3],
+                None => height_color(share(source.up.to_y_up(position).y, self.height_range)),
+            };
+            let rgb = source.colors.get(index).copied().unwrap_or_else(shade);
+            Point::new(cube.fractions(position), rgb, source.classes.get(index).copied().unwrap_or(0))
+        };
+        source.positions.par_iter().enumerate().map(point).collect()
     }
 }
 
 /// The 2nd and 98th percentiles, which a few strays cannot move. `None` if they are equal.
-fn usual_range(count: usize, value: impl Fn(usize) -> f64) -> Option<[f64; 2]> {
-    let mut values: Vec<_> = (0..count).step_by(count / 4096 + 1).map(value).collect();
+fn usual_range(values: impl Iterator<Item = f64>) -> Option<[f64; 2]> {
+    let mut values: Vec<_> = values.collect();
     values.sort_by(f64::total_cmp);
     let [low, high] = [*values.get(values.len() / 50)?, values[values.len() - 1 - values.len() / 50]];
     (low < high).then_some([low, high])

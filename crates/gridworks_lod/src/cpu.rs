@@ -2,7 +2,7 @@
 
 use crate::color::{CELL_STEPS, Sums, TABLES, lottery};
 use crate::octree::{Found, lay_out, slice};
-use crate::{BuildSettings, Filter, GRID_LEVELS, LodError, Node, Octree, Point, morton};
+use crate::{BuildSettings, Filter, GRID_LEVELS, LodError, Octree, Point, morton};
 use rayon::prelude::*;
 use std::cell::RefCell;
 
@@ -13,11 +13,20 @@ thread_local! {
     static VOXEL_NUMBERS: RefCell<Vec<u32>> = RefCell::new(vec![0; GRID_SIDE.pow(3) as usize]);
 }
 
-/// An inner node's voxels, and how many of them lie in each child.
+/// The content of an inner node.
 #[derive(Default)]
-struct Voxelized {
-    voxels: Vec<Point>,
-    counts: Vec<u32>,
+pub struct Voxelized {
+    /// In Morton order.
+    pub voxels: Vec<Point>,
+    /// How many of them lie in each child.
+    pub counts: Vec<u32>,
+}
+
+impl Voxelized {
+    /// Makes the voxels of a node at `level` from the content of each of its children, in the order of their octants.
+    pub fn new(level: u32, children: &[&[Point]], filter: Filter) -> Self {
+        voxelize(level, children, filter)
+    }
 }
 
 impl Octree {
@@ -44,7 +53,7 @@ impl Octree {
                 _ => &below[child - level_end].voxels[..],
             };
             above[level_end - level.len()..].par_iter_mut().zip(level).for_each(|(output, node)| {
-                *output = voxelize(node, &node.child_indices().map(content).collect::<Vec<_>>(), settings.filter);
+                *output = voxelize(node.level, &node.child_indices().map(content).collect::<Vec<_>>(), settings.filter);
             });
             level_end -= level.len();
         }
@@ -61,10 +70,9 @@ impl Octree {
     }
 }
 
-/// Makes a node's voxels from the content of each of its children.
-fn voxelize(node: &Node, children: &[&[Point]], filter: Filter) -> Voxelized {
+fn voxelize(level: u32, children: &[&[Point]], filter: Filter) -> Voxelized {
     let (tables, mut built) = (&*TABLES, Voxelized::default());
-    let cell_bits = (32 - GRID_LEVELS).saturating_sub(node.level);
+    let cell_bits = (32 - GRID_LEVELS).saturating_sub(level);
     let centre =
         |sample: &Point| sample.position.map(|along| (along >> cell_bits << cell_bits) | (1 << (cell_bits - 1)));
     for samples in children {
@@ -86,16 +94,16 @@ fn voxelize(node: &Node, children: &[&[Point]], filter: Filter) -> Voxelized {
         built.counts.push((built.voxels.len() - before) as u32);
     }
     if filter == Filter::Weighted && !children.is_empty() {
-        VOXEL_NUMBERS.with_borrow_mut(|numbers| weigh(node, children, &mut built.voxels, numbers));
+        VOXEL_NUMBERS.with_borrow_mut(|numbers| weigh(level, children, &mut built.voxels, numbers));
     }
     built
 }
 
 /// Colours `voxels` with the weighted filter. A sample is within reach of the 8 centres around it and no other.
-fn weigh(node: &Node, children: &[&[Point]], voxels: &mut [Point], numbers: &mut [u32]) {
+fn weigh(level: u32, children: &[&[Point]], voxels: &mut [Point], numbers: &mut [u32]) {
     let tables = &*TABLES;
     let steps =
-        |sample: &Point| sample.position.map(|along| (along << node.level) >> (32 - GRID_LEVELS - CELL_STEPS.ilog2()));
+        |sample: &Point| sample.position.map(|along| (along << level) >> (32 - GRID_LEVELS - CELL_STEPS.ilog2()));
     let slot = |[x, y, z]: [u32; 3]| (x + GRID_SIDE * (y + GRID_SIDE * z)) as usize;
     let slot_of = |voxel: &Point| slot(steps(voxel).map(|along| along / CELL_STEPS));
     voxels.iter().zip(1..).for_each(|(voxel, number)| numbers[slot_of(voxel)] = number);

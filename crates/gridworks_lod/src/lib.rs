@@ -22,13 +22,14 @@ mod color;
 mod cpu;
 pub mod draw;
 mod error;
-mod morton;
+pub mod morton;
 mod octree;
 mod passes;
 mod point;
 mod settings;
 
-pub use cloud::Cloud;
+pub use cloud::{Cloud, Shading};
+pub use cpu::Voxelized;
 pub use error::LodError;
 pub use octree::{GRID_LEVELS, MAX_DEPTH, Node, Octree};
 pub use passes::{GpuLod, NodeRecord, Status};

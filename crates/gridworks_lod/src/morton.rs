@@ -11,7 +11,7 @@ const FEW_POINTS: usize = 96;
 const POINTS_PER_TASK: usize = 1 << 14;
 
 /// Which child of its node at `level` holds `position`.
-pub(crate) fn octant(position: [u32; 3], level: u32) -> usize {
+pub fn octant(position: [u32; 3], level: u32) -> usize {
     let [x, y, z] = position.map(|along| (along << level) >> 31);
     (x | (y << 1) | (z << 2)) as usize
 }
@@ -28,7 +28,8 @@ fn compare(a: &Point, b: &Point) -> Ordering {
     pair.0.cmp(&pair.1)
 }
 
-pub(crate) fn sort(points: &mut [Point]) {
+/// Sorts on the CPU's threads, with as much scratch space again.
+pub fn sort(points: &mut [Point]) {
     sort_with(points, &mut bytemuck::zeroed_vec(points.len()));
 }
 

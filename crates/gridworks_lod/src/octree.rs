@@ -39,6 +39,12 @@ impl Node {
         ends.map_or(0..0, |(first, last)| nodes[first].stand_ins.start..nodes[last].stand_ins.end)
     }
 
+    /// The cube in one of its octants, with nothing in it.
+    pub(crate) fn child(&self, octant: usize) -> Self {
+        let corner = [0, 1, 2].map(|axis| self.corner[axis] | ((octant as u32 >> axis & 1) << (31 - self.level)));
+        Self { level: self.level + 1, corner, ..Default::default() }
+    }
+
     /// The length of a side, in steps of [`Point::position`].
     pub fn side(&self) -> f64 {
         (1u64 << (32 - self.level)) as f64
@@ -70,10 +76,8 @@ pub(crate) fn lay_out<T: Copy>(root: Found<T>, child: impl Fn(&Node, T, usize) -
     while let Some(node) = nodes.get(index).filter(|node| node.level < MAX_DEPTH).cloned() {
         for octant in 0..8 {
             if let Some(Found { points, stand_ins, handle }) = child(&node, handles[index], octant) {
-                let corner =
-                    [0, 1, 2].map(|axis| node.corner[axis] | ((octant as u32 >> axis & 1) << (31 - node.level)));
                 nodes[index].children[octant] = NonZeroU32::new(nodes.len() as u32);
-                nodes.push(Node { level: node.level + 1, corner, children: [None; 8], points, stand_ins });
+                nodes.push(Node { points, stand_ins, ..node.child(octant) });
                 handles.push(handle);
             }
         }

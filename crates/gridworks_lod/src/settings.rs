@@ -36,7 +36,7 @@ impl Default for BuildSettings {
 
 impl BuildSettings {
     /// The count as kernels take it, if a build of so many points is possible.
-    pub(crate) fn check(&self, count: usize) -> Result<u32, LodError> {
+    pub fn check(&self, count: usize) -> Result<u32, LodError> {
         if self.max_leaf_points < MIN_LEAF_POINTS {
             return Err(LodError::LeafTooSmall(self.max_leaf_points));
         }

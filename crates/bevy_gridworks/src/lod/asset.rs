@@ -1,15 +1,29 @@
 use crate::shared::read_own;
-use bevy::asset::{AssetLoader, LoadContext, io::Reader};
+use bevy::asset::{AssetLoader, AssetPath, AsyncReadExt, LoadContext, io::Reader};
 use bevy::prelude::*;
 use bevy::tasks::AsyncComputeTaskPool;
+use gridworks_bake::cloud::vlod::Header;
 use gridworks_core::{Bounds, PointCloud};
-use gridworks_formats::{FileError, Kind};
+use gridworks_formats::points::PointOptions;
+use gridworks_formats::{Cause, FileError};
 use gridworks_lod::{Cloud, LodError};
 use std::sync::Arc;
 
-/// The points of a LAS or LAZ file, or points made in code.
+/// The points of a point file or from code, held in memory; or a `.vlod` file, which streams.
 #[derive(Asset, TypePath, Clone, Debug)]
-pub struct CloudAsset(pub(super) Arc<Cloud>);
+pub struct CloudAsset(pub(super) Source);
+
+#[derive(Clone, Debug)]
+pub(super) enum Source {
+    Points(Arc<Cloud>),
+    Baked(Arc<BakedCloud>),
+}
+
+#[derive(Debug)]
+pub(super) struct BakedCloud {
+    pub header: Header,
+    pub path: AssetPath<'static>,
+}
 
 impl CloudAsset {
     /// Checks the points and puts them in the smallest cube around them.
@@ -17,20 +31,20 @@ impl CloudAsset {
         Cloud::new(points, None).map(Self::from)
     }
 
-    /// The points.
-    pub fn cloud(&self) -> &Cloud {
-        &self.0
+    /// The points, unless they stream.
+    pub fn cloud(&self) -> Option<&Cloud> {
+        if let Source::Points(cloud) = &self.0 { Some(cloud) } else { None }
     }
 
-    /// The points, to change them. The octree is built again.
-    pub fn cloud_mut(&mut self) -> &mut Cloud {
-        Arc::make_mut(&mut self.0)
+    /// The same, to change them. The octree is built again.
+    pub fn cloud_mut(&mut self) -> Option<&mut Cloud> {
+        if let Source::Points(cloud) = &mut self.0 { Some(Arc::make_mut(cloud)) } else { None }
     }
 }
 
 impl From<Cloud> for CloudAsset {
     fn from(cloud: Cloud) -> Self {
-        Self(Arc::new(cloud))
+        Self(Source::Points(Arc::new(cloud)))
     }
 }
 
@@ -39,27 +53,43 @@ pub(super) struct CloudLoader;
 
 impl AssetLoader for CloudLoader {
     type Asset = CloudAsset;
-    type Settings = ();
+    type Settings = PointOptions;
     type Error = FileError;
 
     async fn load(
         &self,
         reader: &mut dyn Reader,
-        (): &(),
+        options: &PointOptions,
         context: &mut LoadContext<'_>,
     ) -> Result<CloudAsset, FileError> {
-        let file = read_own(reader, context).await?;
-        let decode = async move { CloudAsset::new(&file.points()?).map_err(|error| file.error(error)) };
-        let asset = AsyncComputeTaskPool::get().spawn(decode).await?;
-        if asset.0.bounds.is_some_and(looks_like_degrees) {
+        let path = context.path().clone();
+        let (bounds, source) =
+            if path.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vlod")) {
+                let header = read_header(reader).await.map_err(|cause| FileError::new(path.path(), cause))?;
+                (header.bounds, Source::Baked(Arc::new(BakedCloud { header, path })))
+            } else {
+                let (file, options) = (read_own(reader, context).await?, options.clone());
+                let decode =
+                    async move { Cloud::new(&file.points(&options)?, None).map_err(|error| file.error(error)) };
+                let cloud = AsyncComputeTaskPool::get().spawn(decode).await?;
+                (cloud.bounds, Source::Points(Arc::new(cloud)))
+            };
+        if bounds.is_some_and(looks_like_degrees) {
             warn!("{}: x and y look like degrees beside a z that is a length; project the file first", context.path());
         }
-        Ok(asset)
+        Ok(CloudAsset(source))
     }
 
+    // A game has other uses for .csv and .txt. They load all the same when a `CloudAsset` is asked for.
     fn extensions(&self) -> &[&str] {
-        Kind::Points.extensions()
+        &["vlod", "las", "laz", "ply", "e57", "xyz", "pts"]
     }
+}
+
+async fn read_header(reader: &mut dyn Reader) -> Result<Header, Cause> {
+    let mut bytes = Vec::new();
+    reader.take(Header::BYTES as u64).read_to_end(&mut bytes).await?;
+    Header::from_bytes(&bytes)
 }
 
 fn looks_like_degrees(bounds: Bounds) -> bool {

@@ -1,11 +1,13 @@
 //! The main world's part: which clouds need an octree, and how far each has come.
 
+use super::asset::Source;
 use super::{CloudAsset, VoxelCloud, VoxelCloudInfo, VoxelLodSettings};
 use crate::shared::{Mailbox, Renderer, Reports};
 use crate::{GeoOrigin, Job};
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use bevy::tasks::{AsyncComputeTaskPool, Task, futures::check_ready};
+use gridworks_core::{Bounds, UpAxis};
 use gridworks_gpu::GpuError;
 use gridworks_lod::{BuildSettings, Cloud, LodError, Node, Octree};
 use std::sync::Arc;
@@ -104,10 +106,7 @@ pub(super) fn track_clouds(
     let (Builds { by_asset, last_version }, outcomes) = (&mut *builds, inbox.take());
     let mut seen = HashSet::new();
     for (entity, VoxelCloud(handle), shown_info) in &clouds {
-        let Some(CloudAsset(cloud)) = assets.get(handle) else { continue };
-        if let (None, Some(bounds)) = (origin.0, cloud.bounds) {
-            *origin = GeoOrigin::for_data(bounds, cloud.up);
-        }
+        let Some(CloudAsset(Source::Points(cloud))) = assets.get(handle) else { continue };
         let old = by_asset.get(&handle.id());
         let is_current = |old: &Build| Arc::ptr_eq(&old.order.cloud, cloud) && old.order.settings == settings.build;
         // A build on the CPU is let finish, or points that change in every frame would never be shown.
@@ -123,14 +122,26 @@ pub(super) fn track_clouds(
             reports.check(Job::VoxelLod, entity, result);
         }
 
-        let [a, b] = cloud
-            .bounds
-            .map_or_else(default, |bounds| [bounds.min, bounds.max].map(|at| origin.to_world(at, cloud.up)));
-        match build.info.map(|info| VoxelCloudInfo { min: a.min(b), max: a.max(b), ..info }) {
-            info if info.as_ref() == shown_info => {}
-            Some(info) => _ = commands.entity(entity).try_insert(info),
-            None => _ = commands.entity(entity).try_remove::<VoxelCloudInfo>(),
-        }
+        publish_info(commands.entity(entity), build.info, shown_info, (cloud.bounds, cloud.up), &mut origin);
     }
     by_asset.retain(|asset, _| seen.contains(asset));
+}
+
+/// Gives an entity `counts` with its cloud's bounds in the world. The first cloud with any sets the origin.
+pub(super) fn publish_info(
+    mut entity: EntityCommands,
+    counts: Option<VoxelCloudInfo>,
+    shown: Option<&VoxelCloudInfo>,
+    (bounds, up): (Option<Bounds>, UpAxis),
+    origin: &mut ResMut<GeoOrigin>,
+) {
+    if let (None, Some(bounds)) = (origin.0, bounds) {
+        **origin = GeoOrigin::for_data(bounds, up);
+    }
+    let [a, b] = bounds.map_or_else(default, |bounds| [bounds.min, bounds.max].map(|at| origin.to_world(at, up)));
+    match counts.map(|counts| VoxelCloudInfo { min: a.min(b), max: a.max(b), ..counts }) {
+        info if info.as_ref() == shown => {}
+        Some(info) => _ = entity.try_insert(info),
+        None => _ = entity.try_remove::<VoxelCloudInfo>(),
+    }
 }

@@ -1,6 +1,6 @@
 //! The pass that draws clouds in each 3D view, between the opaque meshes and the transparent ones.
 
-use super::node::Octrees;
+use super::node::{Octrees, drawable};
 use super::{CloudAsset, VoxelCloud, VoxelLodPlugin, VoxelLodSettings};
 use crate::shared::Pass;
 use crate::{GeoOrigin, Job};
@@ -50,14 +50,16 @@ pub(super) fn draw_clouds(
 ) {
     let (entity, view, target, depth, layers) = view.into_inner();
     let in_view = || shown.clouds.iter().filter(|cloud| cloud.layers.intersects(layers.unwrap_or_default()));
-    if pass.state().is_none_or(|octrees| !in_view().any(|cloud| octrees.resident.contains_key(&cloud.asset))) {
+    if pass.state().is_none_or(|octrees| {
+        !in_view().any(|cloud| drawable(&octrees.resident, &octrees.streams, cloud.asset).is_some())
+    }) {
         return;
     }
-    let drawn = pass.record(|Octrees { device, pipelines, resident, canvases, .. }, recorder| {
+    let drawn = pass.record(|Octrees { device, pipelines, resident, streams, canvases, .. }, recorder| {
         let view_from_world = view.world_from_view.to_matrix().as_dmat4().inverse();
         let place = |cloud: &ShownCloud| {
-            let resident = resident.get(&cloud.asset)?;
-            Some((&resident.octree, view_from_world * cloud.world_from_survey * resident.survey_from_fractions))
+            let (octree, survey_from_fractions) = drawable(resident, streams, cloud.asset)?;
+            Some((cloud.asset, (octree, view_from_world * cloud.world_from_survey * survey_from_fractions)))
         };
         let (canvas, has_drawn) = match canvases.entry(entity) {
             Entry::Occupied(entry) => entry.into_mut(),
@@ -65,9 +67,15 @@ pub(super) fn draw_clouds(
         };
         *has_drawn = true;
         let own = View { clip_from_view: view.clip_from_view.as_dmat4(), size: view.viewport.zw().into() };
-        let placed: Vec<_> = in_view().filter_map(place).collect();
-        let sample_count =
+        let (assets, placed): (Vec<_>, Vec<_>) = in_view().filter_map(place).unzip();
+        let batches =
             canvas.record(recorder, pipelines, (&own, view.viewport.xy().into()), &placed, &shown.settings)?;
+        for (index, asset) in assets.iter().enumerate() {
+            if let Some(stream) = streams.get_mut(asset) {
+                stream.was_drawn = true;
+                batches.iter().filter(|batch| batch.octree == index).for_each(|batch| stream.octree.note(batch));
+            }
+        }
 
         let mut resolve = recorder.encoder().begin_render_pass(&RenderPassDescriptor {
             label: Some("gridworks.lod.resolve"),
@@ -81,7 +89,7 @@ pub(super) fn draw_clouds(
             sample_count: depth.texture.sample_count(),
         };
         canvas.resolve(&mut resolve, pipelines, formats);
-        Ok::<_, LodError>(sample_count)
+        Ok::<_, LodError>(batches.iter().map(|batch| batch.samples.len()).sum::<usize>())
     });
     if let Some(sample_count) = drawn.and_then(|drawn| pass.reports.check(Job::VoxelLod, None, drawn)) {
         pass.reports.measure(VoxelLodPlugin::DRAWN_SAMPLES, sample_count as f64);

@@ -4,8 +4,10 @@ mod asset;
 mod builds;
 mod draw;
 mod node;
+mod streams;
 
 pub use asset::CloudAsset;
+pub use gridworks_formats::points::PointOptions;
 pub use gridworks_lod::draw::DrawSettings;
 pub use gridworks_lod::{BuildSettings, Cloud, Filter, LodError, Point, RootCube};
 
@@ -19,7 +21,7 @@ use bevy::prelude::*;
 use bevy::reflect::reflect_remote;
 use serde::{Deserialize, Serialize};
 
-/// Builds the octree of each [`VoxelCloud`] whenever its points change, and draws it in every 3D camera.
+/// Builds the octree of each [`VoxelCloud`] whenever its points change, or streams it from a `.vlod`, and draws it in every 3D camera.
 ///
 /// Clouds share the depth buffer with meshes. They are unlit, and neither cast nor take shadows.
 #[derive(Default)]
@@ -33,6 +35,7 @@ impl VoxelLodPlugin {
 impl Plugin for VoxelLodPlugin {
     fn build(&self, app: &mut App) {
         add_job(app, Job::VoxelLod);
+        share::<Mailbox<streams::Report>>(app);
         share::<Mailbox<builds::Outcome>>(app)
             .init_asset::<CloudAsset>()
             .register_asset_loader(asset::CloudLoader)
@@ -41,17 +44,21 @@ impl Plugin for VoxelLodPlugin {
             .register_diagnostic(Diagnostic::new(Self::DRAWN_SAMPLES))
             .add_systems(
                 PostUpdate,
-                (builds::track_clouds, report_failed_loads::<VoxelCloud>(Job::VoxelLod)).in_set(VoxelLodSystems::Build),
+                (builds::track_clouds, streams::track_streams, report_failed_loads::<VoxelCloud>(Job::VoxelLod))
+                    .in_set(VoxelLodSystems::Build),
             );
-        if let Some(render_app) = add_frame_pass::<node::Octrees, _>(app, node::build_octrees) {
+        if let Some(render_app) =
+            add_frame_pass::<node::Octrees, _>(app, (node::build_octrees, streams::stream_nodes).chain())
+        {
             let draw = draw::draw_clouds
                 .in_set(Core3dSystems::MainPass)
                 .after(main_opaque_pass_3d)
                 .before(main_transparent_pass_3d);
             render_app
                 .init_resource::<node::Wanted>()
+                .init_resource::<streams::Baked>()
                 .init_resource::<draw::Shown>()
-                .add_systems(ExtractSchedule, (node::extract_builds, draw::extract_clouds))
+                .add_systems(ExtractSchedule, (node::extract_builds, streams::extract_streams, draw::extract_clouds))
                 .add_systems(Core3d, draw);
         }
     }
@@ -77,6 +84,25 @@ pub struct VoxelLodSettings {
     /// A change shows in the next frame.
     #[reflect(remote = ReflectDrawSettings)]
     pub draw: DrawSettings,
+    /// The budgets of each `.vlod` file.
+    pub stream: StreamSettings,
+}
+
+/// What one streamed cloud may take.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StreamSettings {
+    /// Of GPU memory, taken as it is needed. A view that needs more stays coarser. A change loads the cloud anew.
+    pub memory_bytes: u64,
+    /// A frame uploads no further node once it has passed this.
+    pub upload_bytes: u64,
+}
+
+impl Default for StreamSettings {
+    fn default() -> Self {
+        Self { memory_bytes: 768 << 20, upload_bytes: 16 << 20 }
+    }
 }
 
 #[reflect_remote(BuildSettings)]
@@ -131,4 +157,15 @@ pub struct VoxelCloudInfo {
     pub min: Vec3,
     /// The highest.
     pub max: Vec3,
+}
+
+/// How far the streaming of a [`VoxelCloud`] has come. Only clouds from a `.vlod` file have it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(Component, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct VoxelCloudProgress {
+    /// The nodes that are on their way.
+    pub loading_count: usize,
+    /// Whether the cameras have drawn it with all that they ask for and the budgets allow.
+    pub is_settled: bool,
 }

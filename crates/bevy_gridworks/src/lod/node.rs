@@ -2,6 +2,7 @@
 
 use super::CloudAsset;
 use super::builds::{Builds, Order, Outcome, Stage, counts};
+use super::streams::Stream;
 use crate::Job;
 use crate::shared::{GpuJob, Mailbox, Pass};
 use bevy::ecs::entity::EntityHashMap;
@@ -9,10 +10,11 @@ use bevy::math::{DMat3, DMat4, DVec3};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::Extract;
+use gridworks_core::UpAxis;
 use gridworks_formats::Cause;
 use gridworks_gpu::{Buffer, Landed, Readback, WgpuDevice, WgpuRecorder};
 use gridworks_lod::draw::{Canvas, Pipelines, ResidentOctree};
-use gridworks_lod::{Cloud, GpuLod, LodError, Octree, Status};
+use gridworks_lod::{GpuLod, LodError, Octree, RootCube, Status};
 use std::sync::Arc;
 
 /// Every cloud in use, with its order while it has one for the GPU, and its octree if the CPU built that.
@@ -29,6 +31,7 @@ pub(super) struct Octrees {
     pub device: WgpuDevice,
     pub pipelines: Pipelines,
     pub resident: HashMap<AssetId<CloudAsset>, Resident>,
+    pub streams: HashMap<AssetId<CloudAsset>, Stream>,
     /// Each view's canvas, and whether it has drawn since the last frame began.
     pub canvases: EntityHashMap<(Canvas, bool)>,
     job: GpuLod<WgpuDevice>,
@@ -45,6 +48,7 @@ impl GpuJob for Octrees {
             device: device.clone(),
             pipelines: Pipelines::new(device)?,
             resident: default(),
+            streams: default(),
             canvases: default(),
             job: GpuLod::new(device)?,
             readback: Readback::new(device),
@@ -53,9 +57,24 @@ impl GpuJob for Octrees {
     }
 }
 
-fn survey_from_fractions(cloud: &Cloud) -> DMat4 {
-    let [x, y, z] = DVec3::AXES.map(|axis| cloud.up.to_y_up(axis));
-    DMat4::from_mat3(DMat3::from_cols(x, y, z)) * cloud.cube.own_from_fractions()
+fn survey_from_fractions(cube: &RootCube, up: UpAxis) -> DMat4 {
+    let [x, y, z] = DVec3::AXES.map(|axis| up.to_y_up(axis));
+    DMat4::from_mat3(DMat3::from_cols(x, y, z)) * cube.own_from_fractions()
+}
+
+/// A cloud's octree, whether built or streamed, and its [`Resident::survey_from_fractions`].
+pub(super) fn drawable<'a>(
+    resident: &'a HashMap<AssetId<CloudAsset>, Resident>,
+    streams: &'a HashMap<AssetId<CloudAsset>, Stream>,
+    asset: AssetId<CloudAsset>,
+) -> Option<(&'a ResidentOctree, DMat4)> {
+    let streamed = |stream: &'a Stream| {
+        (stream.octree.resident(), survey_from_fractions(&stream.source.header.cube, stream.source.header.up))
+    };
+    resident
+        .get(&asset)
+        .map(|built| (&built.octree, built.survey_from_fractions))
+        .or_else(|| streams.get(&asset).map(streamed))
 }
 
 impl Octrees {
@@ -100,8 +119,10 @@ impl Octrees {
         }
         let result = built.map(|octree| {
             let info = counts(octree.nodes());
-            self.resident
-                .insert(asset, Resident { octree, survey_from_fractions: survey_from_fractions(&order.cloud) });
+            self.resident.insert(
+                asset,
+                Resident { octree, survey_from_fractions: survey_from_fractions(&order.cloud.cube, order.cloud.up) },
+            );
             info
         });
         Outcome { asset, version: order.version, result }

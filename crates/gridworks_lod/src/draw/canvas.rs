@@ -1,6 +1,6 @@
 //! One view's buffer of nearest samples.
 
-use super::{DrawSettings, Pipelines, ResidentOctree, Target, View, select};
+use super::{Batch, DrawSettings, Pipelines, ResidentOctree, Target, View, select};
 use crate::LodError;
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat4, DVec3};
@@ -65,7 +65,7 @@ impl Canvas {
         })
     }
 
-    /// Records the splatting, for a viewport whose top left pixel is `corner`. Returns how many samples it draws.
+    /// Records the splatting, for a viewport whose top left pixel is `corner`. Returns what it draws.
     pub fn record(
         &mut self,
         recorder: &mut WgpuRecorder,
@@ -73,10 +73,11 @@ impl Canvas {
         (view, corner): (&View, [u32; 2]),
         octrees: &[Placed],
         settings: &DrawSettings,
-    ) -> Result<usize, LodError> {
+    ) -> Result<Vec<Batch>, LodError> {
         let outlines: Vec<_> = octrees.iter().map(|&(octree, matrix)| (octree.nodes(), matrix)).collect();
         let mut pieces = Vec::new();
-        for batch in select(&outlines, view, settings) {
+        let batches = select(&outlines, view, settings);
+        for batch in &batches {
             let (octree, view_from_fractions) = octrees[batch.octree];
             // Relative to the node and joined in f64, so that nothing shakes far from the origin.
             let corner = octree.nodes()[batch.node].corner;
@@ -90,7 +91,7 @@ impl Canvas {
                 splat_width: (batch.spacing * overlap) as f32 * settings.splat_scale,
                 ..Zeroable::zeroed()
             };
-            let parts = octree.pieces(batch.of_points, batch.samples);
+            let parts = octree.pieces(batch.of_points, batch.samples.clone());
             pieces.extend(
                 parts.map(|(page, part)| (&**page, Draw { first_sample: part.start, sample_end: part.end, ..draw })),
             );
@@ -136,7 +137,7 @@ impl Canvas {
                 );
             }
         }
-        Ok(pieces.iter().map(|(_, draw)| (draw.sample_end - draw.first_sample) as usize).sum())
+        Ok(batches)
     }
 
     /// Draws the last splatting into `pass`, where it is nearer than what is there.

@@ -7,10 +7,13 @@
 
 mod canvas;
 mod pipelines;
+mod pool;
 mod resident;
 mod select;
+mod stream;
 
 pub use canvas::{Canvas, Placed};
 pub use pipelines::{Pipelines, Target};
 pub use resident::ResidentOctree;
 pub use select::{Batch, DrawSettings, View, select};
+pub use stream::{Child, Content, Load, StreamedOctree};

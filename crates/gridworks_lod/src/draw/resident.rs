@@ -2,20 +2,21 @@ use crate::{LodError, Node, Octree, Point};
 use gridworks_gpu::{Buffer, WgpuDevice};
 use std::ops::Range;
 
-type Page = Buffer<WgpuDevice, Point>;
+pub(super) type Page = Buffer<WgpuDevice, Point>;
 
 /// An octree whose points and voxels are on a GPU, in as many buffers as they need.
 pub struct ResidentOctree {
-    nodes: Vec<Node>,
+    pub(super) nodes: Vec<Node>,
     /// Every page but the last is full, and of one size.
-    voxel_pages: Vec<Page>,
-    point_pages: Vec<Page>,
+    pub(super) voxel_pages: Vec<Page>,
+    /// `None` where points and voxels share their pages.
+    pub(super) point_pages: Option<Vec<Page>>,
 }
 
 impl ResidentOctree {
     /// Keeps a build where it is: the result of [`GpuLod::take_samples`](crate::GpuLod::take_samples), and its nodes.
     pub fn from_build(nodes: Vec<Node>, [points, voxels]: [Page; 2]) -> Self {
-        Self { nodes, voxel_pages: vec![voxels], point_pages: vec![points] }
+        Self { nodes, voxel_pages: vec![voxels], point_pages: Some(vec![points]) }
     }
 
     /// Uploads an octree of any size.
@@ -29,7 +30,7 @@ impl ResidentOctree {
         Ok(Self {
             nodes: octree.nodes.clone(),
             voxel_pages: pages("gridworks.lod.voxels", &octree.voxels)?,
-            point_pages: pages("gridworks.lod.points", &octree.points)?,
+            point_pages: Some(pages("gridworks.lod.points", &octree.points)?),
         })
     }
 
@@ -40,7 +41,7 @@ impl ResidentOctree {
 
     /// The pages that a range of points or voxels touches, each with its part of the range.
     pub(super) fn pieces(&self, of_points: bool, range: Range<u32>) -> impl Iterator<Item = (&Page, Range<u32>)> {
-        let pages = if of_points { &self.point_pages } else { &self.voxel_pages };
+        let pages = self.point_pages.as_ref().filter(|_| of_points).unwrap_or(&self.voxel_pages);
         pages.iter().zip(0u32..).filter_map(move |(page, index)| {
             let capacity = pages[0].capacity() as u32;
             let [start, end] = [range.start, range.end].map(|at| at.saturating_sub(index * capacity).min(capacity));

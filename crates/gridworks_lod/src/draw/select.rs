@@ -48,6 +48,8 @@ pub struct Batch {
     pub samples: Range<u32>,
     /// The distance between neighbours, in units of the view.
     pub spacing: f64,
+    /// They are too coarse, but the node's own content is not there. Such batches come coarsest first.
+    pub is_waiting: bool,
 }
 
 impl View {
@@ -84,12 +86,28 @@ impl Seen<'_> {
         let node = &self.nodes[index];
         if node.is_leaf() {
             let spacing = point_spacing(node) * self.step;
-            return vec![(0.0, Batch { octree, node: index, of_points: true, samples: node.points.clone(), spacing })];
+            return vec![(
+                0.0,
+                Batch {
+                    octree,
+                    node: index,
+                    of_points: true,
+                    samples: node.points.clone(),
+                    spacing,
+                    is_waiting: false,
+                },
+            )];
         }
         let spacing = node.side() / f64::from(1 << GRID_LEVELS) * self.step;
         let stand_ins = |child: usize| {
-            let batch =
-                Batch { octree, node: child, of_points: false, samples: self.nodes[child].stand_ins.clone(), spacing };
+            let batch = Batch {
+                octree,
+                node: child,
+                of_points: false,
+                samples: self.nodes[child].stand_ins.clone(),
+                spacing,
+                is_waiting: false,
+            };
             Some((self.magnification(&self.nodes[child])? * spacing, batch))
         };
         node.child_indices().filter_map(stand_ins).collect()
@@ -108,6 +126,7 @@ fn point_spacing(leaf: &Node) -> f64 {
 
 /// Covers all that is in sight once, refining the largest cells first.
 ///
+/// A node with neither children nor points is one that is not loaded, and is stood in for.
 /// Each octree is its nodes, and the matrix from [`Point::position`](crate::Point::position) to the view.
 pub fn select(octrees: &[(&[Node], DMat4)], view: &View, settings: &DrawSettings) -> Vec<Batch> {
     let seen: Vec<_> = (octrees.iter())
@@ -125,7 +144,7 @@ pub fn select(octrees: &[(&[Node], DMat4)], view: &View, settings: &DrawSettings
     let mut fresh: Vec<_> =
         (0..seen.len()).filter(in_sight).flat_map(|octree| seen[octree].content(octree, 0)).collect();
     let mut sample_count = count(&fresh);
-    let (mut chosen, mut coarse) = (Vec::new(), BinaryHeap::new());
+    let (mut chosen, mut waiting, mut coarse) = (Vec::new(), Vec::new(), BinaryHeap::new());
     loop {
         for (cell_pixels, batch) in fresh.drain(..) {
             if !batch.of_points && cell_pixels > settings.max_cell_pixels.into() {
@@ -135,8 +154,15 @@ pub fn select(octrees: &[(&[Node], DMat4)], view: &View, settings: &DrawSettings
             chosen.push(Some(batch));
         }
         let Some((_, place, octree, node, replaced_count)) = coarse.pop() else {
-            return chosen.into_iter().flatten().collect();
+            return chosen.into_iter().flatten().chain(waiting).collect();
         };
+        let own = &seen[octree].nodes[node];
+        if own.is_leaf() && own.points.is_empty() {
+            // A surface has four times as many cells one level down.
+            let would_fit = sample_count + 3 * replaced_count <= settings.sample_budget as usize;
+            waiting.extend(chosen[place].take_if(|_| would_fit).map(|batch| Batch { is_waiting: true, ..batch }));
+            continue;
+        }
         let finer = seen[octree].content(octree, node);
         let refined_count = sample_count - replaced_count + count(&finer);
         if refined_count <= sample_count.max(settings.sample_budget as usize) {

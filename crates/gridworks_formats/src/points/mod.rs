@@ -1,0 +1,147 @@
+//! Point files, read a chunk at a time so that their size is no limit.
+
+#[cfg(feature = "e57")]
+mod e57;
+#[cfg(any(feature = "ply", feature = "text"))]
+mod fields;
+#[cfg(feature = "las")]
+mod las;
+mod levels;
+#[cfg(feature = "ply")]
+mod ply;
+#[cfg(feature = "text")]
+mod text;
+
+pub use levels::Levels;
+
+use crate::file::{extension_of, guarded, unknown};
+use crate::{Cause, FileError, Kind};
+use glam::DVec3;
+use gridworks_core::{PointCloud, UpAxis};
+use serde::{Deserialize, Serialize};
+use std::io::{BufRead, Seek};
+use std::path::Path;
+
+const CHUNK_POINTS: usize = 1 << 18;
+
+/// What a point file cannot say for itself.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PointOptions {
+    /// By default y for PLY, and z for every other format.
+    pub up: Option<UpAxis>,
+    /// Coordinates are multiplied by this: 0.3048 turns feet into metres.
+    pub unit: f64,
+    /// Names the columns of a text file, such as `"x y z i r g b"`. `c` is the class, and `_` is skipped.
+    pub columns: Option<String>,
+}
+
+impl Default for PointOptions {
+    fn default() -> Self {
+        Self { up: None, unit: 1.0, columns: None }
+    }
+}
+
+/// Points as their file stores them. An attribute is either empty or has one entry a point.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PointChunk {
+    /// Finite, and multiplied by [`PointOptions::unit`].
+    pub positions: Vec<DVec3>,
+    /// On a scale that only the whole file shows: see [`Levels`].
+    pub colors: Vec<[f32; 3]>,
+    /// The same.
+    pub intensities: Vec<f32>,
+    /// ASPRS classes.
+    pub classes: Vec<u8>,
+}
+
+/// What is known of a file once all of it is read.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PointFacts {
+    /// How many points it holds.
+    pub count: u64,
+    /// The axis that points up.
+    pub up: UpAxis,
+    /// The scales of its colours and intensities.
+    pub levels: Levels,
+}
+
+/// Gathers a reader's points into chunks, and checks and measures them on their way to the caller.
+struct Sink<'a> {
+    chunk: PointChunk,
+    facts: PointFacts,
+    unit: f64,
+    each: &'a mut dyn FnMut(&PointChunk),
+}
+
+impl Sink<'_> {
+    fn flush_if_full(&mut self) -> Result<(), Cause> {
+        if self.chunk.positions.len() >= CHUNK_POINTS { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<(), Cause> {
+        self.chunk.positions.iter_mut().for_each(|position| *position *= self.unit);
+        if let Some(index) = self.chunk.positions.iter().position(|position| !position.is_finite()) {
+            return Err(format!("point {} is not finite", self.facts.count + index as u64).into());
+        }
+        self.facts.count += self.chunk.positions.len() as u64;
+        self.facts.levels.include(&self.chunk);
+        (self.each)(&self.chunk);
+        let PointChunk { positions, colors, intensities, classes } = &mut self.chunk;
+        positions.clear();
+        colors.clear();
+        intensities.clear();
+        classes.clear();
+        Ok(())
+    }
+}
+
+/// Hands every point of `source` to `each`, in order. `path` gives the format, and names the file in errors.
+pub fn read_chunks(
+    path: &Path,
+    mut source: impl BufRead + Seek + Send + Sync + 'static,
+    options: &PointOptions,
+    mut each: impl FnMut(&PointChunk),
+) -> Result<PointFacts, FileError> {
+    let extension = extension_of(path);
+    let up = options.up.unwrap_or(if extension == "ply" { UpAxis::Y } else { UpAxis::Z });
+    let facts = PointFacts { count: 0, up, levels: Levels::default() };
+    let mut sink = Sink { chunk: PointChunk::default(), facts, unit: options.unit, each: &mut each };
+    guarded(path, || {
+        if source.fill_buf()?.is_empty() {
+            return Err("the file is empty".into());
+        }
+        if !(options.unit > 0.0 && options.unit.is_finite()) {
+            return Err(format!("`unit` is {}, and must be finite and above 0", options.unit).into());
+        }
+        match extension.as_str() {
+            #[cfg(feature = "las")]
+            "las" | "laz" => las::read(source, &mut sink),
+            #[cfg(feature = "ply")]
+            "ply" => ply::read(source, &mut sink),
+            #[cfg(feature = "e57")]
+            "e57" => e57::read(source, &mut sink),
+            #[cfg(feature = "text")]
+            "xyz" | "pts" | "csv" | "txt" | "asc" => {
+                text::read(source, extension == "pts", options.columns.as_deref(), &mut sink)
+            }
+            _ => Err(unknown(&[Kind::Points])),
+        }?;
+        sink.flush()
+    })?;
+    Ok(sink.facts)
+}
+
+/// All of [`read_chunks`] in one cloud.
+pub(crate) fn read_whole(
+    path: &Path,
+    source: impl BufRead + Seek + Send + Sync + 'static,
+    options: &PointOptions,
+) -> Result<PointCloud, FileError> {
+    let mut chunks = Vec::new();
+    let facts = read_chunks(path, source, options, |chunk| chunks.push(chunk.clone()))?;
+    let mut cloud = PointCloud { up: facts.up, ..Default::default() };
+    chunks.into_iter().for_each(|chunk| cloud.append(facts.levels.apply(chunk, facts.up)));
+    Ok(cloud)
+}
