@@ -35,6 +35,12 @@ struct Arguments {
     /// Shows a point file, or streams a .vlod.
     #[arg(long, value_name = "FILE")]
     cloud: Option<PathBuf>,
+    /// Says that its y axis points up, or with z, that z does.
+    #[arg(long, requires = "cloud", value_parser = ["y", "z"])]
+    up: Option<String>,
+    /// Names the columns of a text file, such as x,y,z,i,r,g,b.
+    #[arg(long, requires = "cloud")]
+    columns: Option<String>,
     /// Shows a PNG height map as voxels.
     #[arg(long, value_name = "FILE", conflicts_with = "cloud")]
     heights: Option<PathBuf>,

@@ -5,7 +5,9 @@ use crate::{Arguments, Faults};
 use bevy::camera_controller::free_camera::FreeCamera;
 use bevy::light::{CascadeShadowConfig, CascadeShadowConfigBuilder, DirectionalLightShadowMap};
 use bevy::prelude::*;
+use bevy_gridworks::data::UpAxis;
 use bevy_gridworks::formats::{File, FileError};
+use bevy_gridworks::lod::PointOptions;
 use bevy_gridworks::prelude::*;
 use bevy_gridworks::volume::{Class, MapLayers, Numbering, Rgb, Rules, VolumeInput, VolumeRecipe};
 use std::path::Path;
@@ -27,7 +29,10 @@ fn spawn_data(
     mut faults: ResMut<Faults>,
 ) -> Result {
     if let Some(path) = &arguments.cloud {
-        commands.spawn(VoxelCloud(assets.load(std::path::absolute(path)?)));
+        let up = arguments.up.as_ref().map(|axis| if axis == "y" { UpAxis::Y } else { UpAxis::Z });
+        let own = PointOptions { up, columns: arguments.columns.clone(), ..default() };
+        let loader = assets.load_builder().with_settings(move |options: &mut PointOptions| *options = own.clone());
+        commands.spawn(VoxelCloud(loader.load(std::path::absolute(path)?)));
     }
     if let Some(path) = &arguments.mesh {
         commands.spawn(RayTarget(assets.load(std::path::absolute(path)?)));

@@ -4,7 +4,7 @@ use bevy::diagnostic::DiagnosticsStore;
 use bevy::math::DVec3;
 use bevy::prelude::*;
 use bevy_gridworks::data::{PointCloud, UpAxis};
-use bevy_gridworks::lod::BuildSettings;
+use bevy_gridworks::lod::{BuildSettings, Cloud};
 use bevy_gridworks::prelude::*;
 use gridworks_bake::cloud::{Bake, vlod::Header};
 use gridworks_lod::Octree;
@@ -75,6 +75,21 @@ fn each_back_end_builds_the_same_octree_when_the_voxels_outgrow_their_buffer() {
         assert!(game.error_of(entity).contains("`max_leaf_points` is 0"));
         assert_eq!(game.wait_for::<VoxelCloudInfo>(entity), info);
     }
+}
+
+#[test]
+fn a_cloud_too_large_for_one_buffer_of_the_software_driver_is_drawn_whole() {
+    let mut cloud = Cloud::new(&wall(DVec3::ZERO), None).unwrap();
+    cloud.points = cloud.points.repeat(94);
+    let mut game = Game::with_renderer(default(), VoxelLodPlugin);
+    game.world_mut().resource_mut::<VoxelLodSettings>().draw.max_cell_pixels = 0.0;
+    let cloud = VoxelCloud(game.add(cloud.into()));
+    let (entity, picture) = (game.spawn(cloud), game.camera(Transform::from_xyz(0.0, 0.0, 4.0)));
+    let drawn = game.until(|world| {
+        Some(world.resource::<DiagnosticsStore>().get_measurement(&VoxelLodPlugin::DRAWN_SAMPLES)?.value)
+    });
+    assert_eq!((drawn, game.wait_for::<VoxelCloudInfo>(entity).point_count), (8_460_000.0, 8_460_000));
+    assert_eq!((game.hues(&picture, &[[18, 32], [46, 32]]), game.errors()), ("rb".into(), &[][..]));
 }
 
 #[test]

@@ -72,6 +72,9 @@ fn no_line_of_text_is_passed_over() {
         ("a.csv", "1.5;2;3\n1,234;5;6", "line 2: \"1,234\" has another decimal mark"),
         ("a.xyz", "1 2 3\n4 nan 6", "point 1 is not finite"),
         ("a.pts", "1\n1 2 3\n2\n4 5 6", "it announces 3 points, and holds 2"),
+        ("a.csv", "x,y,z\n1,2,3\n#DIV/0!,5,6", "line 3: \"#DIV/0!\" is not a number"),
+        ("a.csv", "x,y,z\nn/a,n/a,3\n4,5,6", "line 2: \"n/a\" is not a number"),
+        ("a.csv", "x,y,z\n1m,2m,3m", "no line with x, y and z"),
         ("a.txt", "Dear reader", "no line with x, y and z"),
     ] {
         let error = read(name, text).unwrap_err();

@@ -22,13 +22,6 @@ pub struct Voxelized {
     pub counts: Vec<u32>,
 }
 
-impl Voxelized {
-    /// Makes the voxels of a node at `level` from the content of each of its children, in the order of their octants.
-    pub fn new(level: u32, children: &[&[Point]], filter: Filter) -> Self {
-        voxelize(level, children, filter)
-    }
-}
-
 impl Octree {
     /// Builds on the CPU's threads.
     pub fn build(mut points: Vec<Point>, settings: BuildSettings) -> Result<Self, LodError> {
@@ -53,7 +46,8 @@ impl Octree {
                 _ => &below[child - level_end].voxels[..],
             };
             above[level_end - level.len()..].par_iter_mut().zip(level).for_each(|(output, node)| {
-                *output = voxelize(node.level, &node.child_indices().map(content).collect::<Vec<_>>(), settings.filter);
+                *output =
+                    Voxelized::new(node.level, &node.child_indices().map(content).collect::<Vec<_>>(), settings.filter);
             });
             level_end -= level.len();
         }
@@ -70,33 +64,36 @@ impl Octree {
     }
 }
 
-fn voxelize(level: u32, children: &[&[Point]], filter: Filter) -> Voxelized {
-    let (tables, mut built) = (&*TABLES, Voxelized::default());
-    let cell_bits = (32 - GRID_LEVELS).saturating_sub(level);
-    let centre =
-        |sample: &Point| sample.position.map(|along| (along >> cell_bits << cell_bits) | (1 << (cell_bits - 1)));
-    for samples in children {
-        let before = built.voxels.len();
-        built.voxels.extend(samples.chunk_by(|a, b| centre(a) == centre(b)).map(|cell| {
-            let rgb = match filter {
-                Filter::First | Filter::Weighted => cell[0].rgb(),
-                Filter::Random => {
-                    cell.iter().max_by_key(|sample| (lottery(sample), sample.color)).unwrap_or(&cell[0]).rgb()
-                }
-                Filter::Average => {
-                    let mut sums = Sums::default();
-                    cell.iter().for_each(|sample| sums.add(tables.light(sample), 1));
-                    tables.mean(sums)
-                }
-            };
-            Point::new(centre(&cell[0]), rgb, cell[0].class())
-        }));
-        built.counts.push((built.voxels.len() - before) as u32);
+impl Voxelized {
+    /// Makes the voxels of a node at `level` from the content of each of its children, in the order of their octants.
+    pub fn new(level: u32, children: &[&[Point]], filter: Filter) -> Self {
+        let (tables, mut built) = (&*TABLES, Self::default());
+        let cell_bits = (32 - GRID_LEVELS).saturating_sub(level);
+        let centre =
+            |sample: &Point| sample.position.map(|along| (along >> cell_bits << cell_bits) | (1 << (cell_bits - 1)));
+        for samples in children {
+            let before = built.voxels.len();
+            built.voxels.extend(samples.chunk_by(|a, b| centre(a) == centre(b)).map(|cell| {
+                let rgb = match filter {
+                    Filter::First | Filter::Weighted => cell[0].rgb(),
+                    Filter::Random => {
+                        cell.iter().max_by_key(|sample| (lottery(sample), sample.color)).unwrap_or(&cell[0]).rgb()
+                    }
+                    Filter::Average => {
+                        let mut sums = Sums::default();
+                        cell.iter().for_each(|sample| sums.add(tables.light(sample), 1));
+                        tables.mean(sums)
+                    }
+                };
+                Point::new(centre(&cell[0]), rgb, cell[0].class())
+            }));
+            built.counts.push((built.voxels.len() - before) as u32);
+        }
+        if filter == Filter::Weighted && !children.is_empty() {
+            VOXEL_NUMBERS.with_borrow_mut(|numbers| weigh(level, children, &mut built.voxels, numbers));
+        }
+        built
     }
-    if filter == Filter::Weighted && !children.is_empty() {
-        VOXEL_NUMBERS.with_borrow_mut(|numbers| weigh(level, children, &mut built.voxels, numbers));
-    }
-    built
 }
 
 /// Colours `voxels` with the weighted filter. A sample is within reach of the 8 centres around it and no other.

@@ -33,7 +33,7 @@ impl PropertyAccess for Numbers {
 
 pub(super) fn read(source: impl BufRead, sink: &mut Sink) -> Result<(), Cause> {
     let (parser, mut reader) = (Parser::<Numbers>::new(), Reader::new(source));
-    let header = parser.read_header(&mut reader).map_err(|error| format!("not a whole PLY file: {error}"))?;
+    let header = parser.read_header(&mut reader).map_err(|error| format!("not a whole PLY file: {}", gist(&error)))?;
     let (mut source, mut line) = (reader.into_inner(), String::new());
     let mut next = |element: &ElementDef, index: usize| -> Result<Numbers, Cause> {
         let place = || format!("{} {index} of {}", element.name, element.count);
@@ -50,7 +50,7 @@ pub(super) fn read(source: impl BufRead, sink: &mut Sink) -> Result<(), Cause> {
             Encoding::BinaryBigEndian => parser.read_big_endian_element(&mut source, element),
             Encoding::BinaryLittleEndian => parser.read_little_endian_element(&mut source, element),
         };
-        Ok(numbers.map_err(|error| format!("the file is cut off or damaged at {}: {error}", place()))?)
+        Ok(numbers.map_err(|error| format!("the file is cut off or damaged at {}: {}", place(), gist(&error)))?)
     };
 
     for element in header.elements.values().filter(|element| !element.properties.is_empty()) {
@@ -70,4 +70,11 @@ pub(super) fn read(source: impl BufRead, sink: &mut Sink) -> Result<(), Cause> {
         return Ok(());
     }
     Err("the file has no vertices".into())
+}
+
+/// The library's message without the dump of its parser's state, or the whole of a long line.
+fn gist(error: &impl ToString) -> String {
+    let message = error.to_string();
+    let words = message.split("\tError:").next().unwrap_or_default().split_whitespace();
+    words.flat_map(|word| word.chars().chain([' '])).take(160).collect::<String>().trim_end().to_owned()
 }

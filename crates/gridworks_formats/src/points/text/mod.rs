@@ -16,6 +16,8 @@ use std::io::{BufRead, BufReader, Read};
 const SAMPLE_ROWS: usize = 2000;
 const MAX_LINE_BYTES: usize = 1 << 16;
 const COMMENT_MARKS: [&str; 4] = ["#", "//", "%", "!"];
+/// They stand where a number should, and only look like comments.
+const SPREADSHEET_ERRORS: [&str; 7] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
 
 /// The lines that hold anything, with their numbers. Any of the three line ends will do.
 fn lines(source: impl Read) -> impl Iterator<Item = Result<(usize, String), Cause>> {
@@ -53,7 +55,9 @@ fn lines(source: impl Read) -> impl Iterator<Item = Result<(usize, String), Caus
 }
 
 fn is_comment(line: &str) -> bool {
-    COMMENT_MARKS.iter().any(|mark| line.trim_start_matches([' ', '\t', '"']).starts_with(mark))
+    let line = line.trim_start_matches([' ', '\t', '"']);
+    let starts_with_any = |marks: &[&str]| marks.iter().any(|mark| line.starts_with(mark));
+    starts_with_any(&COMMENT_MARKS) && !starts_with_any(&SPREADSHEET_ERRORS)
 }
 
 fn count_in(line: &str) -> Option<u64> {
@@ -80,17 +84,19 @@ struct Table {
 
 pub(super) fn read(source: impl Read, is_pts: bool, columns: Option<&str>, sink: &mut Sink) -> Result<(), Cause> {
     let (mut lines, mut header, mut announced_count) = (lines(source), None, 0);
+    let mut ends_with_header = false;
     let first = loop {
         let Some((number, line)) = lines.next().transpose()? else {
-            let is_empty_table = announced_count == 0 && header.is_some();
+            let is_empty_table = announced_count == 0 && ends_with_header;
             return if is_empty_table { Ok(()) } else { Err("the file holds no line with x, y and z".into()) };
         };
         if let Some(count) = count_in(&line) {
             announced_count = count;
-        } else if !is_comment(&line) && is_point(&line, header.is_some() || columns.is_some()) {
+        } else if !is_comment(&line) && is_point(&line, header.is_some()) {
             break (number, line);
         } else {
-            header = header_in(&line).or(header);
+            let own = header_in(&line);
+            (ends_with_header, header) = (own.is_some(), own.or(header));
         }
     };
     let separator = Separator::of(&first.1);
@@ -118,10 +124,10 @@ pub(super) fn read(source: impl Read, is_pts: bool, columns: Option<&str>, sink:
 }
 
 /// Errs towards yes, so that a first point with a typing mistake is reported and not taken for a title.
-fn is_point(line: &str, has_named_columns: bool) -> bool {
+fn is_point(line: &str, follows_header: bool) -> bool {
     let cells: Vec<_> = Separator::of(line).split(line).filter(|cell| !cell.is_empty()).collect();
     let number_count = cells.iter().filter(|cell| Numbers::default().parse(cell).is_ok()).count();
-    number_count >= 2 && (has_named_columns || 3 * number_count >= 2 * cells.len())
+    if follows_header { number_count >= 1 } else { number_count >= 2 && 3 * number_count >= 2 * cells.len() }
 }
 
 fn named_layout(columns: &str) -> Result<Layout, Cause> {
