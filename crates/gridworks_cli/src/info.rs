@@ -17,10 +17,7 @@ pub fn describe(path: &Path, reading: &Reading) -> Result<Facts, Cause> {
     if has_extension(path, "vlod") {
         return Ok(baked_cloud_facts(path).map_err(|cause| FileError::new(path, cause))?);
     }
-    if path.is_dir()
-        || has_extension(path, "ron")
-        || Kind::Points.extensions().iter().any(|own| has_extension(path, own))
-    {
+    if path.is_dir() || has_extension(path, "ron") || Kind::of(path) == Some(Kind::Points) {
         let (tiles, recipe) = reading.resolve(&[path.to_owned()])?;
         let found = survey(&tiles, &recipe.options(), usize::MAX, &|_, _, _| {})?;
         return Ok(

@@ -9,6 +9,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+const KINDS: [Kind; 3] = [Kind::Points, Kind::Map, Kind::Mesh];
+
 /// What a file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -21,6 +23,12 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// What a file's extension says that it holds.
+    pub fn of(path: &Path) -> Option<Self> {
+        let extension = extension_of(path);
+        KINDS.into_iter().find(|kind| kind.extensions().contains(&extension.as_str()))
+    }
+
     /// The extensions of its formats, in lower case.
     pub fn extensions(self) -> &'static [&'static str] {
         match self {
@@ -91,9 +99,7 @@ impl File {
 
     /// What its extension says that it holds.
     pub fn kind(&self) -> Result<Kind, FileError> {
-        let kinds = [Kind::Points, Kind::Map, Kind::Mesh];
-        let found = kinds.into_iter().find(|kind| kind.extensions().contains(&self.extension().as_str()));
-        found.ok_or_else(|| self.error(unknown(&kinds)))
+        Kind::of(&self.path).ok_or_else(|| self.error(unknown(&KINDS)))
     }
 
     /// Its points.

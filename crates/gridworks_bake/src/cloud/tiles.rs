@@ -3,7 +3,7 @@
 use super::Stage;
 use gridworks_core::{Bounds, PointCloud, UpAxis};
 use gridworks_formats::points::{PointChunk, PointFacts, PointOptions, read_chunks};
-use gridworks_formats::{Cause, File, FileError, Kind};
+use gridworks_formats::{Cause, FileError, Kind};
 use gridworks_lod::{Point, RootCube, Shading};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -24,11 +24,9 @@ pub fn list_tiles(inputs: impl IntoIterator<Item = PathBuf>) -> Result<Vec<PathB
             continue;
         }
         let is_tile = |path: &PathBuf| {
-            let (file, is_hidden) = (
-                File::new(path, Vec::new()),
-                path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")),
-            );
-            file.kind().is_ok_and(|kind| kind == Kind::Points) && file.extension() != "txt" && !is_hidden
+            let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            let is_note = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("txt"));
+            Kind::of(path) == Some(Kind::Points) && !is_note && !is_hidden
         };
         let entries =
             input.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, _>>());
