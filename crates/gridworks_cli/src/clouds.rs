@@ -6,7 +6,7 @@ use gridworks_core::UpAxis;
 use gridworks_formats::{Cause, File};
 use std::cell::Cell;
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// How point files are read. Each overrides a recipe's.
 #[derive(clap::Args)]
@@ -28,9 +28,9 @@ impl Reading {
     pub fn resolve(&self, inputs: &[PathBuf]) -> Result<(Vec<PathBuf>, CloudRecipe), Cause> {
         let (inputs, recipe) = match inputs {
             [input] if crate::has_extension(input, "ron") => {
-                let recipe: CloudRecipe = read_recipe(&File::open(input)?)?;
-                let folder = input.parent().unwrap_or(Path::new(""));
-                (recipe.tiles.iter().map(|tile| folder.join(tile.replace('\\', "/"))).collect(), recipe)
+                let file = File::open(input)?;
+                let recipe: CloudRecipe = read_recipe(&file)?;
+                (recipe.tiles.iter().map(|tile| file.beside(tile)).collect(), recipe)
             }
             _ => (inputs.to_vec(), CloudRecipe::default()),
         };

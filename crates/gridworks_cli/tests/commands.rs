@@ -58,6 +58,14 @@ fn a_folder_of_tiles_bakes_to_the_same_bytes_on_each_back_end() {
 }
 
 #[test]
+fn a_recipe_that_was_typed_on_windows_finds_its_mesh() {
+    let folder = folder_with_a_quad();
+    std::fs::write(folder.path().join("quad.raygrid.ron"), r#"(mesh: ".\\quad.obj")"#).unwrap();
+    gridworks(folder.path(), &["bake", "quad.raygrid.ron", "a.raygrid"]).unwrap();
+    assert_eq!(info(folder.path(), "a.raygrid")["count"], 2);
+}
+
+#[test]
 fn a_failure_names_the_file_and_keeps_the_old_output() {
     let folder = folder_with_a_quad();
     let fails = |arguments: &[&str]| gridworks(folder.path(), arguments).unwrap_err();

@@ -67,9 +67,14 @@ impl File {
         Ok(Self::new(path.as_ref(), bytes))
     }
 
-    /// Reads the file at a path relative to this one's folder.
+    /// A path relative to this file's folder. One that was typed on Windows works everywhere.
+    pub fn beside(&self, relative: &str) -> PathBuf {
+        self.path.parent().unwrap_or(Path::new("")).join(relative.replace('\\', "/"))
+    }
+
+    /// Reads the file [beside](Self::beside) this one.
     pub fn open_beside(&self, relative: &str) -> Result<Self, FileError> {
-        Self::open(self.path.parent().unwrap_or(Path::new("")).join(relative))
+        Self::open(self.beside(relative))
     }
 
     /// The name that it was given.
