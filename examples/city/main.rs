@@ -5,7 +5,8 @@
 #![allow(clippy::type_complexity, clippy::too_many_arguments, reason = "that is what Bevy's systems look like")]
 
 mod beams;
-mod headless;
+#[path = "../common/mod.rs"]
+mod common;
 mod landscape;
 mod own_data;
 mod panel;
@@ -14,12 +15,12 @@ mod territory;
 mod town;
 
 use bevy::asset::UnapprovedPathMode;
-use bevy::camera_controller::free_camera::{FreeCamera, FreeCameraPlugin};
+use bevy::camera_controller::free_camera::FreeCamera;
 use bevy::light::CascadeShadowConfigBuilder;
 use bevy::prelude::*;
-use bevy::render::renderer::RenderAdapterInfo;
 use bevy_gridworks::prelude::*;
 use clap::Parser;
+use common::{Faults, capture::Progress, is_software};
 use std::path::PathBuf;
 
 /// Towards the sun.
@@ -53,24 +54,8 @@ struct Arguments {
     /// Shows a glTF, GLB, OBJ or .raygrid file, and casts rays at it.
     #[arg(long, value_name = "FILE", conflicts_with_all = ["cloud", "heights"])]
     mesh: Option<PathBuf>,
-    /// Opens no window.
-    #[arg(long, requires = "screenshot")]
-    headless: bool,
-    /// Saves a picture once the scene is complete, and exits.
-    #[arg(long, value_name = "FILE.png")]
-    screenshot: Option<PathBuf>,
-    /// How many frames the complete scene runs before that; at least 8.
-    #[arg(long, default_value_t = 8, requires = "screenshot")]
-    frames: u32,
-}
-
-/// Everything that has gone wrong.
-#[derive(Resource, Default)]
-struct Faults(Vec<String>);
-
-/// The scene is made smaller for a driver that runs on the CPU.
-fn is_software(adapter: &RenderAdapterInfo) -> bool {
-    format!("{:?}", adapter.device_type) == "Cpu"
+    #[command(flatten)]
+    output: common::Output,
 }
 
 fn main() -> AppExit {
@@ -81,31 +66,19 @@ fn main() -> AppExit {
         false => AssetPlugin { mode: AssetMode::Processed, ..default() },
     };
 
-    let mut app = App::new();
-    if arguments.headless {
-        app.add_plugins(headless::without_window(DefaultPlugins.set(assets)));
-    } else {
-        let window = Window { title: "Gridworks".into(), ..default() };
-        app.add_plugins((
-            DefaultPlugins.set(assets).set(WindowPlugin { primary_window: Some(window), ..default() }),
-            FreeCameraPlugin,
-        ));
-    }
+    let mut app = common::new_app(&arguments.output, assets);
     app.add_plugins((GridworksPlugins, panel::plugin, beams::plugin))
         .insert_resource(arguments.clone())
         .insert_resource(ClearColor(Color::srgb(0.62, 0.76, 0.9)))
         .insert_resource(GlobalAmbientLight { color: Color::srgb(0.75, 0.85, 1.0), brightness: 650.0, ..default() })
-        .init_resource::<Faults>()
+        .insert_resource(Progress { is_complete: false, needs_camera: arguments.cloud.is_some() })
         .add_systems(Startup, spawn_camera_and_sun)
-        .add_systems(Update, collect_faults);
+        .add_systems(Last, report_progress.before(common::capture::take_picture));
     if shows_own_data {
         app.add_plugins(own_data::plugin);
     } else {
         app.add_plugins((landscape::plugin, town::plugin, swarm::plugin, territory::plugin))
             .add_systems(Startup, spawn_sculpture);
-    }
-    if arguments.screenshot.is_some() {
-        app.add_plugins(headless::plugin);
     }
     app.run()
 }
@@ -141,6 +114,24 @@ fn spawn_sculpture(mut commands: Commands, assets: Res<AssetServer>) {
         .spawn((RayTarget(assets.load("city/sculpture.raygrid.ron")), place.with_rotation(Quat::from_rotation_y(0.3))));
 }
 
-fn collect_faults(mut errors: MessageReader<GridworksError>, mut faults: ResMut<Faults>) {
-    faults.0.extend(errors.read().map(|error| error.cause.clone()));
+fn report_progress(
+    unbuilt: Query<
+        (),
+        Or<(
+            (With<VoxelCloud>, Without<VoxelCloudInfo>),
+            (With<VoxelVolume>, Without<VolumeVoxels>),
+            (Or<(With<DistanceField>, With<RayTarget>)>, Without<Mesh3d>),
+        )>,
+    >,
+    boxes: Query<(), With<BroadphaseBox>>,
+    batches: Query<(&RayBatch, &RayHits)>,
+    streams: Query<&VoxelCloudProgress>,
+    overlaps: Res<Overlaps>,
+    mut progress: ResMut<Progress>,
+) {
+    let has_hits = batches.iter().all(|(batch, hits)| batch.rays.len() == hits.hits.len());
+    progress.is_complete = unbuilt.is_empty()
+        && streams.iter().all(|stream| stream.is_settled)
+        && has_hits
+        && (boxes.is_empty() || overlaps.frame().is_some());
 }

@@ -1,8 +1,7 @@
 //! The user's own scan, maps or mesh, with the camera set to see all of it.
 
 use crate::beams::Reach;
-use crate::{Arguments, Faults};
-use bevy::camera_controller::free_camera::FreeCamera;
+use crate::{Arguments, Faults, common};
 use bevy::light::{CascadeShadowConfig, CascadeShadowConfigBuilder, DirectionalLightShadowMap};
 use bevy::prelude::*;
 use bevy_gridworks::data::UpAxis;
@@ -16,7 +15,7 @@ use std::path::Path;
 const MAX_RELIEF: f64 = 0.25;
 
 pub fn plugin(app: &mut App) {
-    app.insert_resource(ClearColor(Color::srgb(0.11, 0.13, 0.17)))
+    app.insert_resource(common::DARK)
         .insert_resource(DirectionalLightShadowMap { size: 4096 })
         .add_systems(Startup, spawn_data)
         .add_systems(Update, new_bounds.pipe(frame_camera));
@@ -94,24 +93,12 @@ fn new_bounds(
 
 fn frame_camera(
     In(bounds): In<Option<[Vec3; 2]>>,
-    camera: Single<(&mut Transform, &mut Projection, &mut FreeCamera)>,
+    mut commands: Commands,
+    camera: Single<Entity, With<Camera3d>>,
     sun: Single<(&mut DirectionalLight, &mut CascadeShadowConfig)>,
 ) {
-    let Some([min, max]) = bounds else { return };
-    let (center, size) = (min.midpoint(max), if min == max { Vec3::ONE } else { max - min });
-    let (mut transform, mut projection, mut controls) = camera.into_inner();
-    // Flat things are seen from higher up.
-    let direction = Vec3::new(0.4, 1.3 - 1.2 * (size.y / size.max_element()), 1.0).normalize();
-    let view = Transform::from_translation(direction).looking_at(Vec3::ZERO, Vec3::Y).rotation.inverse();
-    let corners =
-        (0..8).map(|corner| view * (size * (IVec3::new(corner & 1, corner >> 1 & 1, corner >> 2).as_vec3() - 0.5)));
-    let distance =
-        corners.map(|corner| corner.z + (corner.xy().abs() / Vec2::new(0.73, 0.41)).max_element()).fold(0.0, f32::max);
-
-    *transform = Transform::from_translation(center + direction * distance).looking_at(center, Vec3::Y);
-    *projection =
-        Projection::Perspective(PerspectiveProjection { near: distance / 1000.0, far: distance * 100.0, ..default() });
-    (controls.walk_speed, controls.run_speed) = (distance / 5.0, distance);
+    let Some((own, distance)) = bounds.map(common::camera_around) else { return };
+    commands.entity(*camera).insert(own);
     let (mut light, mut cascades) = sun.into_inner();
     light.shadow_depth_bias = distance / 4000.0;
     let (minimum_distance, first_cascade_far_bound) = (distance / 1000.0, distance);

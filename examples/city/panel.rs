@@ -1,34 +1,19 @@
 //! Each job's time, memory and counts.
 
-use crate::Faults;
+use crate::common::{Panel, amount, capture::Held};
 use bevy::diagnostic::{DiagnosticPath, DiagnosticsStore};
 use bevy::prelude::*;
-use bevy::render::renderer::RenderAdapterInfo;
-use bevy_egui::{EguiContexts, EguiPlugin, EguiPrimaryContextPass, egui};
+use bevy_egui::{EguiPrimaryContextPass, egui};
 use bevy_gridworks::prelude::*;
-
-/// While this is there, the figures stay as they are.
-#[derive(Resource)]
-pub struct Held;
 
 /// A job's name, time, memory and counts.
 #[derive(Resource, Default)]
 struct Rows(Vec<[String; 4]>);
 
 pub fn plugin(app: &mut App) {
-    app.add_plugins(EguiPlugin::default())
-        .init_resource::<Rows>()
+    app.init_resource::<Rows>()
         .add_systems(Update, describe_jobs.pipe(add_diagnostics).run_if(not(resource_exists::<Held>)))
         .add_systems(EguiPrimaryContextPass, show_panel);
-}
-
-/// Such as 3,000 or 1.25 M.
-fn amount(count: impl TryInto<u64>) -> String {
-    match count.try_into().unwrap_or(0) {
-        count @ 0..1000 => count.to_string(),
-        count @ 0..1_000_000 => format!("{},{:03}", count / 1000, count % 1000),
-        count => format!("{:.2} M", count as f64 / 1e6),
-    }
 }
 
 /// The name and the counts of each job that has something to do.
@@ -94,23 +79,13 @@ fn add_diagnostics(
     rows.0 = jobs.into_iter().map(row).collect();
 }
 
-fn show_panel(mut contexts: EguiContexts, rows: Res<Rows>, adapter: Res<RenderAdapterInfo>, faults: Res<Faults>) {
-    let Ok(context) = contexts.ctx_mut() else { return };
-    context.all_styles_mut(|style| {
-        (style.animation_time, style.visuals.override_text_color) = (0.0, Some(egui::Color32::from_gray(225)))
-    });
-    egui::Window::new("Gridworks").default_pos([12.0, 12.0]).resizable(false).show(context, |ui| {
+fn show_panel(mut panel: Panel, rows: Res<Rows>) {
+    panel.show(|ui| {
         egui::Grid::new("jobs").striped(true).spacing([14.0, 4.0]).show(ui, |ui| {
             for row in &rows.0 {
                 row.iter().for_each(|cell| _ = ui.label(cell));
                 ui.end_row();
             }
         });
-        for fault in &faults.0 {
-            ui.colored_label(egui::Color32::LIGHT_RED, fault);
-        }
-        ui.separator();
-        ui.label(&adapter.name);
-        ui.label("Right mouse button: look. W A S D Q E: fly.");
     });
 }

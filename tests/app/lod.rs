@@ -7,14 +7,13 @@ use bevy_gridworks::data::{PointCloud, UpAxis};
 use bevy_gridworks::lod::{BuildSettings, Cloud};
 use bevy_gridworks::prelude::*;
 use gridworks_bake::cloud::{Bake, vlod::Header};
-use gridworks_lod::Octree;
 use std::path::Path;
 
 /// The left of the wall, its middle, its right, and a corner of the picture.
 const PLACES: [[usize; 2]; 4] = [[18, 32], [32, 32], [46, 32], [2, 2]];
 
 /// A square from -1 to 1 that faces south, red in the west and blue in the east, as a survey would give it.
-fn wall(center: DVec3) -> PointCloud {
+pub fn wall(center: DVec3) -> PointCloud {
     let positions =
         (0..90_000).map(|i| DVec3::new(f64::from(i % 300) / 149.5 - 1.0, 0.0, f64::from(i / 300) / 149.5 - 1.0));
     let colors = positions.clone().map(|at| if at.x < 0.0 { [255, 0, 0] } else { [0, 0, 255] }).collect();
@@ -48,7 +47,7 @@ fn a_cloud_shares_depth_with_meshes_in_every_kind_of_camera() {
     game.assert_used_gpu(Job::VoxelLod);
 
     let mut clouds = game.world_mut().resource_mut::<Assets<CloudAsset>>();
-    clouds.get_mut(&cloud).unwrap().cloud_mut().unwrap().points.retain(|point| point.rgb()[2] == 255);
+    clouds.get_mut(&cloud).unwrap().cloud_mut().unwrap().points.records.retain(|point| point.rgb()[2] == 255);
     game.until(|world| (world.get::<VoxelCloudInfo>(entity)?.point_count == 45_000).then_some(()));
     assert_eq!(game.hues(&pictures[0], &PLACES), "ggb.");
     game.world_mut().entity_mut(entity).insert(Visibility::Hidden);
@@ -80,7 +79,7 @@ fn each_back_end_builds_the_same_octree_when_the_voxels_outgrow_their_buffer() {
 #[test]
 fn a_cloud_too_large_for_one_buffer_of_the_software_driver_is_drawn_whole() {
     let mut cloud = Cloud::new(&wall(DVec3::ZERO), None).unwrap();
-    cloud.points = cloud.points.repeat(94);
+    cloud.points = cloud.points.repeat(94).into();
     let mut game = Game::with_renderer(default(), VoxelLodPlugin);
     game.world_mut().resource_mut::<VoxelLodSettings>().draw.max_cell_pixels = 0.0;
     let cloud = VoxelCloud(game.add(cloud.into()));
@@ -125,7 +124,7 @@ fn a_file_is_placed_at_the_origin_and_bad_ones_are_named() {
 }
 
 /// The wall as `wall.vlod`, in four levels.
-fn bake_wall(folder: &Path) -> Header {
+pub fn bake_wall(folder: &Path) -> Header {
     let (wall, tile) = (wall(DVec3::ZERO), folder.join("wall.xyz"));
     let lines = wall
         .positions
@@ -133,15 +132,12 @@ fn bake_wall(folder: &Path) -> Header {
         .zip(&wall.colors)
         .map(|(at, [red, _, blue])| format!("{} 0 {} {red} 0 {blue}\n", at.x, at.z));
     std::fs::write(&tile, lines.collect::<String>()).unwrap();
-    let (settings, build, progress) =
-        (BuildSettings { max_leaf_points: 2000, ..default() }, &mut Octree::build, &|_, _, _| {});
-    let bake =
-        Bake { tiles: &[tile], options: default(), settings, memory_bytes: 1 << 30, scratch: None, build, progress };
-    bake.run(&folder.join("wall.vlod")).unwrap()
+    let settings = BuildSettings { max_leaf_points: 2000, ..default() };
+    Bake { settings, ..Bake::new(&[tile]) }.run(&folder.join("wall.vlod")).unwrap()
 }
 
 /// Waits until the cloud has settled, and returns how many samples are drawn.
-fn settle(game: &mut Game, entity: Entity) -> f64 {
+pub fn settle(game: &mut Game, entity: Entity) -> f64 {
     game.frames(6);
     game.until(|world| world.get::<VoxelCloudProgress>(entity)?.is_settled.then_some(()));
     game.world().resource::<DiagnosticsStore>().get_measurement(&VoxelLodPlugin::DRAWN_SAMPLES).unwrap().value

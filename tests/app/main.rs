@@ -4,5 +4,8 @@ mod broadphase;
 mod flood;
 mod harness;
 mod lod;
+mod lod_live;
+mod lod_recipes;
+mod lod_viewing;
 mod raygrid;
 mod volume;

@@ -2,7 +2,7 @@
 //!
 //! | Plugin and cargo feature | Spawn | Read |
 //! |---|---|---|
-//! | `VoxelLodPlugin`, `lod` | `VoxelCloud` | the picture; `VoxelCloudInfo` |
+//! | `VoxelLodPlugin`, `lod` | `VoxelCloud`, `LiveCloud`, `CloudPick` | the picture; `VoxelCloudInfo`, `PickedPoint` |
 //! | `VolumePlugin`, `volume` | `VoxelVolume` | lit meshes; `VolumeVoxels` |
 //! | `BroadphasePlugin`, `broadphase` | `BroadphaseBox` | `Overlaps` |
 //! | `FloodPlugin`, `flood` | `DistanceField` | `DistanceFieldImages` |
@@ -58,7 +58,8 @@ pub mod prelude {
     };
     #[cfg(feature = "lod")]
     pub use crate::lod::{
-        CloudAsset, VoxelCloud, VoxelCloudInfo, VoxelCloudProgress, VoxelLodPlugin, VoxelLodSettings, VoxelLodSystems,
+        ClipBox, CloudAsset, CloudPick, CloudStyle, Coloring, LiveCloud, LiveCloudSaved, PickedPoint, VoxelCloud,
+        VoxelCloudInfo, VoxelCloudProgress, VoxelLodPlugin, VoxelLodSettings, VoxelLodSystems,
     };
     #[cfg(feature = "raygrid")]
     pub use crate::raygrid::{

@@ -36,13 +36,15 @@ pub fn checksum(files: &[File]) -> u32 {
 pub fn write_whole<T>(path: &Path, write: impl FnOnce(&mut std::fs::File) -> Result<T, Cause>) -> Result<T, FileError> {
     let attempt = || -> Result<T, Cause> {
         // Created as any other file is, since a temporary file's own permissions are private.
-        let mut file = tempfile::Builder::new().make_in(folder_of(path), |path| std::fs::File::create_new(path))?;
+        let mut builder = tempfile::Builder::new();
+        let named = builder.prefix(path.file_name().unwrap_or_default()).suffix(".partial");
+        let mut file = named.make_in(folder_of(path), |path| std::fs::File::create_new(path))?;
         let result = write(file.as_file_mut())?;
         file.as_file().sync_all()?;
         file.persist(path).map_err(|error| error.error)?;
         Ok(result)
     };
-    attempt().map_err(|cause| cause.downcast().map_or_else(|cause| FileError::new(path, cause), |own| *own))
+    attempt().map_err(|cause| FileError::blaming(path, cause))
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -3,6 +3,7 @@
 mod boxes;
 mod fields;
 mod heap;
+mod live;
 mod measure;
 mod rays;
 mod survey;
@@ -22,7 +23,7 @@ use std::process::ExitCode;
 #[command(version)]
 struct Arguments {
     /// cloud-10k, cloud-100k, cloud-1m, cloud-10m, ground-1m, mixed-1m, stack-1m, terrain-N, city-N,
-    /// jump-1080p, jump-sparse, jump-N, hills-N, mesh:FILE, or bake-N for N million points.
+    /// jump-1080p, jump-sparse, jump-N, hills-N, mesh:FILE, or for N million points, bake-N and append-N.
     #[arg(required = true)]
     workloads: Vec<String>,
     #[arg(long, default_value = "wgpu", ignore_case = true)]
@@ -120,6 +121,7 @@ fn run(name: &str, arguments: &Arguments, device: Option<&impl Device>) -> Resul
     match (kind, size, side) {
         ("terrain", _, Some(side)) => terrain::Terrain::new(side, salt)?.measure(device, runs),
         ("bake", _, Some(millions @ ..=4000)) => survey::measure(millions, salt, device, arguments.keep.as_deref()),
+        ("append", _, Some(millions @ ..=500)) if runs <= 500 => live::measure(millions, salt, device, runs),
         ("city", _, Some(side)) => volumes::City::new(side, salt)?.measure(device, runs),
         ("hills", _, Some(side @ ..=4096)) => rays::Rays::at_hills(side, salt)?.measure(device, runs),
         ("jump", "1080p", _) => fields::Seeds::new([1920, 1080], 1000, salt)?.measure(device, runs),

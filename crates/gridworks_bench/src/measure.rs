@@ -46,18 +46,7 @@ pub trait Workload {
                 (timer.on_cpu(|| self.on_cpu())?, crate::heap::take_peak_bytes() as u64)
             }
         };
-        let mut kernels = BTreeMap::<_, (u32, f64)>::new();
-        for &(label, ms) in timer.timings.last().iter().flat_map(|timing| &timing.launches) {
-            let (count, sum) = kernels.entry(label).or_default();
-            (*count, *sum) = (*count + 1, *sum + ms);
-        }
-        Ok(Measured {
-            ms: timer.median(|timing| timing.gpu_ms.unwrap_or(timing.wall_ms)),
-            wall_ms: timer.median(|timing| timing.wall_ms),
-            bytes: self.bytes(peak_bytes),
-            answer: self.answer(&output),
-            kernels,
-        })
+        Ok(timer.measured(self.bytes(peak_bytes), self.answer(&output)))
     }
 }
 
@@ -66,7 +55,23 @@ pub struct Timer {
     timings: Vec<Timing>,
 }
 
+impl From<Vec<Timing>> for Timer {
+    fn from(timings: Vec<Timing>) -> Self {
+        Self { runs: timings.len() as u32, timings }
+    }
+}
+
 impl Timer {
+    pub fn measured(&self, bytes: u64, answer: Value) -> Measured {
+        let mut kernels = BTreeMap::<_, (u32, f64)>::new();
+        for &(label, ms) in self.timings.last().iter().flat_map(|timing| &timing.launches) {
+            let (count, sum) = kernels.entry(label).or_default();
+            (*count, *sum) = (*count + 1, *sum + ms);
+        }
+        let ms = self.median(|timing| timing.gpu_ms.unwrap_or(timing.wall_ms));
+        Measured { ms, wall_ms: self.median(|timing| timing.wall_ms), bytes, answer, kernels }
+    }
+
     /// Replaces any earlier timings.
     pub fn on_gpu<D: Device>(
         &mut self,

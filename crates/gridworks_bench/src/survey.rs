@@ -3,13 +3,14 @@
 use crate::Salt;
 use crate::measure::Measured;
 use crate::terrain::ground;
-use gridworks_bake::cloud::Bake;
+use gridworks_bake::cloud::{Bake, gpu_builder};
 use gridworks_formats::Cause;
 use gridworks_gpu::Device;
-use gridworks_lod::{GpuLod, Octree, Point};
 use rayon::prelude::*;
 use serde_json::json;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Instant;
 
 /// A tile has this many points each way.
@@ -55,13 +56,18 @@ pub fn measure(
         .map(|tile| write_tile(folder.path(), tile, tiles_across, salt))
         .collect::<Result<_, _>>()?;
 
-    let mut gpu = device.map(GpuLod::new).transpose()?;
-    let build = &mut |points: Vec<Point>, settings| match &mut gpu {
-        Some(gpu) => gpu.build(&points, settings),
-        None => Octree::build(points, settings),
+    let (on_gpu, mut bake) =
+        (device.map(gpu_builder).transpose()?, Bake { memory_bytes: MEMORY_BYTES, ..Bake::new(&tiles) });
+    if let Some(on_gpu) = &on_gpu {
+        bake.build = on_gpu;
+    }
+    let stage_ends = Mutex::new(BTreeMap::new());
+    let progress = |stage, _, _| {
+        let label =
+            ["gridworks.bake.1_measured_at", "gridworks.bake.2_sorted_at", "gridworks.bake.3_built_at"][stage as usize];
+        stage_ends.lock().map(|mut ends| ends.insert(label, Instant::now())).ok();
     };
-    let (options, settings, progress) = (Default::default(), Default::default(), &|_, _, _| {});
-    let bake = Bake { tiles: &tiles, options, settings, memory_bytes: MEMORY_BYTES, scratch: None, build, progress };
+    bake.progress = &progress;
     let output = keep.unwrap_or(folder.path()).join("survey.vlod");
     crate::heap::take_peak_bytes();
     let start = Instant::now();
@@ -71,5 +77,7 @@ pub fn measure(
     // The root's entry holds a checksum of its children's entries, and so of the whole file.
     let checksum = crate::measure::checksum(&[header.root]);
     let answer = json!({"points": header.root.point_count, "nodes": header.node_count, "file_bytes": output.metadata()?.len(), "checksum": checksum});
-    Ok(Measured { ms, wall_ms: ms, bytes: crate::heap::take_peak_bytes() as u64, answer, kernels: Default::default() })
+    let ends = stage_ends.into_inner()?.into_iter();
+    let kernels = ends.map(|(label, end)| (label, (1, (end - start).as_secs_f64() * 1e3))).collect();
+    Ok(Measured { ms, wall_ms: ms, bytes: crate::heap::take_peak_bytes() as u64, answer, kernels })
 }

@@ -2,10 +2,10 @@
 
 use crate::Salt;
 use crate::measure::{Timer, Workload, checksum};
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use gridworks_formats::Cause;
-use gridworks_gpu::{Buffer, Device};
-use gridworks_lod::{BuildSettings, GpuLod, Octree, Point, RootCube};
+use gridworks_gpu::Device;
+use gridworks_lod::{BuildSettings, GpuLod, GpuSamples, Octree, Point, RootCube, Samples};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -18,18 +18,22 @@ pub fn ground(x: f64, z: f64) -> DVec3 {
 }
 
 /// Jittered points of the ground in scan order, with random colours.
-pub struct Terrain(Vec<Point>);
+pub struct Terrain(Samples);
+
+/// One point of a terrain with `side` points each way, and its colour.
+pub fn scanned(index: u32, side: u32, salt: Salt) -> (Vec3, u32) {
+    let jittered = |step: u32, stream| (f64::from(step) + salt.stream(stream).unit(index)) * EXTENT / f64::from(side);
+    (ground(jittered(index % side, 30), jittered(index / side, 31)).as_vec3(), salt.stream(32).bits(index) >> 8)
+}
 
 impl Terrain {
     pub fn new(side: u32, salt: Salt) -> Result<Self, Cause> {
         let cube = RootCube::new(DVec3::ZERO, EXTENT)?;
         let point = |index: u32| {
-            let jittered =
-                |step: u32, stream| (f64::from(step) + salt.stream(stream).unit(index)) * EXTENT / f64::from(side);
-            let position = ground(jittered(index % side, 30), jittered(index / side, 31)).as_vec3();
-            Point { position: cube.fractions(position.as_dvec3()), color: salt.stream(32).bits(index) >> 8 }
+            let (position, color) = scanned(index, side, salt);
+            Point { position: cube.fractions(position.as_dvec3()), color }
         };
-        Ok(Self((0..side * side).into_par_iter().map(point).collect()))
+        Ok(Self((0..side * side).into_par_iter().map(point).collect::<Vec<_>>().into()))
     }
 }
 
@@ -41,7 +45,8 @@ impl Workload for Terrain {
     }
 
     fn on_gpu<D: Device>(&self, device: &D, timer: &mut Timer) -> Result<Octree, Cause> {
-        let (mut job, points) = (GpuLod::new(device)?, Buffer::from_slice(device, "bench.points", &self.0)?);
+        let (mut job, points) =
+            (GpuLod::new(device)?, GpuSamples::from_slice(device, "bench.points", self.0.as_slice())?);
         loop {
             timer.on_gpu(device, |recorder| {
                 Ok(job.record(recorder, &points, self.0.len(), BuildSettings::default())?)
@@ -52,12 +57,16 @@ impl Workload for Terrain {
         }
     }
 
-    fn answer(&self, Octree { nodes, points, voxels }: &Octree) -> Value {
-        let ranges: Vec<_> = nodes
-            .iter()
-            .map(|node| [node.points.start, node.points.end, node.stand_ins.start, node.stand_ins.end])
-            .collect();
-        let checksum = checksum(&[checksum(&ranges), checksum(points), checksum(voxels)]);
-        json!({"nodes": nodes.len(), "voxels": voxels.len(), "checksum": checksum})
+    fn answer(&self, octree: &Octree) -> Value {
+        answer_of(octree)
     }
+}
+
+pub fn answer_of(Octree { nodes, points, voxels }: &Octree) -> Value {
+    let ranges: Vec<_> = nodes
+        .iter()
+        .map(|node| [node.points.start, node.points.end, node.stand_ins.start, node.stand_ins.end])
+        .collect();
+    let checksum = checksum(&[checksum(&ranges), checksum(points), checksum(voxels)]);
+    json!({"nodes": nodes.len(), "voxels": voxels.len(), "checksum": checksum})
 }

@@ -2,12 +2,11 @@
 
 use crate::clouds::{Reading, progress_line};
 use crate::has_extension;
-use gridworks_bake::cloud::Bake;
+use gridworks_bake::cloud::{Bake, gpu_builder};
 use gridworks_bake::raygrid::{self, RayGridRecipe};
 use gridworks_bake::{read_recipe, write_whole};
 use gridworks_formats::{Cause, File, FileError};
-use gridworks_gpu::{GpuError, WgpuDevice};
-use gridworks_lod::{GpuLod, LodError, Octree, Point};
+use gridworks_gpu::WgpuDevice;
 use gridworks_raygrid::{GpuExpander, RayGrid};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -27,7 +26,7 @@ pub struct Arguments {
     /// About the most memory that the bake of a cloud uses, such as 512M or 8G.
     #[arg(long, default_value = "2G", value_parser = memory_bytes)]
     memory: u64,
-    /// Where a cloud that is larger than that is sorted, at 16 bytes a point. By default, beside the output.
+    /// Where a cloud that is larger than that is sorted, at 16 or 18 bytes a point. By default, beside the output.
     #[arg(long, value_name = "FOLDER")]
     scratch: Option<PathBuf>,
     #[command(flatten)]
@@ -61,20 +60,17 @@ pub fn run(arguments: &Arguments) -> Result<String, Cause> {
 
 fn bake_cloud(Arguments { inputs, output, backend, memory, scratch, reading }: &Arguments) -> Result<String, Cause> {
     let (tiles, recipe) = reading.resolve(inputs)?;
-    let mut gpu = match backend {
+    let on_gpu = match backend {
         Backend::Cpu => None,
-        Backend::Wgpu => Some(GpuLod::new(&WgpuDevice::request()?)?),
-    };
-    let build = &mut |points: Vec<Point>, settings| match gpu.as_mut().map(|gpu| gpu.build(&points, settings)) {
-        None | Some(Err(LodError::Gpu(GpuError::TooLarge { .. } | GpuError::OutOfMemory { .. }))) => {
-            Octree::build(points, settings)
-        }
-        Some(built) => built,
+        Backend::Wgpu => Some(gpu_builder(&WgpuDevice::request()?)?),
     };
     let (options, scratch, progress) = (recipe.options(), scratch.as_deref(), &progress_line());
-    let header =
-        Bake { tiles: &tiles, options, settings: recipe.build, memory_bytes: *memory, scratch, build, progress }
-            .run(output)?;
+    let mut bake =
+        Bake { options, settings: recipe.build, memory_bytes: *memory, scratch, progress, ..Bake::new(&tiles) };
+    if let Some(on_gpu) = &on_gpu {
+        bake.build = on_gpu;
+    }
+    let header = bake.run(output)?;
     Ok(format!("{}: {} points in {} nodes", output.display(), header.root.point_count, header.node_count))
 }
 

@@ -1,12 +1,11 @@
 //! What `info` and `bake` share for point clouds.
 
 use gridworks_bake::cloud::{CloudRecipe, Stage, list_tiles};
-use gridworks_bake::read_recipe;
 use gridworks_core::UpAxis;
-use gridworks_formats::{Cause, File};
-use std::cell::Cell;
+use gridworks_formats::Cause;
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 /// How point files are read. Each overrides a recipe's.
 #[derive(clap::Args)]
@@ -21,31 +20,32 @@ pub struct Reading {
     /// Names the columns of a text file, such as x,y,z,i,r,g,b. c is the class, and _ is skipped.
     #[arg(long)]
     columns: Option<String>,
+    /// Names the coordinate system in place of the files, such as EPSG:25832. No point is moved by it.
+    #[arg(long)]
+    crs: Option<String>,
 }
 
 impl Reading {
     /// The tiles of files and folders, or of one recipe, and how to read and build them.
     pub fn resolve(&self, inputs: &[PathBuf]) -> Result<(Vec<PathBuf>, CloudRecipe), Cause> {
-        let (inputs, recipe) = match inputs {
-            [input] if crate::has_extension(input, "ron") => {
-                let file = File::open(input)?;
-                let recipe: CloudRecipe = read_recipe(&file)?;
-                (recipe.tiles.iter().map(|tile| file.beside(tile)).collect(), recipe)
-            }
-            _ => (inputs.to_vec(), CloudRecipe::default()),
+        let (recipe, inputs) = match inputs {
+            [input] if crate::has_extension(input, "ron") => CloudRecipe::open(input)?,
+            _ => (CloudRecipe::default(), inputs.to_vec()),
         };
         let up = self.up.as_ref().map(|axis| if axis.eq_ignore_ascii_case("y") { UpAxis::Y } else { UpAxis::Z });
         let (unit, columns) = (self.unit.unwrap_or(recipe.unit), self.columns.clone().or(recipe.columns));
-        Ok((list_tiles(inputs)?, CloudRecipe { up: up.or(recipe.up), unit, columns, ..recipe }))
+        let crs = self.crs.clone().or(recipe.crs);
+        Ok((list_tiles(inputs)?, CloudRecipe { up: up.or(recipe.up), unit, columns, crs, ..recipe }))
     }
 }
 
-/// Keeps one line up to date on a terminal, and is silent elsewhere.
-pub fn progress_line() -> impl Fn(Stage, u64, u64) {
-    let shown = Cell::new(None);
+/// Keeps a line for each stage up to date on a terminal, and is silent elsewhere.
+pub fn progress_line() -> impl Fn(Stage, u64, u64) + Sync {
+    let (shown, is_terminal) = (Mutex::new(None), std::io::stderr().is_terminal());
     move |stage, done, total| {
         let percent = (100 * done).checked_div(total).unwrap_or(100);
-        if std::io::stderr().is_terminal() && shown.replace(Some((stage, percent))) != Some((stage, percent)) {
+        if is_terminal && shown.lock().is_ok_and(|mut shown| shown.replace((stage, percent)) != Some((stage, percent)))
+        {
             eprint!("\r{stage:?}: {percent}%{}", if percent == 100 { "\n" } else { "" });
         }
     }

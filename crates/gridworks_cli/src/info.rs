@@ -6,8 +6,8 @@ use gridworks_bake::cloud::{survey, vlod::Header};
 use gridworks_bake::raygrid;
 use gridworks_core::{Bounds, TriangleMesh};
 use gridworks_formats::{Cause, File, FileError, Kind};
+use gridworks_lod::CloudFacts;
 use serde_json::{Value, json};
-use std::io::Read;
 use std::path::Path;
 
 /// Names and values, in the order in which they are printed.
@@ -20,9 +20,7 @@ pub fn describe(path: &Path, reading: &Reading) -> Result<Facts, Cause> {
     if path.is_dir() || has_extension(path, "ron") || Kind::of(path) == Some(Kind::Points) {
         let (tiles, recipe) = reading.resolve(&[path.to_owned()])?;
         let found = survey(&tiles, &recipe.options(), usize::MAX, &|_, _, _| {})?;
-        return Ok(
-            [extent_facts("points", found.count, found.bounds), vec![("has_color", json!(found.has_color))]].concat()
-        );
+        return Ok(cloud_facts(found.count, &found.facts));
     }
     let file = File::open(path)?;
     if file.extension() == "raygrid" {
@@ -54,20 +52,21 @@ pub fn describe(path: &Path, reading: &Reading) -> Result<Facts, Cause> {
 }
 
 fn baked_cloud_facts(path: &Path) -> Result<Facts, Cause> {
-    let (file, mut bytes) = (std::fs::File::open(path)?, Vec::new());
-    (&file).take(Header::BYTES as u64).read_to_end(&mut bytes)?;
-    let header = Header::from_bytes(&bytes)?;
-    if file.metadata()?.len() < header.root.offset.saturating_add(header.root.bytes.into()) {
-        return Err("the file is cut off".into());
-    }
-    let mut facts = extent_facts("points", header.root.point_count, header.bounds);
+    let header = Header::read(std::fs::File::open(path)?)?;
+    let mut facts = cloud_facts(header.root.point_count, &header.facts);
     facts.extend([
-        ("has_color", json!(header.has_color)),
-        ("up", json!(header.up)),
+        ("up", json!(header.facts.up)),
+        ("unit", json!(header.facts.unit)),
         ("nodes", json!(header.node_count)),
         ("voxels", json!(header.voxel_count)),
     ]);
     Ok(facts)
+}
+
+fn cloud_facts(count: u64, CloudFacts { bounds, has_color, has_intensity, crs, .. }: &CloudFacts) -> Facts {
+    let mut facts = extent_facts("points", count, *bounds);
+    facts.extend([("has_color", json!(has_color)), ("has_intensity", json!(has_intensity)), ("crs", json!(crs))]);
+    facts
 }
 
 fn mesh_facts(mesh: &TriangleMesh) -> Facts {
@@ -84,7 +83,7 @@ pub fn render(facts: &Facts, as_json: bool) -> String {
         return Value::from_iter(facts.iter().cloned()).to_string();
     }
     let line = |(name, value): &(&str, Value)| {
-        format!("{name:<11} {}", value.as_str().map_or(value.to_string(), String::from))
+        format!("{name:<13} {}", value.as_str().map_or(value.to_string(), String::from))
     };
     facts.iter().map(line).collect::<Vec<_>>().join("\n")
 }

@@ -51,10 +51,25 @@ fn a_folder_of_tiles_bakes_to_the_same_bytes_on_each_back_end() {
     .unwrap();
     let [a, b] = ["a.vlod", "b.vlod"].map(|name| std::fs::read(folder.path().join(name)).unwrap());
     assert!(a == b);
-    let expected = json!({"kind": "points", "count": 60_000, "min": [0.0, 0.0, 0.0], "max": [299.0, 199.0, 6.0], "has_color": false});
+    let expected = json!({"kind": "points", "count": 60_000, "min": [0.0, 0.0, 0.0], "max": [299.0, 199.0, 6.0], "has_color": false, "has_intensity": false, "crs": null});
     assert_eq!(info(folder.path(), "tiles"), expected);
     let baked = info(folder.path(), "a.vlod");
     assert!(expected.as_object().unwrap().iter().all(|(name, value)| baked[name] == *value));
+}
+
+#[test]
+fn a_killed_bake_leaves_the_old_file() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.xyz"), "1 2 3\n4 5 6\n".repeat(2_000_000)).unwrap();
+    std::fs::write(folder.path().join("a.vlod"), "old").unwrap();
+    let mut program = Command::new(env!("CARGO_BIN_EXE_gridworks"));
+    let mut bake = program.current_dir(&folder).args(["bake", "a.xyz", "a.vlod"]).spawn().unwrap();
+    while folder.path().read_dir().unwrap().count() == 2 {
+        assert_eq!(bake.try_wait().unwrap(), None, "the bake was not caught at its work");
+    }
+    bake.kill().unwrap();
+    assert!(!bake.wait().unwrap().success());
+    assert_eq!(std::fs::read(folder.path().join("a.vlod")).unwrap(), b"old");
 }
 
 #[test]
@@ -91,6 +106,25 @@ fn assert_near(found: &Value, listed: &str, tolerance: f64) {
     let found: Vec<f64> = serde_json::from_value::<Option<_>>(found.clone()).unwrap().unwrap_or_default();
     let is_near = |(a, b): (&f64, &f64)| (a - b).abs() <= tolerance * b.abs().max(1.0);
     assert!(found.len() == listed.len() && found.iter().zip(&listed).all(is_near), "{found:?} is not {listed:?}");
+}
+
+#[test]
+fn real_coordinate_systems_are_kept_and_not_mixed() {
+    let Some(samples) = std::env::var_os("GRIDWORKS_SAMPLES").map(PathBuf::from) else {
+        return eprintln!("GRIDWORKS_SAMPLES is not set, so there are no real files to read");
+    };
+    let (points, folder) = (samples.join("points"), tempfile::tempdir().unwrap());
+    let output = folder.path().join("a.vlod").display().to_string();
+    for (name, expected) in [("epsg_4326.las", "EPSG:4326"), ("autzen_trim.laz", "Lambert_Conformal_Conic")] {
+        gridworks(&points, &["bake", name, &output]).unwrap();
+        let crs = info(&points, &output)["crs"].clone();
+        assert!(crs.as_str().unwrap().contains(expected) && crs == info(&points, name)["crs"], "{crs}");
+    }
+    let both = ["bake", "epsg_4326.las", "autzen_trim.laz", &output, "--crs", "EPSG:2992"];
+    let error = gridworks(&points, &both[..4]).unwrap_err();
+    assert!(error.contains("epsg_4326.las: it names another coordinate system than autzen_trim.laz"), "{error}");
+    gridworks(&points, &both).unwrap();
+    assert_eq!(info(&points, &output)["crs"], "EPSG:2992");
 }
 
 /// `GRIDWORKS_SAMPLES` holds `points`, `maps` and `meshes`, each with a `SOURCES.md` of figures from other readers.

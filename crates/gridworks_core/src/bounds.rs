@@ -1,7 +1,7 @@
 use glam::DVec3;
 
 /// An axis-aligned box in f64, which survey coordinates need.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Bounds {
     /// The lowest corner.
     pub min: DVec3,

@@ -1,5 +1,5 @@
 use crate::Bounds;
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// Which axis of a file points up.
@@ -43,9 +43,26 @@ pub struct PointCloud {
     pub classes: Vec<u8>,
     /// The axis of `positions` that points up.
     pub up: UpAxis,
+    /// The coordinate system that the file names: as WKT, as `EPSG:2992+6360`, or as a list of GeoTIFF keys.
+    pub crs: Option<String>,
+}
+
+impl From<Vec<DVec3>> for PointCloud {
+    fn from(positions: Vec<DVec3>) -> Self {
+        Self { positions, ..Default::default() }
+    }
+}
+
+impl From<Vec<Vec3>> for PointCloud {
+    fn from(positions: Vec<Vec3>) -> Self {
+        positions.iter().map(|position| position.as_dvec3()).collect::<Vec<_>>().into()
+    }
 }
 
 impl PointCloud {
+    /// The colour of points that have none.
+    pub const GREY: [u8; 3] = [160; 3];
+
     /// Adds the points of `other`, which has the same axes. Where only one has an attribute, the other's
     /// points get grey, or 0.
     pub fn append(&mut self, mut other: Self) {
@@ -57,7 +74,7 @@ impl PointCloud {
             }
         }
         let counts = [self.positions.len(), self.positions.len() + other.positions.len()];
-        join(&mut self.colors, &mut other.colors, counts, [160; 3]);
+        join(&mut self.colors, &mut other.colors, counts, Self::GREY);
         join(&mut self.intensities, &mut other.intensities, counts, 0);
         join(&mut self.classes, &mut other.classes, counts, 0);
         self.positions.append(&mut other.positions);

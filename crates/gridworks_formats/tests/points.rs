@@ -56,7 +56,7 @@ fn unclear_columns_are_refused_until_they_are_named() {
     let text = "1 2 3 5 9 8 7\n4 5 6 12 1 2 3";
     assert!(read("a.xyz", text).unwrap_err().ends_with(r#"such as "x y z i r g b" or "x y z r g b i""#));
     assert!(read("a.xyz", "1 9 9 9\n2 8 8 8\n3 7 7 7").unwrap_err().contains(r#""_ x y z""#));
-    let options = PointOptions { columns: Some("y,x,z,_,r,g,b".into()), unit: 0.5, up: Some(UpAxis::Y) };
+    let options = PointOptions { columns: Some("y,x,z,_,r,g,b".into()), unit: 0.5, up: Some(UpAxis::Y), crs: None };
     let cloud = File::new("a.xyz", text.into()).points(&options).unwrap();
     assert_eq!((cloud.positions[0], cloud.colors[0], cloud.up), (DVec3::new(1.0, 0.5, 1.5), [9, 8, 7], UpAxis::Y));
 }

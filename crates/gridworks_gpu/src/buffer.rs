@@ -92,7 +92,7 @@ impl<D: Device, T: Pod> Buffer<D, T> {
         assert!(count <= self.capacity, "{} holds {} items, not {count}", self.label, self.capacity);
         let mut items = bytemuck::zeroed_vec(count);
         if count > 0 {
-            self.device.read(&self.storage, bytemuck::cast_slice_mut(&mut items))?;
+            self.device.read(&self.storage, 0, bytemuck::cast_slice_mut(&mut items))?;
         }
         Ok(items)
     }

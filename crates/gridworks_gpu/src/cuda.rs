@@ -107,8 +107,9 @@ impl Device for CudaDevice {
         Ok(self.stream.synchronize()?)
     }
 
-    fn read(&self, storage: &CudaSlice<u8>, bytes: &mut [u8]) -> Result<(), GpuError> {
-        self.stream.memcpy_dtoh(&storage.slice(..bytes.len()), bytes)?;
+    fn read(&self, storage: &CudaSlice<u8>, offset_bytes: u64, bytes: &mut [u8]) -> Result<(), GpuError> {
+        let first = offset_bytes as usize;
+        self.stream.memcpy_dtoh(&storage.slice(first..first + bytes.len()), bytes)?;
         Ok(self.stream.synchronize()?)
     }
 

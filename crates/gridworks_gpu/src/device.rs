@@ -1,5 +1,9 @@
 use crate::{GpuError, KernelSource, Memory};
 use bytemuck::Pod;
+use std::ops::Range;
+
+/// Bytes of a device's buffers that a job wants to have read back. The answer is the words of each range.
+pub type Question<'a, D> = Vec<(&'a <D as Device>::Storage, Range<u64>)>;
 
 /// A GPU, through one back end. Clones are handles to the same device and the same [`Memory`].
 pub trait Device: Clone + Send + Sync + 'static {
@@ -32,8 +36,20 @@ pub trait Device: Clone + Send + Sync + 'static {
     /// that were recorded earlier.
     fn write(&self, storage: &Self::Storage, offset_bytes: u64, bytes: &[u8]) -> Result<(), GpuError>;
 
-    /// Waits for submitted work, then fills `bytes` from the start of `storage`.
-    fn read(&self, storage: &Self::Storage, bytes: &mut [u8]) -> Result<(), GpuError>;
+    /// Waits for submitted work, then fills `bytes` from `storage`.
+    fn read(&self, storage: &Self::Storage, offset_bytes: u64, bytes: &mut [u8]) -> Result<(), GpuError>;
+
+    /// Waits for submitted work, and answers `question`.
+    fn read_all(&self, question: &Question<Self>) -> Result<Vec<Vec<u32>>, GpuError> {
+        let read = |(storage, range): &(&Self::Storage, Range<u64>)| {
+            let mut words = vec![0; (range.end - range.start) as usize / 4];
+            if !words.is_empty() {
+                self.read(storage, range.start, bytemuck::cast_slice_mut(&mut words))?;
+            }
+            Ok(words)
+        };
+        question.iter().map(read).collect()
+    }
 
     /// Records, submits and waits. Never call it on a renderer's device, whose frame it would stall.
     fn run<E: From<GpuError>>(

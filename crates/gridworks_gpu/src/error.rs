@@ -16,3 +16,10 @@ pub enum GpuError {
     #[error("the device failed: {0}")]
     Driver(String),
 }
+
+impl GpuError {
+    /// Whether the device has no room for the work, which the CPU may then do instead.
+    pub fn is_too_small(&self) -> bool {
+        matches!(self, Self::TooLarge { .. } | Self::OutOfMemory { .. })
+    }
+}

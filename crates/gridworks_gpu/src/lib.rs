@@ -30,7 +30,7 @@ mod webgpu;
 pub use buffer::Buffer;
 #[cfg(feature = "cuda")]
 pub use cuda::{CudaDevice, CudaKernel, CudaRecorder};
-pub use device::{Count, Device, Recorder, Timing};
+pub use device::{Count, Device, Question, Recorder, Timing};
 pub use error::GpuError;
 pub use kernel::{GROUP_SIZE, KernelSource};
 pub use memory::Memory;

@@ -1,98 +1,133 @@
 //! From the points of a file to those of a build.
 
-use crate::{LodError, Point, RootCube};
-use glam::{DVec3, Vec3};
+use crate::{LodError, Point, RootCube, Samples};
+use glam::{DMat3, DMat4, DVec3};
 use gridworks_core::{Bounds, PointCloud, UpAxis};
 use rayon::prelude::*;
 
-/// From low to high: sRGB colours of rising lightness.
-const HEIGHT_RAMP: [[f32; 3]; 4] =
-    [[44.0, 62.0, 120.0], [38.0, 150.0, 140.0], [190.0, 200.0, 90.0], [250.0, 245.0, 225.0]];
+/// The usual ranges of a cloud are taken from about this many of its points.
+const SAMPLE_POINTS: usize = 4096;
+const POINTS_PER_TASK: usize = 1 << 16;
 
 /// Points in a root cube, ready to be built.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cloud {
+    /// What holds for all of them.
+    pub facts: CloudFacts,
+    /// The points, in any order.
+    pub points: Samples,
+}
+
+/// What is known of a cloud as a whole. Its own coordinates are its file's, times [`Self::unit`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CloudFacts {
     /// What the points' positions are fractions of.
     pub cube: RootCube,
-    /// The box around the points, in their own coordinates. `None` if there are none.
+    /// The box around the points. `None` if there are none.
     pub bounds: Option<Bounds>,
-    /// The axis of those coordinates that points up.
+    /// The axis that points up.
     pub up: UpAxis,
-    /// The points, in any order.
-    pub points: Vec<Point>,
+    /// What the file's coordinates were multiplied by.
+    pub unit: f64,
+    /// As [`PointCloud::crs`].
+    pub crs: Option<String>,
+    /// Without colours of their own, points are grey.
+    pub has_color: bool,
+    /// Whether [`Samples::intensities`] are there.
+    pub has_intensity: bool,
+    /// From the 2nd to the 98th percentile, which a few strays cannot move.
+    pub usual_heights: [f64; 2],
+    /// The same.
+    pub usual_intensities: [f64; 2],
 }
 
 impl Cloud {
     /// Puts the points in `cube`, or else in the smallest one around them.
-    ///
-    /// Points without colours are shaded by intensity, or failing that by height.
     pub fn new(source: &PointCloud, cube: Option<RootCube>) -> Result<Self, LodError> {
-        let PointCloud { positions, colors, intensities, classes, up } = source;
-        let point_count = positions.len();
-        for (attribute, count) in
-            [("colors", colors.len()), ("intensities", intensities.len()), ("classes", classes.len())]
-        {
-            if count != 0 && count != point_count {
-                return Err(LodError::AttributeCount { attribute, count, point_count });
-            }
+        let bounds = measure(source)?;
+        let cube = cube.map_or_else(|| RootCube::around(bounds.unwrap_or_default()), Ok)?;
+        if let Some(index) = source.positions.par_iter().position_first(|&position| !cube.contains(position)) {
+            return Err(LodError::PointOutside { index, position: source.positions[index] });
         }
-        if let Some(index) = positions.par_iter().position_first(|position| !position.is_finite()) {
-            return Err(LodError::NonFinitePoint { index, position: positions[index] });
-        }
-        let bounds = source.bounds();
-        let extent = bounds.unwrap_or(Bounds { min: DVec3::ZERO, max: DVec3::ZERO });
-        let cube = cube.map_or_else(|| RootCube::around(extent), Ok)?;
-        if let Some(index) = positions.par_iter().position_first(|&position| !cube.contains(position)) {
-            return Err(LodError::PointOutside { index, position: positions[index] });
-        }
-
-        let points = Shading::of(source, point_count / 4096 + 1).points(source, &cube);
-        Ok(Self { cube, bounds, up: *up, points })
+        Ok(Self { facts: CloudFacts::sampled(source, cube, bounds), points: Samples::in_cube(source, &cube) })
     }
 }
 
-/// Colours for points that have none: by intensity, or failing that by height.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Shading {
-    intensity_range: Option<[f64; 2]>,
-    height_range: [f64; 2],
-}
+impl CloudFacts {
+    /// Takes axes, attributes and usual ranges from all of `sample`.
+    pub fn new(sample: &PointCloud, cube: RootCube, bounds: Option<Bounds>) -> Self {
+        Self::from_every(1, sample, cube, bounds)
+    }
 
-impl Shading {
-    /// Takes its ranges from one in every `stride` points of `sample`.
-    pub fn of(sample: &PointCloud, stride: usize) -> Self {
-        let heights = sample.positions.iter().step_by(stride).map(|&position| sample.up.to_y_up(position).y);
+    pub(crate) fn sampled(source: &PointCloud, cube: RootCube, bounds: Option<Bounds>) -> Self {
+        Self::from_every(source.positions.len() / SAMPLE_POINTS + 1, source, cube, bounds)
+    }
+
+    fn from_every(stride: usize, source: &PointCloud, cube: RootCube, bounds: Option<Bounds>) -> Self {
         Self {
-            intensity_range: usual_range(sample.intensities.iter().step_by(stride).map(|&intensity| intensity.into())),
-            height_range: usual_range(heights).unwrap_or([0.0, 1.0]),
+            cube,
+            bounds,
+            up: source.up,
+            unit: 1.0,
+            crs: source.crs.clone(),
+            has_color: !source.colors.is_empty(),
+            has_intensity: !source.intensities.is_empty(),
+            usual_heights: usual_range(source.positions.iter().step_by(stride).map(|&at| source.up.to_y_up(at).y)),
+            usual_intensities: usual_range(source.intensities.iter().step_by(stride).map(|&value| value.into())),
         }
     }
 
-    /// The points of `source` in `cube`, with their own colours if they have any.
-    pub fn points(&self, source: &PointCloud, cube: &RootCube) -> Vec<Point> {
-        let share = |value: f64, [low, high]: [f64; 2]| ((value - low) / (high - low)).clamp(0.0, 1.0) as f32;
+    /// From a [`Point::position`] to the cloud's own coordinates, turned so that y is up.
+    pub fn upright_from_fractions(&self) -> DMat4 {
+        let [x, y, z] = DVec3::AXES.map(|axis| self.up.to_y_up(axis));
+        DMat4::from_mat3(DMat3::from_cols(x, y, z)) * self.cube.own_from_fractions()
+    }
+
+    /// From a [`Point::position`] to the coordinates of the file that it came from.
+    pub fn position_in_file(&self, fractions: [u32; 3]) -> DVec3 {
+        self.cube.position(fractions) / self.unit
+    }
+}
+
+impl Default for CloudFacts {
+    fn default() -> Self {
+        Self::new(&PointCloud::default(), RootCube::default(), None)
+    }
+}
+
+impl Samples {
+    /// The points of `source` as fractions of `cube`, which must hold them.
+    pub fn in_cube(source: &PointCloud, cube: &RootCube) -> Self {
         let point = |(index, &position): (usize, &DVec3)| {
-            let shade = || match self.intensity_range.zip(source.intensities.get(index)) {
-                Some((range, &intensity)) => [(40.0 + 215.0 * share(intensity.into(), range)) as u8; 3],
-                None => height_color(share(source.up.to_y_up(position).y, self.height_range)),
-            };
-            let rgb = source.colors.get(index).copied().unwrap_or_else(shade);
+            let rgb = source.colors.get(index).copied().unwrap_or(PointCloud::GREY);
             Point::new(cube.fractions(position), rgb, source.classes.get(index).copied().unwrap_or(0))
         };
-        source.positions.par_iter().enumerate().map(point).collect()
+        let records = source.positions.par_iter().with_min_len(POINTS_PER_TASK).enumerate().map(point).collect();
+        Self { records, intensities: source.intensities.clone() }
     }
 }
 
-/// The 2nd and 98th percentiles, which a few strays cannot move. `None` if they are equal.
-fn usual_range(values: impl Iterator<Item = f64>) -> Option<[f64; 2]> {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    let [low, high] = [*values.get(values.len() / 50)?, values[values.len() - 1 - values.len() / 50]];
-    (low < high).then_some([low, high])
+/// Checks `source`, and returns the box around its points.
+pub(crate) fn measure(source: &PointCloud) -> Result<Option<Bounds>, LodError> {
+    let PointCloud { positions, colors, intensities, classes, .. } = source;
+    let point_count = positions.len();
+    for (attribute, count) in [("colors", colors.len()), ("intensities", intensities.len()), ("classes", classes.len())]
+    {
+        if count != 0 && count != point_count {
+            return Err(LodError::AttributeCount { attribute, count, point_count });
+        }
+    }
+    if let Some(index) = positions.par_iter().position_first(|position| !position.is_finite()) {
+        return Err(LodError::NonFinitePoint { index, position: positions[index] });
+    }
+    let around = |part: &[DVec3]| Bounds::around(part.iter().copied());
+    Ok(positions.par_chunks(POINTS_PER_TASK).filter_map(around).reduce_with(Bounds::union))
 }
 
-fn height_color(share: f32) -> [u8; 3] {
-    let along = share * (HEIGHT_RAMP.len() - 1) as f32;
-    let stop = (along as usize).min(HEIGHT_RAMP.len() - 2);
-    Vec3::from(HEIGHT_RAMP[stop]).lerp(HEIGHT_RAMP[stop + 1].into(), along - stop as f32).as_u8vec3().to_array()
+fn usual_range(values: impl Iterator<Item = f64>) -> [f64; 2] {
+    let mut values: Vec<_> = values.collect();
+    values.sort_unstable_by(f64::total_cmp);
+    let strays = values.len() / 50;
+    values.get(strays).map_or([0.0; 2], |&low| [low, values[values.len() - 1 - strays]])
 }

@@ -28,28 +28,36 @@ pub(crate) static TABLES: LazyLock<ColorTables> = LazyLock::new(|| {
     }
 });
 
-/// Weighted red, green and blue, then the weight.
+/// The sRGB value of each amount of light.
+static SRGB: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    (0..=u16::MAX.into()).map(|light| (TABLES.thresholds.partition_point(|&least| least <= light) - 1) as u8).collect()
+});
+
+/// Weighted red, green, blue and intensity, then the weight.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Sums([u64; 4]);
-
-impl ColorTables {
-    /// Linear red, green and blue, then 1.
-    pub fn light(&self, sample: &Point) -> [u32; 4] {
-        let [red, green, blue] = sample.rgb().map(|srgb| self.linear[srgb as usize]);
-        [red, green, blue, 1]
-    }
-
-    pub fn mean(&self, Sums(sums): Sums) -> [u8; 3] {
-        // Shortened to a division of 32 bits, which WGSL has.
-        let shift = (u64::BITS - sums[3].leading_zeros()).saturating_sub(15);
-        let light = |channel: usize| (sums[channel] >> shift) as u32 / (sums[3] >> shift) as u32;
-        [0, 1, 2].map(light).map(|light| (self.thresholds.partition_point(|&least| least <= light) - 1) as u8)
-    }
-}
+pub(crate) struct Sums([u64; 5]);
 
 impl Sums {
-    pub fn add(&mut self, light: [u32; 4], weight: u32) {
-        (0..4).for_each(|channel| self.0[channel] += u64::from(light[channel] * weight));
+    /// What a sample adds for each unit of weight.
+    pub fn of(sample: &Point, intensity: u16) -> [u32; 4] {
+        let tables = &*TABLES;
+        let [red, green, blue] = sample.rgb().map(|srgb| tables.linear[srgb as usize]);
+        [red, green, blue, intensity.into()]
+    }
+
+    pub fn add(&mut self, sample: [u32; 4], weight: u32) {
+        (0..4).for_each(|channel| self.0[channel] += u64::from(sample[channel]) * u64::from(weight));
+        self.0[4] += u64::from(weight);
+    }
+
+    pub fn mean(&self) -> ([u8; 3], u16) {
+        // Shortened to a division of 32 bits, which WGSL has.
+        let shift = (u64::BITS - self.0[4].leading_zeros()).saturating_sub(15);
+        let [red, green, blue, intensity, weight] = self.0.map(|sum| (sum >> shift) as u32);
+        let [red, green, blue, intensity] =
+            [red, green, blue, intensity + weight / 2].map(|sum| (sum / weight).min(u16::MAX.into()) as u16);
+        let srgb = &*SRGB;
+        ([red, green, blue].map(|light| srgb[usize::from(light)]), intensity)
     }
 }
 

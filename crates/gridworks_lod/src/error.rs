@@ -21,6 +21,14 @@ pub enum LodError {
     TooManyVoxels,
     #[error("`max_leaf_points` is {0}, and must be at least {MIN_LEAF_POINTS}")]
     LeafTooSmall(u32),
+    #[error("the live cloud is capped at {limit} points, and takes no append that would pass that")]
+    Full { limit: usize },
+    #[error(
+        "points from {min} to {max} are too far away: the root of this live cloud cannot grow past a side of {limit}"
+    )]
+    TooFar { min: DVec3, max: DVec3, limit: f64 },
+    #[error("the points have another axis up than those that the live cloud holds")]
+    OtherUpAxis,
     #[error(transparent)]
     Gpu(#[from] GpuError),
 }

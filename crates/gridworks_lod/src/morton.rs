@@ -1,14 +1,13 @@
-//! The order of points: along the Morton curve, x in the lowest bit, then by colour.
+//! The order of points: along the Morton curve, x in the lowest bit, then by colour, then by intensity.
 
-use crate::Point;
+use crate::{SampleSlice, Samples};
 use rayon::prelude::*;
 use std::cmp::Ordering;
 
-/// Each pass of the sort takes this many levels of the curve.
-const LEVELS_PER_PASS: u32 = 3;
-const BUCKETS: usize = 1 << (3 * LEVELS_PER_PASS);
-const FEW_POINTS: usize = 96;
-const POINTS_PER_TASK: usize = 1 << 14;
+/// The sort first deals its keys out by this many of their highest bits.
+const BUCKET_BITS: u32 = 12;
+const FEW_POINTS: usize = 48;
+const POINTS_PER_TASK: usize = 1 << 15;
 
 /// Which child of its node at `level` holds `position`.
 pub fn octant(position: [u32; 3], level: u32) -> usize {
@@ -16,54 +15,86 @@ pub fn octant(position: [u32; 3], level: u32) -> usize {
     (x | (y << 1) | (z << 2)) as usize
 }
 
+/// Cuts the sorted points of a node at `level` into those of each octant.
+pub fn octants(points: SampleSlice<'_>, level: u32) -> [SampleSlice<'_>; 8] {
+    let start = |own| points.partition_point(|point| octant(point.position, level) < own);
+    std::array::from_fn(|own| points.part(start(own)..start(own + 1)))
+}
+
 /// The axis with the highest bit that differs decides (Chan 2002), so no code is ever formed.
-fn compare(a: &Point, b: &Point) -> Ordering {
-    let (mut highest, mut pair) = (0, (a.color, b.color));
+fn compare(samples: SampleSlice, a: usize, b: usize) -> Ordering {
+    let (mut highest, mut pair) = (0, (samples[a].color, samples[b].color));
     for axis in [2, 1, 0] {
-        let differing = a.position[axis] ^ b.position[axis];
-        if highest < differing && highest < (highest ^ differing) {
-            (highest, pair) = (differing, (a.position[axis], b.position[axis]));
+        let (a, b) = (samples[a].position[axis], samples[b].position[axis]);
+        if highest < (a ^ b) && highest < (highest ^ a ^ b) {
+            (highest, pair) = (a ^ b, (a, b));
         }
     }
-    pair.0.cmp(&pair.1)
+    pair.0.cmp(&pair.1).then_with(|| samples.intensity(a).cmp(&samples.intensity(b)))
 }
 
-/// Sorts on the CPU's threads, with as much scratch space again.
-pub fn sort(points: &mut [Point]) {
-    sort_with(points, &mut bytemuck::zeroed_vec(points.len()));
-}
-
-fn sort_with(points: &mut [Point], scratch: &mut [Point]) {
-    if points.len() <= FEW_POINTS {
-        return points.sort_unstable_by(compare);
+/// Sorts on the CPU's threads, with 24 bytes a point of scratch space.
+pub fn sort(samples: &mut Samples) {
+    if (1..samples.len()).all(|index| compare(samples.as_slice(), index - 1, index).is_le()) {
+        return;
     }
-    let first = points[0].position;
-    let differing = |point: &Point| (0..3).fold(0, |bits, axis| bits | (point.position[axis] ^ first[axis]));
-    let level = points.iter().fold(0, |bits, point| bits | differing(point)).leading_zeros();
+    let mut keys: Vec<_> = (0..samples.len() as u64).collect();
+    let index_mask = (samples.len() as u64).next_power_of_two() - 1;
+    sort_keys(samples.as_slice(), &mut keys, index_mask);
+    let order = || keys.par_iter().with_min_len(POINTS_PER_TASK).map(|key| (key & index_mask) as usize);
+    samples.records = order().map(|index| samples.records[index]).collect();
+    if !samples.intensities.is_empty() {
+        samples.intensities = order().map(|index| samples.intensities[index]).collect();
+    }
+}
+
+/// A key is an index under `index_mask`. Above it goes as much of the Morton code as fits, from the first
+/// level at which the points differ. Those that tie in that are sorted again.
+fn sort_keys(samples: SampleSlice, keys: &mut [u64], index_mask: u64) {
+    let index = |key: u64| (key & index_mask) as usize;
+    let in_full = |&a: &u64, &b: &u64| compare(samples, index(a), index(b));
+    if keys.len() <= FEW_POINTS {
+        return keys.sort_unstable_by(in_full);
+    }
+    let first = samples[index(keys[0])].position;
+    let differing = |&key: &u64| (0..3).fold(0, |bits, axis| bits | (samples[index(key)].position[axis] ^ first[axis]));
+    let level = keys.par_iter().with_min_len(POINTS_PER_TASK).map(differing).reduce(|| 0, |a, b| a | b).leading_zeros();
     if level == u32::BITS {
-        return points.par_sort_unstable_by_key(|point| point.color);
+        return keys.par_sort_unstable_by(in_full);
     }
-    let bucket = |point: &Point| {
-        let spread = |along: u32| [0, 1, 8, 9, 64, 65, 72, 73][((along << level) >> (32 - LEVELS_PER_PASS)) as usize];
-        spread(point.position[0]) | (spread(point.position[1]) << 1) | (spread(point.position[2]) << 2)
+    keys.par_iter_mut().with_min_len(POINTS_PER_TASK).for_each(|key| {
+        let [x, y, z] = samples[index(*key)].position.map(|along| spread(along << level));
+        *key = (((x << 1) | (y << 2) | (z << 3)) & !index_mask) | (*key & index_mask);
+    });
+    let finish = |keys: &mut [u64]| {
+        keys.sort_unstable();
+        let ties = keys.chunk_by_mut(|a, b| a ^ b <= index_mask).filter(|tie| tie.len() > 1);
+        ties.for_each(|tie| sort_keys(samples, tie, index_mask));
     };
-    let mut counts = [0usize; BUCKETS];
-    points.iter().for_each(|point| counts[bucket(point)] += 1);
-    let mut places = [0usize; BUCKETS];
-    (1..BUCKETS).for_each(|index| places[index] = places[index - 1] + counts[index - 1]);
-    for point in &*points {
-        let place = &mut places[bucket(point)];
-        scratch[*place] = *point;
-        *place += 1;
-    }
+    if keys.len() <= POINTS_PER_TASK { finish(keys) } else { deal(keys).into_par_iter().for_each(finish) }
+}
 
-    let parallel = points.len() > POINTS_PER_TASK;
-    let (mut points, mut scratch) = (points, scratch);
-    let parts = counts.into_iter().filter(|&count| count > 0);
-    let parts = parts.filter_map(|count| points.split_off_mut(..count).zip(scratch.split_off_mut(..count)));
-    let finish = |(points, scratch): (&mut [Point], &mut [Point])| {
-        points.copy_from_slice(scratch);
-        sort_with(points, scratch);
-    };
-    if parallel { parts.collect::<Vec<_>>().into_par_iter().for_each(finish) } else { parts.for_each(finish) }
+/// The highest 21 bits of `along`, with two zeros between each.
+fn spread(along: u32) -> u64 {
+    const STEPS: [(u32, u64); 5] = [
+        (32, 0x001f_0000_0000_ffff),
+        (16, 0x001f_0000_ff00_00ff),
+        (8, 0x100f_00f0_0f00_f00f),
+        (4, 0x10c3_0c30_c30c_30c3),
+        (2, 0x1249_2492_4924_9249),
+    ];
+    STEPS.iter().fold(u64::from(along >> 11), |bits, &(shift, mask)| (bits | (bits << shift)) & mask)
+}
+
+/// Orders keys by their highest bits, and returns those that share them.
+fn deal(mut keys: &mut [u64]) -> Vec<&mut [u64]> {
+    let bucket = |key: u64| (key >> (u64::BITS - BUCKET_BITS)) as usize;
+    let (mut counts, mut places) = (vec![0; 1 << BUCKET_BITS], vec![0; 1 << BUCKET_BITS]);
+    keys.iter().for_each(|&key| counts[bucket(key)] += 1);
+    (1..counts.len()).for_each(|index| places[index] = places[index - 1] + counts[index - 1]);
+    for key in Vec::from(&*keys) {
+        keys[places[bucket(key)]] = key;
+        places[bucket(key)] += 1;
+    }
+    counts.into_iter().filter(|&count| count > 0).filter_map(|count| keys.split_off_mut(..count)).collect()
 }

@@ -2,7 +2,7 @@
 
 use crate::color::{CELL_STEPS, ColorTables, TABLES};
 use crate::octree::{Found, lay_out};
-use crate::{BuildSettings, Filter, GRID_LEVELS, LodError, MAX_DEPTH, Node, Octree, Point};
+use crate::{BuildSettings, Filter, GRID_LEVELS, GpuSamples, LodError, MAX_DEPTH, Node, Octree, Samples};
 use bytemuck::{Pod, Zeroable};
 use gridworks_gpu::{Buffer, Count, Device, GROUP_SIZE, KernelSource, Recorder, Scan, Sort, constants};
 use std::mem::offset_of;
@@ -12,7 +12,15 @@ const FEW_SAMPLES: u32 = 2048;
 const WEIGHTED: u32 = Filter::Weighted as u32;
 const RANDOM: u32 = Filter::Random as u32;
 const FIRST: u32 = Filter::First as u32;
-const CONSTANTS: &[(&str, u32)] = constants![MAX_DEPTH, GRID_LEVELS, CELL_STEPS, FEW_SAMPLES, WEIGHTED, RANDOM, FIRST];
+/// In a [`Guide`]: the child splits if it has too many points.
+pub(crate) const FREE: u32 = 0;
+/// In a [`Guide`]: the child stays whole, because its samples are the finished content of a node.
+pub(crate) const KEPT: u32 = u32::MAX;
+const CONSTANTS: &[(&str, u32)] =
+    constants![MAX_DEPTH, GRID_LEVELS, CELL_STEPS, FEW_SAMPLES, WEIGHTED, RANDOM, FIRST, FREE, KEPT];
+
+/// A node that splits whatever it holds. For each octant: [`FREE`], [`KEPT`], or the child's own guide.
+pub(crate) type Guide = [u32; 8];
 
 macro_rules! kernel {
     ($name:literal, $($file:literal),+) => {
@@ -42,6 +50,8 @@ struct BuildParams {
     max_leaf_points: u32,
     voxel_capacity: u32,
     color_filter: u32,
+    has_intensity: u32,
+    guide_count: u32,
     stage: u32,
 }
 
@@ -69,6 +79,9 @@ pub struct Status {
 }
 
 impl Status {
+    /// Its size at the start of [`GpuLod::status`].
+    pub const BYTES: u64 = size_of::<Self>() as u64;
+
     /// How many voxels there are, whether or not they fitted.
     pub fn voxel_count(&self) -> usize {
         self.voxel_count as usize
@@ -94,6 +107,8 @@ impl Status {
 }
 
 /// The kernels and buffers of the build on a GPU: 37 bytes a point and 28 a voxel, the input aside.
+///
+/// Intensities add 4 bytes to each.
 pub struct GpuLod<D: Device> {
     device: D,
     key_points: D::Kernel,
@@ -108,19 +123,20 @@ pub struct GpuLod<D: Device> {
     filter_crowded: D::Kernel,
     sort: Sort<D>,
     scan: Scan<D>,
-    color_tables: Buffer<D, ColorTables>,
+    guides: Buffer<D, Guide>,
     keys: Buffer<D, u32>,
     /// Where each sorted key came from, and once that is used, the keys of `listed`.
     order: Buffer<D, u32>,
-    /// The points of long runs, and once they are placed, the crowded voxels of a level.
+    /// The points of long runs.
     listed: Buffer<D, u32>,
     tile_starts: Buffer<D, u32>,
     codes: Buffer<D, u32>,
     samples: Buffer<D, [u32; 2]>,
-    points: Buffer<D, Point>,
-    voxels: Buffer<D, Point>,
+    points: GpuSamples<D>,
+    voxels: GpuSamples<D>,
     nodes: Buffer<D, NodeRecord>,
-    status: Buffer<D, Status>,
+    /// The [`Status`], the colour tables, and the crowded voxels of a level.
+    ledger: Buffer<D, u32>,
 }
 
 impl<D: Device> GpuLod<D> {
@@ -140,17 +156,17 @@ impl<D: Device> GpuLod<D> {
             filter_crowded: device.compile(&FILTER_CROWDED)?,
             sort: Sort::new(device)?,
             scan: Scan::new(device)?,
-            color_tables: Buffer::from_slice(device, "gridworks.lod.color_tables", &[*TABLES])?,
+            guides: Buffer::new(device, "gridworks.lod.guides")?,
             keys: Buffer::new(device, "gridworks.lod.keys")?,
             order: Buffer::new(device, "gridworks.lod.order")?,
             listed: Buffer::new(device, "gridworks.lod.listed")?,
             tile_starts: Buffer::new(device, "gridworks.lod.tile_starts")?,
             codes: Buffer::new(device, "gridworks.lod.codes")?,
             samples: Buffer::new(device, "gridworks.lod.samples")?,
-            points: Buffer::new(device, "gridworks.lod.points")?,
-            voxels: Buffer::new(device, "gridworks.lod.voxels")?,
+            points: GpuSamples::new(device, "gridworks.lod.points")?,
+            voxels: GpuSamples::new(device, "gridworks.lod.voxels")?,
             nodes: Buffer::new(device, "gridworks.lod.nodes")?,
-            status: Buffer::new(device, "gridworks.lod.status")?,
+            ledger: Buffer::new(device, "gridworks.lod.ledger")?,
         })
     }
 
@@ -161,13 +177,31 @@ impl<D: Device> GpuLod<D> {
     pub fn record(
         &mut self,
         recorder: &mut impl Recorder<D>,
-        unsorted: &Buffer<D, Point>,
+        unsorted: &GpuSamples<D>,
         point_count: usize,
         settings: BuildSettings,
     ) -> Result<(), LodError> {
+        self.record_guided(recorder, unsorted, point_count, settings, &[])
+    }
+
+    /// With `guides`, the root's first, it rebuilds part of an octree. Once in a submission.
+    pub(crate) fn record_guided(
+        &mut self,
+        recorder: &mut impl Recorder<D>,
+        unsorted: &GpuSamples<D>,
+        point_count: usize,
+        settings: BuildSettings,
+        guides: &[Guide],
+    ) -> Result<(), LodError> {
         assert!(point_count <= unsorted.capacity(), "`point_count` reaches past `unsorted`");
         let count = settings.check(point_count)?;
-        self.points.reserve(point_count)?;
+        self.points.reserve(point_count, unsorted.has_intensity())?;
+        self.guides.upload(guides)?;
+        let ledger_words = (size_of::<Status>() + size_of::<ColorTables>()) / 4 + most_crowded(count) as usize;
+        if self.ledger.capacity() < ledger_words {
+            self.ledger.reserve(ledger_words)?;
+            self.device.write(&self.ledger, Status::BYTES, bytemuck::bytes_of(&*TABLES))?;
+        }
         [&mut self.keys, &mut self.order, &mut self.listed]
             .into_iter()
             .try_for_each(|words| words.reserve(point_count))?;
@@ -178,12 +212,14 @@ impl<D: Device> GpuLod<D> {
             max_leaf_points: settings.max_leaf_points,
             voxel_capacity: self.voxels.capacity().min(self.codes.capacity()).min(self.samples.capacity()) as u32,
             color_filter: settings.filter as u32,
+            has_intensity: unsorted.has_intensity().into(),
+            guide_count: guides.len() as u32,
             stage: 0,
         };
-        recorder.clear(&self.status, self.status.capacity_bytes());
+        recorder.clear(&self.ledger, Status::BYTES);
         self.record_sort(recorder, unsorted, params)?;
         self.record_split(recorder, params)?;
-        if count > settings.max_leaf_points {
+        if count > settings.max_leaf_points || !guides.is_empty() {
             self.record_voxels(recorder, params)?;
         }
         Ok(())
@@ -192,20 +228,23 @@ impl<D: Device> GpuLod<D> {
     fn record_sort(
         &mut self,
         recorder: &mut impl Recorder<D>,
-        unsorted: &D::Storage,
+        unsorted: &GpuSamples<D>,
         params: BuildParams,
     ) -> Result<(), LodError> {
-        let count = params.point_count;
+        let (count, [unsorted, unsorted_intensities]) = (params.point_count, unsorted.storages());
+        let [points, intensities] = self.points.storages();
         recorder.launch(&self.key_points, count, &params, &[unsorted, &self.keys, &self.order]);
         self.sort.record(recorder, &self.keys, &self.order, count.into())?;
-        let buffers = [unsorted, &self.keys, &self.order, &self.points, &self.listed, &self.status];
+        let buffers =
+            [unsorted, &self.keys, &self.order, points, &self.listed, &self.ledger, unsorted_intensities, intensities];
         recorder.launch(&self.place_points, count, &params, &buffers);
 
         let long_count =
-            Count::Held { storage: &*self.status, word: offset_of!(Status, long_count) as u32 / 4, max: count };
-        let buffers = [unsorted, &self.listed, &self.status, &self.order, &self.keys, &self.points];
-        for stage in (0..4).rev() {
-            recorder.launch(&self.key_long_points, long_count, &BuildParams { stage, ..params }, &buffers[..4]);
+            Count::Held { storage: &*self.ledger, word: offset_of!(Status, long_count) as u32 / 4, max: count };
+        let buffers =
+            [unsorted, &self.listed, &self.ledger, &self.order, unsorted_intensities, &self.keys, points, intensities];
+        for stage in (0..4 + params.has_intensity).rev() {
+            recorder.launch(&self.key_long_points, long_count, &BuildParams { stage, ..params }, &buffers[..5]);
             self.sort.record(recorder, &self.order, &self.listed, long_count)?;
         }
         recorder.launch(&self.place_long_points, long_count, &params, &buffers);
@@ -213,11 +252,11 @@ impl<D: Device> GpuLod<D> {
     }
 
     fn record_split(&mut self, recorder: &mut impl Recorder<D>, params: BuildParams) -> Result<(), LodError> {
-        let most_inner = params.point_count / params.max_leaf_points.saturating_add(1);
+        let most_inner = params.point_count / params.max_leaf_points.saturating_add(1) + params.guide_count;
         let most_nodes = |level: u32| 8u32.saturating_pow(level).min(8 * most_inner).max((level == 0).into());
         self.nodes.reserve((0..=MAX_DEPTH).map(|level| most_nodes(level) as usize).sum())?;
         for stage in 0..MAX_DEPTH {
-            let buffers: [&D::Storage; 3] = [&self.points, &self.nodes, &self.status];
+            let buffers: [&D::Storage; 4] = [self.points.records(), &self.nodes, &self.ledger, &self.guides];
             recorder.launch(&self.split_nodes, 8 * most_nodes(stage), &BuildParams { stage, ..params }, &buffers);
         }
         Ok(())
@@ -227,33 +266,32 @@ impl<D: Device> GpuLod<D> {
         let count = params.point_count;
         let tile_start_count = MAX_DEPTH * count.div_ceil(GROUP_SIZE);
         self.tile_starts.reserve(tile_start_count as usize)?;
-        let buffers: [&D::Storage; 6] =
-            [&self.points, &self.nodes, &self.tile_starts, &self.voxels, &self.codes, &self.samples];
+        let ([points, point_intensities], [voxels, voxel_intensities]) =
+            (self.points.storages(), self.voxels.storages());
+        let buffers = [points, &self.nodes, &self.tile_starts, voxels, &self.codes, &self.samples];
         recorder.launch(&self.count_voxels, count, &params, &buffers[..3]);
         self.scan.record(recorder, &self.tile_starts, tile_start_count)?;
-        recorder.launch(&self.measure_levels, 1, &params, &[&self.tile_starts, self.scan.total(), &self.status]);
+        recorder.launch(&self.measure_levels, 1, &params, &[&self.tile_starts, self.scan.total(), &self.ledger]);
         recorder.launch(&self.place_voxels, count, &params, &buffers);
 
-        let buffers: [&D::Storage; 8] = [
-            &self.points,
+        let buffers = [
+            points,
             &self.nodes,
             &self.codes,
             &self.samples,
-            &self.color_tables,
-            &self.voxels,
-            &self.status,
-            &self.listed,
+            point_intensities,
+            voxels,
+            voxel_intensities,
+            &self.ledger,
         ];
-        // A sample is gathered by 27 voxels at most.
-        let most_crowded = 27 * count.div_ceil(FEW_SAMPLES);
         for stage in (0..MAX_DEPTH).rev() {
             let held =
-                |offset: usize, max| Count::Held { storage: &*self.status, word: offset as u32 / 4 + stage, max };
+                |offset: usize, max| Count::Held { storage: &*self.ledger, word: offset as u32 / 4 + stage, max };
             let params = BuildParams { stage, ..params };
             recorder.launch(&self.filter_voxels, held(offset_of!(Status, voxel_counts), count), &params, &buffers);
             recorder.launch(
                 &self.filter_crowded,
-                held(offset_of!(Status, crowded_counts), most_crowded),
+                held(offset_of!(Status, crowded_counts), most_crowded(count)),
                 &params,
                 &buffers,
             );
@@ -263,18 +301,18 @@ impl<D: Device> GpuLod<D> {
 
     /// Makes room for `voxel_count` voxels.
     pub fn reserve_voxels(&mut self, voxel_count: usize) -> Result<(), LodError> {
-        self.voxels.reserve(voxel_count)?;
+        self.voxels.reserve(voxel_count, self.points.has_intensity())?;
         self.codes.reserve(self.voxels.capacity())?;
         Ok(self.samples.reserve(self.voxels.capacity())?)
     }
 
     /// [`Octree::points`] of the last build.
-    pub fn points(&self) -> &Buffer<D, Point> {
+    pub fn points(&self) -> &GpuSamples<D> {
         &self.points
     }
 
     /// [`Octree::voxels`] of the last build.
-    pub fn voxels(&self) -> &Buffer<D, Point> {
+    pub fn voxels(&self) -> &GpuSamples<D> {
         &self.voxels
     }
 
@@ -283,13 +321,13 @@ impl<D: Device> GpuLod<D> {
         &self.nodes
     }
 
-    /// The one [`Status`] of the last build.
-    pub fn status(&self) -> &Buffer<D, Status> {
-        &self.status
+    /// Starts with the [`Status`] of the last build.
+    pub fn status(&self) -> &D::Storage {
+        &self.ledger
     }
 
     /// Hands over [`Self::points`] and [`Self::voxels`], and frees the scratch space until the next build.
-    pub fn take_samples(&mut self) -> Result<[Buffer<D, Point>; 2], LodError> {
+    pub fn take_samples(&mut self) -> Result<[GpuSamples<D>; 2], LodError> {
         for words in [&mut self.keys, &mut self.order, &mut self.listed, &mut self.tile_starts, &mut self.codes] {
             words.take()?;
         }
@@ -301,7 +339,8 @@ impl<D: Device> GpuLod<D> {
 
     /// Waits for the last build. If its voxels did not fit, makes room and returns `None`.
     pub fn read_octree(&mut self) -> Result<Option<Octree>, LodError> {
-        let status = self.status.read(1)?[0];
+        let mut status = Status::zeroed();
+        self.device.read(&self.ledger, 0, bytemuck::bytes_of_mut(&mut status))?;
         if status.voxel_count() > self.voxels.capacity() {
             return self.reserve_voxels(status.voxel_count()).map(|()| None);
         }
@@ -311,8 +350,9 @@ impl<D: Device> GpuLod<D> {
     }
 
     /// Builds and waits, twice if the voxels did not fit the first time.
-    pub fn build(&mut self, points: &[Point], settings: BuildSettings) -> Result<Octree, LodError> {
-        let unsorted = Buffer::from_slice(&self.device, "gridworks.lod.unsorted", points)?;
+    pub fn build(&mut self, points: &Samples, settings: BuildSettings) -> Result<Octree, LodError> {
+        settings.check_points(points)?;
+        let unsorted = GpuSamples::from_slice(&self.device, "gridworks.lod.unsorted", points.as_slice())?;
         loop {
             self.device.clone().run(|recorder| self.record(recorder, &unsorted, points.len(), settings))?;
             if let Some(octree) = self.read_octree()? {
@@ -322,10 +362,18 @@ impl<D: Device> GpuLod<D> {
     }
 }
 
+/// A sample is gathered by 27 voxels at most.
+fn most_crowded(point_count: u32) -> u32 {
+    27 * point_count.div_ceil(FEW_SAMPLES)
+}
+
 #[test]
 fn structs_have_the_same_layout_in_wgsl() {
     use gridworks_gpu::assert_layout;
-    assert_layout!(FILTER_VOXELS, BuildParams { point_count, max_leaf_points, voxel_capacity, color_filter, stage });
+    assert_layout!(
+        FILTER_VOXELS,
+        BuildParams { point_count, max_leaf_points, voxel_capacity, color_filter, has_intensity, guide_count, stage }
+    );
     assert_layout!(FILTER_VOXELS, NodeRecord { first_point, point_end, first_stand_in, stand_in_end, children });
     assert_layout!(FILTER_VOXELS, ColorTables { linear, thresholds });
     assert_layout!(

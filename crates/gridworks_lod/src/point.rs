@@ -43,6 +43,12 @@ pub struct RootCube {
     side: f64,
 }
 
+impl Default for RootCube {
+    fn default() -> Self {
+        Self { corner: DVec3::ZERO, side: 1.0 }
+    }
+}
+
 impl RootCube {
     /// A cube from its lowest corner. A side of 0 becomes 1.
     pub fn new(corner: DVec3, side: f64) -> Result<Self, LodError> {
@@ -68,6 +74,11 @@ impl RootCube {
         self.side
     }
 
+    /// The length of one step of a [`Point::position`].
+    pub fn step(&self) -> f64 {
+        self.side / STEPS
+    }
+
     /// Whether `position` is in the cube or on its surface.
     pub fn contains(&self, position: DVec3) -> bool {
         (position - self.corner).to_array().iter().all(|along| (0.0..=self.side).contains(along))
@@ -85,6 +96,6 @@ impl RootCube {
 
     /// [`Self::position`] as a matrix.
     pub fn own_from_fractions(&self) -> DMat4 {
-        DMat4::from_scale_rotation_translation(DVec3::splat(self.side / STEPS), DQuat::IDENTITY, self.corner)
+        DMat4::from_scale_rotation_translation(DVec3::splat(self.step()), DQuat::IDENTITY, self.corner)
     }
 }

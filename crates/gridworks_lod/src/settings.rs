@@ -1,10 +1,11 @@
-use crate::{LodError, MAX_POINTS};
+use crate::{LodError, MAX_POINTS, Samples};
 use serde::{Deserialize, Serialize};
 
 /// The lowest [`BuildSettings::max_leaf_points`].
 pub const MIN_LEAF_POINTS: u32 = 256;
 
-/// Where a voxel's colour comes from. Means are taken in linear light. The class is always the first sample's.
+/// Where a voxel's colour comes from. Means are taken in linear light, and intensity is filtered alike.
+/// The class is always the first sample's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Filter {
     /// The mean of the node's samples within one cell width of the centre, weighted by `1 - distance`.
@@ -41,5 +42,13 @@ impl BuildSettings {
             return Err(LodError::LeafTooSmall(self.max_leaf_points));
         }
         if count <= MAX_POINTS { Ok(count as u32) } else { Err(LodError::TooManyPoints { count }) }
+    }
+
+    /// The same, if their attributes are whole too.
+    pub fn check_points(&self, points: &Samples) -> Result<u32, LodError> {
+        match (points.intensities.len(), points.len()) {
+            (count, point_count) if count == 0 || count == point_count => self.check(point_count),
+            (count, point_count) => Err(LodError::AttributeCount { attribute: "intensities", count, point_count }),
+        }
     }
 }

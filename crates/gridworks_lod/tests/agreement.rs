@@ -1,7 +1,9 @@
 //! The CPU against the rule in floats, and the GPU against the CPU.
 
-use glam::DVec3;
-use gridworks_core::{PointCloud, random::Stream};
+mod common;
+
+use glam::{DVec3, DVec4};
+use gridworks_core::PointCloud;
 use gridworks_gpu::WgpuDevice;
 use gridworks_lod::*;
 use proptest::prelude::*;
@@ -14,8 +16,8 @@ static GPU: LazyLock<Mutex<GpuLod<WgpuDevice>>> =
 const FILTERS: [Filter; 4] = [Filter::Weighted, Filter::Average, Filter::Random, Filter::First];
 
 /// The octree, once both back ends have built the same one.
-fn agreed(points: &[Point], settings: BuildSettings) -> Octree {
-    let octree = Octree::build(points.to_vec(), settings).unwrap();
+fn agreed(points: &Samples, settings: BuildSettings) -> Octree {
+    let octree = Octree::build(points.clone(), settings).unwrap();
     let on_gpu = GPU.lock().unwrap().build(points, settings).unwrap();
     assert!(on_gpu.points == octree.points, "wgpu sorts otherwise than the CPU");
     assert_eq!(on_gpu.nodes, octree.nodes);
@@ -27,19 +29,6 @@ fn small_leaves(filter: Filter) -> BuildSettings {
     BuildSettings { max_leaf_points: MIN_LEAF_POINTS, filter }
 }
 
-/// Clumps, flat or round, from the size of the root down to a single position.
-fn clumps(count: u32, seed: u64) -> Vec<Point> {
-    let point = |i: u32| {
-        let clump = |what: u32| Stream(2 * seed).bits(i % 5 * 8 + what);
-        let own = |what: u32| Stream(2 * seed + 1).bits(4 * i + what);
-        let shrink =
-            |axis| [0, 3, 5, 6, 9, 14, 23, 32][clump(3) as usize % 8] + if clump(4) % 4 == axis { 4 } else { 0 };
-        let position = [0, 1, 2].map(|axis| clump(axis).wrapping_add(own(axis).checked_shr(shrink(axis)).unwrap_or(0)));
-        Point { position, color: own(3) }
-    };
-    (0..count).map(point).collect()
-}
-
 fn morton_key(point: &Point) -> (u128, u32) {
     ((0..96).map(|bit| u128::from(point.position[bit % 3] >> (bit / 3) & 1) << bit).sum(), point.color)
 }
@@ -48,51 +37,58 @@ fn of<'a>(samples: &'a [Point], range: &Range<u32>) -> &'a [Point] {
     &samples[range.start as usize..range.end as usize]
 }
 
-fn mean(samples: impl Iterator<Item = (Point, f64)>) -> DVec3 {
+/// A sample and its intensity.
+type Sample = (Point, u16);
+
+fn each(samples: SampleSlice<'_>) -> impl Iterator<Item = Sample> {
+    (0..samples.len()).map(move |index| (samples[index], samples.intensity(index)))
+}
+
+/// Red, green, blue and intensity, each from 0 to 255.
+fn levels((point, intensity): &Sample) -> DVec4 {
+    DVec3::from(point.rgb().map(f64::from)).extend(f64::from(*intensity) / 257.0)
+}
+
+fn mean(samples: impl Iterator<Item = (Sample, f64)> + Clone) -> DVec4 {
     let linear = |srgb: u8| match f64::from(srgb) / 255.0 {
         share if share <= 0.04045 => share / 12.92,
         share => ((share + 0.055) / 1.055).powf(2.4),
     };
-    let sums =
-        samples.map(|(sample, weight)| DVec3::from(sample.rgb().map(linear)).extend(1.0) * weight).sum::<glam::DVec4>();
+    let light = |sample: Sample| DVec3::from(sample.0.rgb().map(linear)).extend(levels(&sample).w);
+    let total: f64 = samples.clone().map(|(_, weight)| weight).sum();
+    let mean = samples.map(|(sample, weight)| light(sample) * weight).sum::<DVec4>() / total;
     let srgb = |light: f64| if light <= 0.0031308 { light * 12.92 } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 };
-    (sums.truncate() / sums.w).map(srgb) * 255.0
+    (mean.truncate().map(srgb) * 255.0).extend(mean.w)
 }
 
 fn check_voxels(octree: &Octree, node: &Node, filter: Filter) {
-    let content = |child: &Node| match child.is_leaf() {
-        true => of(&octree.points, &child.points),
-        false => of(&octree.voxels, &child.voxels(&octree.nodes)),
-    };
     let in_cells = |sample: &Point| {
         DVec3::from([0, 1, 2].map(|axis| f64::from(sample.position[axis] - node.corner[axis]))) / node.side() * 128.0
     };
-    let mut cells = BTreeMap::<[i32; 3], Vec<Point>>::new();
-    for sample in node.child_indices().flat_map(|child| content(&octree.nodes[child])) {
-        cells.entry(in_cells(sample).as_ivec3().into()).or_default().push(*sample);
+    let mut cells = BTreeMap::<[i32; 3], Vec<Sample>>::new();
+    for sample in node.child_indices().flat_map(|child| each(octree.content(&octree.nodes[child]))) {
+        cells.entry(in_cells(&sample.0).as_ivec3().into()).or_default().push(sample);
     }
-    let voxels = of(&octree.voxels, &node.voxels(&octree.nodes));
+    let voxels = octree.content(node);
     assert_eq!(voxels.len(), cells.len());
     assert!(voxels.is_sorted_by(|a, b| morton_key(a).0 < morton_key(b).0));
-    for voxel in voxels {
-        let (centre, cell) = (in_cells(voxel), in_cells(voxel).as_ivec3());
+    for voxel in each(voxels) {
+        let (centre, cell) = (in_cells(&voxel.0), in_cells(&voxel.0).as_ivec3());
         let own = &cells[&cell.to_array()];
-        assert_eq!((centre.fract(), voxel.class()), (DVec3::splat(0.5), own[0].class()));
+        assert_eq!((centre.fract(), voxel.0.class()), (DVec3::splat(0.5), own[0].0.class()));
         let around =
             (0..27).filter_map(|i| cells.get(&[cell.x + i % 3 - 1, cell.y + i / 3 % 3 - 1, cell.z + i / 9 - 1]));
         let expected = match filter {
             Filter::Weighted => {
-                mean(around.flatten().map(|sample| (*sample, (1.0 - in_cells(sample).distance(centre)).max(0.0))))
+                mean(around.flatten().map(|sample| (*sample, (1.0 - in_cells(&sample.0).distance(centre)).max(0.0))))
             }
             Filter::Average => mean(own.iter().map(|sample| (*sample, 1.0))),
-            Filter::Random => {
-                own.iter().find(|sample| sample.rgb() == voxel.rgb()).unwrap().rgb().map(f64::from).into()
-            }
-            Filter::First => own[0].rgb().map(f64::from).into(),
+            Filter::Random => own.iter().map(levels).find(|&own| own == levels(&voxel)).unwrap(),
+            Filter::First => levels(&own[0]),
         };
         // Weights come in steps of 1/1024, which shows where a faint neighbour tints a dark voxel.
         let tolerance = if filter == Filter::Weighted { 6.0 } else { 0.6 };
-        assert!(expected.abs_diff_eq(voxel.rgb().map(f64::from).into(), tolerance), "{voxel:?} should be {expected}");
+        assert!(expected.abs_diff_eq(levels(&voxel), tolerance), "{voxel:?} should be {expected}");
     }
 }
 
@@ -101,14 +97,15 @@ proptest! {
 
     #[test]
     fn every_filter_follows_the_rule(count in 0..14_000u32, seed in 0..1000u64) {
-        let mut points = clumps(count, seed);
-        let octrees = FILTERS.map(|filter| (filter, agreed(&points, small_leaves(filter))));
-        points.sort_by_cached_key(morton_key);
+        let samples = common::clumps(count, seed);
+        let octrees = FILTERS.map(|filter| (filter, agreed(&samples, small_leaves(filter))));
+        let mut sorted: Vec<_> = each(samples.as_slice()).collect();
+        sorted.sort_by_cached_key(|(point, intensity)| (morton_key(point), *intensity));
         for (filter, octree) in octrees {
-            prop_assert!(octree.points == points);
+            prop_assert!(each(octree.points.as_slice()).eq(sorted.iter().copied()));
             for node in &octree.nodes {
                 let inside = |point: &&Point| (0..3).all(|axis| f64::from(point.position[axis].wrapping_sub(node.corner[axis])) < node.side());
-                prop_assert!(of(&points, &node.points).iter().all(|point| inside(&point)));
+                prop_assert!(of(&octree.points, &node.points).iter().all(|point| inside(&point)));
                 prop_assert_eq!(node.is_leaf(), node.points.len() <= 256 || node.level == MAX_DEPTH);
                 if !node.is_leaf() {
                     prop_assert_eq!(node.child_indices().map(|child| octree.nodes[child].points.len()).sum::<usize>(), node.points.len());
@@ -124,7 +121,7 @@ fn root_colors(samples: &[([f64; 3], [u8; 3])], filter: Filter) -> Vec<[u8; 3]> 
     let cube = RootCube::new(DVec3::ZERO, 128.0).unwrap();
     let mut points: Vec<_> = samples.iter().map(|&(at, rgb)| Point::new(cube.fractions(at.into()), rgb, 0)).collect();
     points.extend([Point::new([u32::MAX; 3], [0; 3], 0); 256]);
-    let octree = agreed(&points, small_leaves(filter));
+    let octree = agreed(&points.into(), small_leaves(filter));
     of(&octree.voxels, &octree.nodes[1].stand_ins).iter().map(Point::rgb).collect()
 }
 
@@ -146,7 +143,8 @@ fn the_random_filter_has_no_favourite() {
 }
 
 fn cloud_of(positions: Vec<DVec3>) -> Result<Cloud, LodError> {
-    Cloud::new(&PointCloud { colors: vec![[255, 128, 1]; positions.len()], positions, ..Default::default() }, None)
+    let (colors, intensities) = (vec![[255, 128, 1]; positions.len()], vec![u16::MAX; positions.len()]);
+    Cloud::new(&PointCloud { colors, intensities, positions, ..Default::default() }, None)
 }
 
 #[test]
@@ -157,7 +155,7 @@ fn a_position_repeated_200_000_times_keeps_its_colour() {
     for filter in FILTERS {
         let octree = agreed(&points, BuildSettings { filter, ..Default::default() });
         assert_eq!((octree.points.len(), octree.nodes.last().unwrap().level), (200_002, MAX_DEPTH));
-        assert!(octree.voxels.iter().all(|voxel| voxel.rgb() == [255, 128, 1]));
+        assert!(each(octree.voxels.as_slice()).all(|voxel| levels(&voxel) == DVec4::new(255.0, 128.0, 1.0, 255.0)));
     }
 }
 
@@ -174,7 +172,7 @@ fn no_point_and_one_point_make_one_leaf() {
     for count in [0, 1] {
         let cloud = cloud_of(vec![DVec3::new(470_692.44, 4_602_888.9, 16.0); count]).unwrap();
         let octree = agreed(&cloud.points, BuildSettings::default());
-        assert_eq!((octree.nodes.len(), octree.points.len(), cloud.cube.side()), (1, count, 1.0));
+        assert_eq!((octree.nodes.len(), octree.points.len(), cloud.facts.cube.side()), (1, count, 1.0));
     }
 }
 
@@ -183,7 +181,11 @@ fn survey_coordinates_keep_their_millimetres() {
     let positions = vec![DVec3::new(484_649.36, 6_632_629.731, 99.65), DVec3::new(484_999.99, 6_632_999.992, 120.42)];
     let cloud = cloud_of(positions.clone()).unwrap();
     assert!(
-        cloud.points.iter().zip(positions).all(|(point, at)| cloud.cube.position(point.position).abs_diff_eq(at, 1e-6))
+        cloud.points.iter().zip(positions).all(|(point, at)| cloud
+            .facts
+            .cube
+            .position(point.position)
+            .abs_diff_eq(at, 1e-6))
     );
 }
 
@@ -201,7 +203,7 @@ fn bad_points_and_settings_are_named() {
         Err(LodError::AttributeCount { .. })
     ));
     assert_eq!(
-        Octree::build(Vec::new(), BuildSettings { max_leaf_points: 0, ..Default::default() }),
+        Octree::build(Samples::default(), BuildSettings { max_leaf_points: 0, ..Default::default() }),
         Err(LodError::LeafTooSmall(0))
     );
 }

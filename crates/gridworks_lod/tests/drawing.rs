@@ -9,28 +9,38 @@ const SIDE: u32 = 128;
 const RED: [u8; 4] = [200, 30, 10, 255];
 const BLUE: [u8; 4] = [10, 30, 200, 255];
 
-/// A square from -1 to 1 at z = 0: red on the left and blue on the right.
+/// A square from -1 to 1 at z = 0: red on the left and blue on the right, class 1 above, and more intense to the right.
 fn wall() -> (Octree, RootCube) {
     let cube = RootCube::new(DVec3::NEG_ONE, 2.0).unwrap();
     let point = |i: u32| {
         let at = DVec3::new(f64::from(i % 600) + 0.5, f64::from(i / 600) + 0.5, 300.0) / 300.0 - 1.0;
         let [red, green, blue, _] = if at.x < 0.0 { RED } else { BLUE };
-        Point::new(cube.fractions(at), [red, green, blue], 0)
+        Point::new(cube.fractions(at), [red, green, blue], u8::from(at.y > 0.0))
     };
     let settings = BuildSettings { max_leaf_points: 5000, ..Default::default() };
-    (Octree::build((0..360_000).map(point).collect(), settings).unwrap(), cube)
+    let intensities = (0..360_000).map(|i| (100 * (i % 600)) as u16).collect();
+    (Octree::build(Samples { records: (0..360_000).map(point).collect(), intensities }, settings).unwrap(), cube)
 }
 
 fn view() -> View {
     View { clip_from_view: DMat4::perspective_infinite_reverse_rh(90f64.to_radians(), 1.0, 0.01), size: [SIDE; 2] }
 }
 
-fn from_distance(cube: &RootCube, distance: f64) -> DMat4 {
-    DMat4::from_translation(DVec3::NEG_Z * distance) * cube.own_from_fractions()
+fn from_distance(cube: &RootCube, distance: f64) -> Placement {
+    (DMat4::from_translation(DVec3::NEG_Z * distance) * cube.own_from_fractions()).into()
 }
 
 /// Draws over a black picture whose depth is `depth` everywhere.
-fn picture(device: &WgpuDevice, pipelines: &mut Pipelines, placed: Placed, depth: f32) -> Vec<[u8; 4]> {
+fn picture(
+    device: &WgpuDevice,
+    pipelines: &mut Pipelines,
+    (octree, placement): (&ResidentOctree, Placement),
+    depth: f32,
+) -> Vec<[u8; 4]> {
+    painted(device, pipelines, Placed { octree, placement, paint: &Paint::default() }, depth)
+}
+
+fn painted(device: &WgpuDevice, pipelines: &mut Pipelines, placed: Placed, depth: f32) -> Vec<[u8; 4]> {
     let target = Target {
         color: wgpu::TextureFormat::Rgba8UnormSrgb,
         depth: wgpu::TextureFormat::Depth32Float,
@@ -137,4 +147,38 @@ fn what_is_nearer_in_the_depth_buffer_hides_the_cloud() {
         pixels.iter().any(|&pixel| pixel != [0; 4])
     };
     assert_eq!([drawn_before(2.1), drawn_before(1.9)], [true, false]);
+}
+
+/// Keeps x from 0 to 1 and y from -1 to 0.
+fn lower_right(cube: &RootCube) -> Option<DMat4> {
+    Some(DMat4::from_translation(DVec3::new(-0.5, 0.5, 0.0)) * cube.own_from_fractions())
+}
+
+#[test]
+fn points_and_voxels_are_painted_by_height_intensity_and_class_within_a_box() {
+    let (device, (octree, cube)) = (WgpuDevice::request().unwrap(), wall());
+    let (resident, mut pipelines) =
+        (ResidentOctree::upload(&device, &octree).unwrap(), Pipelines::new(&device).unwrap());
+    let mut facts = CloudFacts::default();
+    (facts.cube, facts.has_intensity, facts.usual_heights, facts.unit) = (cube, true, [-1.0, 1.0], 0.5);
+    // The reds at x and y of -0.2 and 0.2: upper left, upper right, lower left, lower right.
+    let mut reds = |distance: f64, coloring, range, box_from_fractions| {
+        let (paint, away) = (&Paint::new(&facts, coloring, range, &[[50; 3], [250; 3]]), (12.8 / distance) as u32);
+        let placement = Placement { box_from_fractions, ..from_distance(&cube, distance) };
+        let pixels = painted(&device, &mut pipelines, Placed { octree: &resident, placement, paint }, 0.0);
+        let red = |x: u32, y: u32| (pixels[(y * SIDE + x) as usize][0] + 5) / 10 * 10;
+        [63 - away, 64 + away].map(|y| [63 - away, 64 + away].map(|x| red(x, y)))
+    };
+    for distance in [0.25, 2.0] {
+        assert_eq!(reds(distance, Coloring::Auto, None, None), [[170, 170], [130, 130]]);
+        assert_eq!(reds(distance, Coloring::Height, Some([0.0, 4.0]), None), [[70, 70], [50, 50]]);
+        assert_eq!(reds(distance, Coloring::Intensity, Some([0.0, 60_000.0]), None), [[130, 170], [130, 170]]);
+        assert_eq!(reds(distance, Coloring::Class, None, None), [[250, 250], [50, 50]]);
+        assert_eq!(reds(distance, Coloring::Rgb, None, lower_right(&cube)), [[0, 0], [0, 10]]);
+    }
+    let settings = DrawSettings { max_cell_pixels: 0.0, ..Default::default() };
+    let clipped = Placement { box_from_fractions: lower_right(&cube), ..from_distance(&cube, 2.0) };
+    let drawn: usize =
+        select(&[(&octree.nodes, clipped)], &view(), &settings).iter().map(|batch| batch.samples.len()).sum();
+    assert!((90_000..120_000).contains(&drawn), "nodes outside the box were drawn: {drawn} samples");
 }

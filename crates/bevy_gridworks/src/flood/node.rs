@@ -11,7 +11,7 @@ use bevy::render::render_asset::RenderAssets;
 use bevy::render::texture::GpuImage;
 use gridworks_flood::{FieldImages, FloodError, GpuFlood, ImageWriter, flood};
 use gridworks_formats::Cause;
-use gridworks_gpu::{GpuError, WgpuDevice, WgpuRecorder, wgpu};
+use gridworks_gpu::{WgpuDevice, WgpuRecorder, wgpu};
 
 /// Floods whose images are not on the GPU yet. Usually none waits past the frame of its request.
 #[derive(Resource, Default)]
@@ -47,7 +47,7 @@ impl Floods {
             self.floods.push(GpuFlood::new(&self.device)?);
         }
         match self.floods[slot].upload(&request.sites) {
-            Err(FloodError::Gpu(GpuError::TooLarge { .. })) => self.upload_from_cpu(request, images),
+            Err(FloodError::Gpu(error)) if error.is_too_small() => self.upload_from_cpu(request, images),
             uploaded => {
                 uploaded?;
                 self.floods[slot].record(recorder, request.mode);

@@ -1,15 +1,20 @@
+use super::recipes::Folders;
 use crate::shared::read_own;
-use bevy::asset::{AssetLoader, AssetPath, AsyncReadExt, LoadContext, io::Reader};
+use bevy::asset::io::Reader;
+use bevy::asset::{AssetLoader, AssetPath, AssetServerMode, AsyncReadExt, AsyncSeekExt, LoadContext};
 use bevy::prelude::*;
-use bevy::tasks::AsyncComputeTaskPool;
-use gridworks_bake::cloud::vlod::Header;
+use bevy::tasks::futures_lite::io::Cursor;
+use gridworks_bake::cloud::vlod::{self, Entry, Header};
 use gridworks_core::{Bounds, PointCloud};
 use gridworks_formats::points::PointOptions;
-use gridworks_formats::{Cause, FileError};
-use gridworks_lod::{Cloud, LodError};
-use std::sync::Arc;
+use gridworks_formats::{Cause, File, FileError};
+use gridworks_lod::draw::Content;
+use gridworks_lod::{Cloud, CloudFacts, LodError};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
-/// The points of a point file or from code, held in memory; or a `.vlod` file, which streams.
+/// The points of a point file or from code, held in memory; or a `.vlod` file or a `.cloud.ron` recipe, which stream.
 #[derive(Asset, TypePath, Clone, Debug)]
 pub struct CloudAsset(pub(super) Source);
 
@@ -23,12 +28,34 @@ pub(super) enum Source {
 pub(super) struct BakedCloud {
     pub header: Header,
     pub path: AssetPath<'static>,
+    /// Without it, nodes are read through the asset source of `path`.
+    file: Option<Mutex<std::fs::File>>,
 }
 
 impl CloudAsset {
     /// Checks the points and puts them in the smallest cube around them.
     pub fn new(points: &PointCloud) -> Result<Self, LodError> {
         Cloud::new(points, None).map(Self::from)
+    }
+
+    /// Opens a `.vlod` file anywhere on the disk, and reads no more than its header.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
+        let path = path.as_ref();
+        let file = std::fs::File::open(path).map_err(|error| FileError::new(path, error))?;
+        Self::streaming(file, path).map_err(|cause| FileError::new(path, cause))
+    }
+
+    pub(super) fn streaming(file: std::fs::File, name: &Path) -> Result<Self, Cause> {
+        let (header, path) = (Header::read(&file)?, AssetPath::from_path(name).into_owned());
+        Ok(Self(Source::Baked(Arc::new(BakedCloud { header, path, file: Some(Mutex::new(file)) }))))
+    }
+
+    /// Its bounds, axes, coordinate system and attributes.
+    pub fn facts(&self) -> &CloudFacts {
+        match &self.0 {
+            Source::Points(cloud) => &cloud.facts,
+            Source::Baked(baked) => &baked.header.facts,
+        }
     }
 
     /// The points, unless they stream.
@@ -48,8 +75,28 @@ impl From<Cloud> for CloudAsset {
     }
 }
 
+impl BakedCloud {
+    pub async fn read(&self, server: &AssetServer, entry: Entry, level: u32) -> Result<Content<Entry>, Cause> {
+        let (place, mut bytes) = (SeekFrom::Start(entry.offset), Vec::new());
+        if let Some(file) = &self.file {
+            let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+            file.seek(place)?;
+            file.by_ref().take(entry.bytes.into()).read_to_end(&mut bytes)?;
+        } else {
+            let source = server.get_source(self.path.source())?;
+            let files =
+                if server.mode() == AssetServerMode::Processed { source.processed_reader()? } else { source.reader() };
+            let mut file = files.read(self.path.path()).await?;
+            file.seekable()?.seek(place).await?;
+            file.take(entry.bytes.into()).read_to_end(&mut bytes).await?;
+        }
+        entry.read(level, &bytes)
+    }
+}
+
+/// Loads a [`CloudAsset`].
 #[derive(TypePath)]
-pub(super) struct CloudLoader;
+pub struct CloudLoader(pub(super) Folders);
 
 impl AssetLoader for CloudLoader {
     type Asset = CloudAsset;
@@ -62,34 +109,39 @@ impl AssetLoader for CloudLoader {
         options: &PointOptions,
         context: &mut LoadContext<'_>,
     ) -> Result<CloudAsset, FileError> {
-        let path = context.path().clone();
-        let (bounds, source) =
-            if path.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vlod")) {
-                let header = read_header(reader).await.map_err(|cause| FileError::new(path.path(), cause))?;
-                (header.bounds, Source::Baked(Arc::new(BakedCloud { header, path })))
-            } else {
-                let (file, options) = (read_own(reader, context).await?, options.clone());
-                let decode =
-                    async move { Cloud::new(&file.points(&options)?, None).map_err(|error| file.error(error)) };
-                let cloud = AsyncComputeTaskPool::get().spawn(decode).await?;
-                (cloud.bounds, Source::Points(Arc::new(cloud)))
-            };
-        if bounds.is_some_and(looks_like_degrees) {
+        let (path, mut start) = (context.path().clone(), Vec::new());
+        let read = reader.take(Header::MAX_BYTES as u64).read_to_end(&mut start).await;
+        read.map_err(|error| FileError::new(path.path(), error))?;
+        let start = File::new(path.path(), start);
+        // The processor keeps a recipe's name for what it bakes.
+        let (is_recipe, is_baked) = (start.extension() == "ron", vlod::is_baked(start.bytes()));
+        let fresh = if is_recipe { self.0.bake_if_due(&path, is_baked).await? } else { None };
+        let asset = if let Some(fresh) = fresh {
+            fresh
+        } else if is_baked || start.extension() == "vlod" {
+            let header = Header::from_bytes(start.bytes()).map_err(|cause| start.error(cause))?;
+            CloudAsset(Source::Baked(Arc::new(BakedCloud { header, path, file: None })))
+        } else {
+            let file = read_own(Cursor::new(start.bytes()).chain(reader), context).await?;
+            let options = options.clone();
+            blocking::unblock(move || decode(&file, &options)).await?
+        };
+        if asset.facts().bounds.is_some_and(looks_like_degrees) {
             warn!("{}: x and y look like degrees beside a z that is a length; project the file first", context.path());
         }
-        Ok(CloudAsset(source))
+        Ok(asset)
     }
 
     // A game has other uses for .csv and .txt. They load all the same when a `CloudAsset` is asked for.
     fn extensions(&self) -> &[&str] {
-        &["vlod", "las", "laz", "ply", "e57", "xyz", "pts"]
+        &["vlod", "cloud.ron", "las", "laz", "ply", "e57", "xyz", "pts"]
     }
 }
 
-async fn read_header(reader: &mut dyn Reader) -> Result<Header, Cause> {
-    let mut bytes = Vec::new();
-    reader.take(Header::BYTES as u64).read_to_end(&mut bytes).await?;
-    Header::from_bytes(&bytes)
+fn decode(file: &File, options: &PointOptions) -> Result<CloudAsset, FileError> {
+    let mut cloud = Cloud::new(&file.points(options)?, None).map_err(|error| file.error(error))?;
+    cloud.facts.unit = options.unit;
+    Ok(cloud.into())
 }
 
 fn looks_like_degrees(bounds: Bounds) -> bool {

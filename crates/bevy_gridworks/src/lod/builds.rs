@@ -7,9 +7,7 @@ use crate::{GeoOrigin, Job};
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use bevy::tasks::{AsyncComputeTaskPool, Task, futures::check_ready};
-use gridworks_core::{Bounds, UpAxis};
-use gridworks_gpu::GpuError;
-use gridworks_lod::{BuildSettings, Cloud, LodError, Node, Octree};
+use gridworks_lod::{BuildSettings, Cloud, CloudFacts, LodError, Node, Octree};
 use std::sync::Arc;
 
 /// One version of an asset's octree.
@@ -76,13 +74,7 @@ impl Build {
             (Stage::OnCpu(task), _) => check_ready(task)?.map(|octree| {
                 (self.info, self.stage) = (Some(counts(&octree.nodes)), Stage::Built(Arc::new(octree)));
             }),
-            (
-                Stage::ForGpu,
-                Some(Outcome {
-                    result: Err(LodError::Gpu(GpuError::TooLarge { .. } | GpuError::OutOfMemory { .. })),
-                    ..
-                }),
-            ) => {
+            (Stage::ForGpu, Some(Outcome { result: Err(LodError::Gpu(error)), .. })) if error.is_too_small() => {
                 self.stage = self.order.start_on_cpu(reports);
                 return None;
             }
@@ -122,7 +114,7 @@ pub(super) fn track_clouds(
             reports.check(Job::VoxelLod, entity, result);
         }
 
-        publish_info(commands.entity(entity), build.info, shown_info, (cloud.bounds, cloud.up), &mut origin);
+        publish_info(commands.entity(entity), build.info, shown_info, &cloud.facts, &mut origin);
     }
     by_asset.retain(|asset, _| seen.contains(asset));
 }
@@ -132,7 +124,7 @@ pub(super) fn publish_info(
     mut entity: EntityCommands,
     counts: Option<VoxelCloudInfo>,
     shown: Option<&VoxelCloudInfo>,
-    (bounds, up): (Option<Bounds>, UpAxis),
+    &CloudFacts { bounds, up, .. }: &CloudFacts,
     origin: &mut ResMut<GeoOrigin>,
 ) {
     if let (None, Some(bounds)) = (origin.0, bounds) {

@@ -3,15 +3,24 @@
 mod asset;
 mod builds;
 mod draw;
+mod live;
 mod node;
+mod picks;
+mod recipes;
+mod scene;
 mod streams;
+mod style;
 
-pub use asset::CloudAsset;
+pub use asset::{CloudAsset, CloudLoader};
 pub use gridworks_formats::points::PointOptions;
-pub use gridworks_lod::draw::DrawSettings;
-pub use gridworks_lod::{BuildSettings, Cloud, Filter, LodError, Point, RootCube};
+pub use gridworks_lod::draw::{Coloring, DrawSettings};
+pub use gridworks_lod::{BuildSettings, Cloud, CloudFacts, Filter, LodError, Point, RootCube, Samples};
+pub use live::{LiveCloud, LiveCloudSaved, PointBuffer};
+pub use picks::{CloudPick, CloudPoint, PickedPoint};
+pub use recipes::{CloudProcessor, CloudProcessorSettings};
+pub use style::{ClipBox, CloudStyle};
 
-use crate::shared::{Mailbox, add_frame_pass, add_job, report_failed_loads, share};
+use crate::shared::{Mailbox, Reports, add_frame_pass, add_job, report_failed_loads, share};
 use crate::{Job, RunOn};
 use bevy::asset::AsAssetId;
 use bevy::core_pipeline::core_3d::{main_opaque_pass_3d, main_transparent_pass_3d};
@@ -36,20 +45,29 @@ impl Plugin for VoxelLodPlugin {
     fn build(&self, app: &mut App) {
         add_job(app, Job::VoxelLod);
         share::<Mailbox<streams::Report>>(app);
+        share::<Mailbox<(live::LiveId, live::Report)>>(app);
+        share::<Mailbox<(Entity, PickedPoint)>>(app);
+        let (folders, reports) = (recipes::Folders::new(app), app.world().resource::<Reports>().clone());
+        let trackers = (builds::track_clouds, streams::track_streams, live::track_live_clouds, picks::track_picks);
         share::<Mailbox<builds::Outcome>>(app)
             .init_asset::<CloudAsset>()
-            .register_asset_loader(asset::CloudLoader)
+            .register_asset_loader(CloudLoader(folders.clone()))
+            .register_asset_processor(CloudProcessor { folders, reports })
+            .set_default_asset_processor::<CloudProcessor>("cloud.ron")
             .init_resource::<VoxelLodSettings>()
             .init_resource::<builds::Builds>()
+            .init_resource::<live::Lives>()
+            .init_resource::<Mailbox<LiveCloudSaved>>()
+            .add_message::<LiveCloudSaved>()
             .register_diagnostic(Diagnostic::new(Self::DRAWN_SAMPLES))
             .add_systems(
                 PostUpdate,
-                (builds::track_clouds, streams::track_streams, report_failed_loads::<VoxelCloud>(Job::VoxelLod))
-                    .in_set(VoxelLodSystems::Build),
+                (trackers, report_failed_loads::<VoxelCloud>(Job::VoxelLod)).in_set(VoxelLodSystems::Build),
             );
-        if let Some(render_app) =
-            add_frame_pass::<node::Octrees, _>(app, (node::build_octrees, streams::stream_nodes).chain())
-        {
+        let append = live::build_live_clouds.in_set(VoxelLodSystems::Append);
+        let passes = (node::build_octrees, append, streams::stream_nodes, picks::search_clouds).chain();
+        if let Some(render_app) = add_frame_pass::<node::Octrees, _>(app, passes) {
+            let builds = (node::extract_builds, streams::extract_streams, live::extract_live_clouds);
             let draw = draw::draw_clouds
                 .in_set(Core3dSystems::MainPass)
                 .after(main_opaque_pass_3d)
@@ -57,8 +75,10 @@ impl Plugin for VoxelLodPlugin {
             render_app
                 .init_resource::<node::Wanted>()
                 .init_resource::<streams::Baked>()
-                .init_resource::<draw::Shown>()
-                .add_systems(ExtractSchedule, (node::extract_builds, streams::extract_streams, draw::extract_clouds))
+                .init_resource::<live::Inboxes>()
+                .init_resource::<picks::Asked>()
+                .init_resource::<scene::Shown>()
+                .add_systems(ExtractSchedule, (builds, picks::extract_picks, scene::extract_clouds))
                 .add_systems(Core3d, draw);
         }
     }
@@ -69,6 +89,8 @@ impl Plugin for VoxelLodPlugin {
 pub enum VoxelLodSystems {
     /// In `PostUpdate`: starts the builds that are due, and adds [`VoxelCloudInfo`] for those that are done.
     Build,
+    /// In the render graph: copies each [`PointBuffer`]. A pass that fills one goes before it.
+    Append,
 }
 
 /// How clouds are built and drawn.
@@ -142,7 +164,7 @@ impl AsAssetId for VoxelCloud {
     }
 }
 
-/// Describes the octree of a [`VoxelCloud`]. It is added once there is one to draw.
+/// Describes the octree of a [`VoxelCloud`] or a [`LiveCloud`]. It is added once there is one to draw.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
 #[reflect(Component, Default, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -159,13 +181,16 @@ pub struct VoxelCloudInfo {
     pub max: Vec3,
 }
 
-/// How far the streaming of a [`VoxelCloud`] has come. Only clouds from a `.vlod` file have it.
+/// How far a streamed [`VoxelCloud`] or a [`LiveCloud`] has come.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
 #[reflect(Component, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct VoxelCloudProgress {
     /// The nodes that are on their way.
     pub loading_count: usize,
-    /// Whether the cameras have drawn it with all that they ask for and the budgets allow.
+    /// Whether the cameras have drawn it with all that they ask for and the budgets allow; or if it is live, whether
+    /// all that was appended is built or refused.
     pub is_settled: bool,
+    /// The points of its [`PointBuffer`]s that were left out for not being finite.
+    pub skipped_count: u64,
 }

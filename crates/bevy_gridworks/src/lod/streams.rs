@@ -3,10 +3,10 @@
 use super::asset::{BakedCloud, Source};
 use super::builds::publish_info;
 use super::node::Octrees;
+use super::scene::Library;
 use super::{CloudAsset, StreamSettings, VoxelCloud, VoxelCloudInfo, VoxelCloudProgress, VoxelLodSettings};
 use crate::shared::{Mailbox, Pass, Reports};
 use crate::{GeoOrigin, Job};
-use bevy::asset::{AssetServerMode, AsyncReadExt, AsyncSeekExt};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::Extract;
@@ -14,8 +14,8 @@ use bevy::tasks::{IoTaskPool, Task, futures::check_ready};
 use gridworks_bake::cloud::vlod::{Entry, Header};
 use gridworks_formats::{Cause, FileError};
 use gridworks_gpu::WgpuDevice;
+use gridworks_lod::GpuSamples;
 use gridworks_lod::draw::{Content, Load, StreamedOctree};
-use std::io::SeekFrom;
 use std::sync::Arc;
 
 /// Enough to keep a disk busy, and few enough that a camera that turns away leaves little to finish.
@@ -39,33 +39,27 @@ pub(super) struct Baked {
 
 pub(super) type Report = (AssetId<CloudAsset>, VoxelCloudProgress);
 
-impl BakedCloud {
-    async fn read(&self, server: &AssetServer, entry: Entry, level: u32) -> Result<Content<Entry>, Cause> {
-        let source = server.get_source(self.path.source())?;
-        let files =
-            if server.mode() == AssetServerMode::Processed { source.processed_reader()? } else { source.reader() };
-        let (mut file, mut bytes) = (files.read(self.path.path()).await?, Vec::new());
-        file.seekable()?.seek(SeekFrom::Start(entry.offset)).await?;
-        file.take(entry.bytes.into()).read_to_end(&mut bytes).await?;
-        entry.read(level, &bytes)
-    }
-}
-
 impl Stream {
     fn new(device: &WgpuDevice, source: &Arc<BakedCloud>, memory_bytes: u64) -> Self {
-        let octree = StreamedOctree::new(device, source.header.root.into(), memory_bytes);
+        let Header { root, facts, .. } = &source.header;
+        let octree = StreamedOctree::new(device, (*root).into(), facts.has_intensity, memory_bytes);
         Self { source: source.clone(), octree, was_drawn: false, memory_bytes, loads: Vec::new() }
     }
 
+    pub fn is_loading(&self) -> bool {
+        !self.loads.is_empty()
+    }
+
     fn advance(&mut self, server: &AssetServer, upload_bytes: u64, reports: &Reports) -> VoxelCloudProgress {
-        let (was_loading, mut uploaded_bytes) = (!self.loads.is_empty(), 0);
+        let (was_loading, mut uploaded_bytes) = (self.is_loading(), 0);
         self.loads.retain_mut(|task| {
             let Some((load, content)) = (uploaded_bytes <= upload_bytes).then(|| check_ready(task)).flatten() else {
                 return true;
             };
             let inserted = match content {
                 Ok(content) => {
-                    uploaded_bytes += size_of_val(&content.samples[..]) as u64;
+                    let sample_bytes = GpuSamples::<WgpuDevice>::sample_bytes(self.source.header.facts.has_intensity);
+                    uploaded_bytes += content.samples.len() as u64 * sample_bytes;
                     self.octree.insert(load, &content).map_err(Cause::from)
                 }
                 Err(cause) => {
@@ -87,7 +81,7 @@ impl Stream {
         }
         // A node that has just arrived may have children that views will ask for.
         let is_settled = std::mem::take(&mut self.was_drawn) && !was_loading && self.loads.is_empty();
-        VoxelCloudProgress { loading_count: self.loads.len(), is_settled }
+        VoxelCloudProgress { loading_count: self.loads.len(), is_settled, ..default() }
     }
 }
 
@@ -108,11 +102,11 @@ pub(super) fn track_streams(
             shown_progress.inspect(|_| _ = commands.entity(entity).try_remove::<VoxelCloudProgress>());
             continue;
         };
-        let Header { bounds, up, node_count, voxel_count, root, .. } = baked.header;
+        let Header { ref facts, node_count, voxel_count, root, .. } = baked.header;
         let [point_count, voxel_count, node_count] =
             [root.point_count, voxel_count, node_count].map(|count| count as usize);
         let info = VoxelCloudInfo { point_count, voxel_count, node_count, ..default() };
-        publish_info(commands.entity(entity), Some(info), shown_info, (bounds, up), &mut origin);
+        publish_info(commands.entity(entity), Some(info), shown_info, facts, &mut origin);
         let progress = latest.get(&cloud.0.id()).or(shown_progress).copied().unwrap_or_default();
         if shown_progress != Some(&progress) {
             commands.entity(entity).try_insert(progress);
@@ -140,7 +134,7 @@ pub(super) fn stream_nodes(
         pass.record(|_, _| {});
     }
     let (reports, StreamSettings { memory_bytes, upload_bytes }) = (pass.reports.clone(), in_use.settings);
-    let Some(Octrees { device, streams, .. }) = pass.state() else { return };
+    let Some(Octrees { device, library: Library { streams, .. }, .. }) = pass.state() else { return };
     streams.retain(|asset, stream| {
         stream.memory_bytes == memory_bytes
             && in_use.clouds.get(asset).is_some_and(|source| Arc::ptr_eq(source, &stream.source))

@@ -1,14 +1,14 @@
 //! Between Bevy's assets and the readers' files.
 
 use crate::{GridworksError, Job};
-use bevy::asset::io::Reader;
-use bevy::asset::{AsAssetId, AssetLoadError, AssetLoadFailedEvent, AssetPath, LoadContext};
+use bevy::asset::{AsAssetId, AssetLoadError, AssetLoadFailedEvent, AssetPath, AsyncReadExt, LoadContext};
 use bevy::prelude::*;
+use bevy::tasks::futures_lite::AsyncRead;
 use gridworks_formats::{File, FileError};
 use std::path::Path;
 
 /// The file that a loader was called for.
-pub(crate) async fn read_own(reader: &mut dyn Reader, context: &LoadContext<'_>) -> Result<File, FileError> {
+pub(crate) async fn read_own(mut reader: impl AsyncRead + Unpin, context: &LoadContext<'_>) -> Result<File, FileError> {
     let (path, mut bytes) = (context.path().path(), Vec::new());
     reader.read_to_end(&mut bytes).await.map_err(|error| FileError::new(path, error))?;
     Ok(File::new(path, bytes))

@@ -1,28 +1,34 @@
 //! Bakes point files of any total size into one `.vlod`.
 //!
-//! The tiles are read twice: to measure them, and then into sorted runs on disk. From the root down, a node
-//! whose points fit the memory is built whole; any other is split within the runs, and voxelized from its
+//! The tiles are read twice: to measure them, and then into sorted runs. From the root down, a node with few
+//! enough points is built whole, many at a time; any other is split within the runs, and voxelized from its
 //! children. The file is the same as if all had been built at once.
 
+mod batches;
+mod builder;
+mod packing;
 mod runs;
 mod tiles;
-mod tree;
 pub mod vlod;
+mod writer;
 
-pub use tiles::{Survey, list_tiles, survey};
+pub use builder::gpu_builder;
+pub use tiles::{Progress, Survey, list_tiles, survey};
 
-use crate::{folder_of, write_whole};
+use crate::{folder_of, read_recipe, write_whole};
 use gridworks_core::UpAxis;
 use gridworks_formats::points::PointOptions;
-use gridworks_formats::{Cause, FileError};
-use gridworks_lod::{BuildSettings, LodError, Octree, Point};
+use gridworks_formats::{Cause, File, FileError};
+use gridworks_lod::{BuildSettings, CloudFacts, LodError, Octree, Samples};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
+use writer::{Subtree, Writer};
 
-/// A point of a batch takes this much while it is sorted, voxelized and compressed.
-const BYTES_PER_POINT: u64 = 96;
 /// A thread that reads a tile takes this much. A quarter of the memory goes to those.
-const BYTES_PER_READER: u64 = 64 << 20;
+const BYTES_PER_READER: u64 = 32 << 20;
+/// A point takes this much while its run is sorted.
+const BYTES_PER_RUN_POINT: u64 = 48;
+const MAX_RUN_POINTS: u64 = 1 << 20;
 
 /// A `.cloud.ron` recipe: which tiles make one cloud, and how.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,21 +42,31 @@ pub struct CloudRecipe {
     pub unit: f64,
     /// See [`PointOptions::columns`].
     pub columns: Option<String>,
+    /// See [`PointOptions::crs`].
+    pub crs: Option<String>,
     /// The shape and the colours of the octree.
     pub build: BuildSettings,
 }
 
 impl Default for CloudRecipe {
     fn default() -> Self {
-        let PointOptions { up, unit, columns } = PointOptions::default();
-        Self { tiles: Vec::new(), up, unit, columns, build: BuildSettings::default() }
+        let PointOptions { up, unit, columns, crs } = PointOptions::default();
+        Self { tiles: Vec::new(), up, unit, columns, crs, build: BuildSettings::default() }
     }
 }
 
 impl CloudRecipe {
+    /// Reads a recipe from the disk. Returns it, and the files and folders that it names.
+    pub fn open(path: &Path) -> Result<(Self, Vec<PathBuf>), FileError> {
+        let file = File::open(path)?;
+        let recipe: Self = read_recipe(&file)?;
+        let inputs: Vec<_> = recipe.tiles.iter().map(|tile| file.beside(tile)).collect();
+        if inputs.is_empty() { Err(file.error("`tiles` names no file or folder")) } else { Ok((recipe, inputs)) }
+    }
+
     /// How its tiles are read.
     pub fn options(&self) -> PointOptions {
-        PointOptions { up: self.up, unit: self.unit, columns: self.columns.clone() }
+        PointOptions { up: self.up, unit: self.unit, columns: self.columns.clone(), crs: self.crs.clone() }
     }
 }
 
@@ -75,31 +91,58 @@ pub struct Bake<'a> {
     pub settings: BuildSettings,
     /// About the most memory to use.
     pub memory_bytes: u64,
-    /// Where the sorted runs go: 16 bytes a point, unless all fit the memory. By default, beside the output.
+    /// Where the sorted runs go: 16 bytes a point, or 18 with intensities, unless all fit the memory. By default, beside the output.
     pub scratch: Option<&'a Path>,
-    /// Builds one batch: [`Octree::build`], or the same on a GPU.
-    pub build: &'a mut dyn FnMut(Vec<Point>, BuildSettings) -> Result<Octree, LodError>,
+    /// Builds one batch, on many threads at once: [`Octree::build`], or a [`gpu_builder`].
+    pub build: &'a (dyn Fn(Samples, BuildSettings) -> Result<Octree, LodError> + Sync),
     /// Is told how much of a stage is done, and out of how much.
-    pub progress: &'a dyn Fn(Stage, u64, u64),
+    pub progress: Progress<'a>,
 }
 
-impl Bake<'_> {
-    /// Writes `output`, which stays as it was unless the bake gets to its end.
-    pub fn run(mut self, output: &Path) -> Result<vlod::Header, FileError> {
-        write_whole(output, |file| -> Result<_, Cause> {
-            self.settings.check(0)?;
-            let reader_count = (self.memory_bytes / 4 / BYTES_PER_READER) as usize;
-            let batch_points = (self.memory_bytes / 4 * 3 / BYTES_PER_POINT).max(self.settings.max_leaf_points.into());
-            let survey = survey(self.tiles, &self.options, reader_count, self.progress)?;
-
-            let scratch = self.scratch.unwrap_or(folder_of(output));
-            let mut runs = runs::Runs::new(survey.count, batch_points, scratch)?;
-            survey.read_points(self.tiles, &self.options, reader_count, |points| {
-                runs.extend(&points)?;
-                (self.progress)(Stage::Sorting, runs.count(), survey.count);
-                Ok(())
-            })?;
-            tree::write(&mut self, &survey, runs, batch_points, file)
-        })
+impl<'a> Bake<'a> {
+    /// With default settings, on the CPU, within 2 GiB.
+    pub fn new(tiles: &'a [PathBuf]) -> Self {
+        let (options, settings) = Default::default();
+        Self {
+            tiles,
+            options,
+            settings,
+            memory_bytes: 2 << 30,
+            scratch: None,
+            build: &Octree::build,
+            progress: &|_, _, _| {},
+        }
     }
+
+    /// Writes `output`, which stays as it was unless the bake gets to its end.
+    pub fn run(&self, output: &Path) -> Result<vlod::Header, FileError> {
+        write_whole(output, |file| self.write(file, folder_of(output)))
+    }
+
+    /// Fills an empty `file`, which lies in `folder`.
+    pub fn write(&self, file: &mut std::fs::File, folder: &Path) -> Result<vlod::Header, Cause> {
+        self.settings.check(0)?;
+        // One quarter of the memory may hold the runs, and half of it works on them.
+        let quarter = self.memory_bytes / 4;
+        let reader_count = ((quarter / BYTES_PER_READER) as usize).clamp(1, rayon::current_num_threads());
+        let survey = survey(self.tiles, &self.options, reader_count, self.progress)?;
+        let mut writer = Writer::new(file, &survey.facts)?;
+
+        let scratch =
+            runs::Scratch::new(survey.count, survey.facts.has_intensity, quarter, self.scratch.unwrap_or(folder))?;
+        let run_points = (2 * quarter / BYTES_PER_RUN_POINT / reader_count as u64).clamp(1024, MAX_RUN_POINTS) as usize;
+        let root =
+            survey.sort_points((self.tiles, &self.options), &scratch, (reader_count, run_points), self.progress)?;
+        batches::write_all(self, &survey, (&scratch, root), 2 * quarter, &mut writer)?;
+        writer.finish()
+    }
+}
+
+/// Writes an octree that is already built to `output`, which stays as it was unless that succeeds.
+pub fn save(octree: &Octree, facts: &CloudFacts, output: &Path) -> Result<vlod::Header, FileError> {
+    write_whole(output, |file| {
+        let mut writer = Writer::new(file, facts)?;
+        writer.add(Subtree::new(octree, 0, [1.0; 3]))?;
+        writer.finish()
+    })
 }

@@ -1,124 +1,192 @@
-//! All the points, in sorted runs on disk. A node's points are then one range of each run.
+//! All the points, in sorted runs on disk or in memory. A node's points are then one range of each run.
 
 use gridworks_formats::FileError;
-use gridworks_lod::{Point, morton};
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use gridworks_lod::{Point, Samples, morton};
+use rayon::prelude::*;
+use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
-const POINT_BYTES: u64 = size_of::<Point>() as u64;
+/// A search reads a range of up to this many points whole.
+const WINDOW_POINTS: u64 = 512;
 
-/// Indices of points in the scratch file.
-pub(super) type Ranges = Vec<Range<u64>>;
+trait Store: Read + Write + Seek + Send {}
+impl<T: Read + Write + Seek + Send> Store for T {}
 
-pub(super) struct Runs {
-    batch: Vec<Point>,
-    batch_points: usize,
-    /// `None` if one batch holds all. It has no name, so it goes with the process however that ends.
-    file: Option<File>,
-    folder: PathBuf,
-    written: Ranges,
+/// Its records, then its intensities.
+struct Run {
+    store: Arc<Mutex<dyn Store>>,
+    offset: u64,
+    count: u64,
 }
 
-impl Runs {
-    /// Checks that `folder` has room.
-    pub fn new(point_count: u64, batch_points: u64, folder: &Path) -> Result<Self, FileError> {
-        let open = || {
-            let (needed, free) = (point_count * POINT_BYTES, fs4::available_space(folder)?);
-            if free < needed {
-                return Err(io::Error::other(format!(
-                    "the bake needs {needed} bytes of scratch space here, and {free} are free"
-                )));
+/// Points of one run.
+#[derive(Clone)]
+pub(super) struct Piece {
+    run: Arc<Run>,
+    range: Range<u64>,
+}
+
+pub(super) struct Scratch {
+    folder: PathBuf,
+    is_on_disk: bool,
+    has_intensity: bool,
+}
+
+/// One thread's points: those that it has stored, and those that are still to be sorted.
+pub(super) struct RunWriter<'a> {
+    scratch: &'a Scratch,
+    run_points: usize,
+    /// It has no name, so it goes with the process however that ends.
+    file: Option<Arc<Mutex<dyn Store>>>,
+    points: Samples,
+    pieces: Vec<Piece>,
+}
+
+pub(super) fn count_of(pieces: &[Piece]) -> u64 {
+    pieces.iter().map(|piece| piece.range.end - piece.range.start).sum()
+}
+
+fn check_space(folder: &Path, needed_bytes: u64) -> Result<(), FileError> {
+    match fs4::available_space(folder).map_err(|error| FileError::new(folder, error))? {
+        free if free >= needed_bytes => Ok(()),
+        free => Err(FileError::new(
+            folder,
+            format!("the bake needs {needed_bytes} bytes of scratch space here, and {free} are free"),
+        )),
+    }
+}
+
+impl Scratch {
+    /// The runs stay in memory if they fit `memory_bytes`. Otherwise `folder` must have room for them.
+    pub fn new(point_count: u64, has_intensity: bool, memory_bytes: u64, folder: &Path) -> Result<Self, FileError> {
+        let bytes = point_count * (size_of::<Point>() + usize::from(has_intensity) * size_of::<u16>()) as u64;
+        if bytes > memory_bytes {
+            check_space(folder, bytes)?;
+        }
+        Ok(Self { folder: folder.into(), is_on_disk: bytes > memory_bytes, has_intensity })
+    }
+
+    pub fn writer(&self, run_points: usize) -> RunWriter<'_> {
+        RunWriter { scratch: self, run_points, file: None, points: Samples::default(), pieces: Vec::new() }
+    }
+
+    /// The points of `pieces`.
+    pub fn read(&self, pieces: &[Piece]) -> Result<Samples, FileError> {
+        let count = count_of(pieces) as usize;
+        let intensities = vec![0; if self.has_intensity { count } else { 0 }];
+        let (mut points, mut end) = (Samples { records: bytemuck::zeroed_vec(count), intensities }, 0);
+        for Piece { run, range } in pieces {
+            let own = end..end + (range.end - range.start) as usize;
+            end = own.end;
+            self.read_at(run, 0, range.start, &mut points.records[own.clone()])?;
+            if self.has_intensity {
+                self.read_at(run, run.count * size_of::<Point>() as u64, range.start, &mut points.intensities[own])?;
             }
-            tempfile::tempfile_in(folder)
-        };
-        let file =
-            (point_count > batch_points).then(open).transpose().map_err(|error| FileError::new(folder, error))?;
-        let batch_points = batch_points.min(point_count).max(1) as usize;
-        Ok(Self {
-            batch: Vec::with_capacity(batch_points),
-            batch_points,
-            file,
-            folder: folder.into(),
-            written: Vec::new(),
-        })
-    }
-
-    pub fn count(&self) -> u64 {
-        self.written.last().map_or(0, |last| last.end) + self.batch.len() as u64
-    }
-
-    pub fn extend(&mut self, mut points: &[Point]) -> Result<(), FileError> {
-        while self.file.is_some() && self.batch.len() + points.len() > self.batch_points {
-            self.batch.extend(points.split_off(..self.batch_points - self.batch.len()).unwrap_or_default());
-            self.write_run()?;
-        }
-        self.batch.extend(points);
-        Ok(())
-    }
-
-    fn write_run(&mut self) -> Result<(), FileError> {
-        morton::sort(&mut self.batch);
-        let run = self.count() - self.batch.len() as u64..self.count();
-        self.at(run.start, |mut file| file.write_all(bytemuck::cast_slice(&self.batch)))?;
-        self.written.push(run);
-        self.batch.clear();
-        Ok(())
-    }
-
-    /// The ranges of the root.
-    pub fn finish(&mut self) -> Result<Ranges, FileError> {
-        if self.file.is_none() {
-            return Ok(std::iter::once(0..self.count()).collect());
-        }
-        self.write_run()?;
-        self.batch = Vec::new();
-        Ok(self.written.clone())
-    }
-
-    /// The points of `ranges`. Without a file, that is the root's one range, and they can be taken only once.
-    pub fn take(&mut self, ranges: &Ranges) -> Result<Vec<Point>, FileError> {
-        if self.file.is_none() {
-            return Ok(std::mem::take(&mut self.batch));
-        }
-        let mut points = bytemuck::zeroed_vec(count_of(ranges) as usize);
-        let mut rest = &mut points[..];
-        for range in ranges {
-            self.read(range.start, rest.split_off_mut(..(range.end - range.start) as usize).unwrap_or_default())?;
         }
         Ok(points)
     }
 
-    /// Cuts the points of `octant` off the front of the ranges of a node at `level`.
-    pub fn split_off(&self, ranges: &mut Ranges, level: u32, octant: usize) -> Result<Ranges, FileError> {
-        let split = |range: &mut Range<u64>| {
-            let (start, mut high, mut point) = (range.start, range.end, [bytemuck::Zeroable::zeroed()]);
-            while range.start < high {
-                let middle = range.start.midpoint(high);
-                self.read(middle, &mut point)?;
-                if morton::octant(point[0].position, level) <= octant {
-                    range.start = middle + 1
-                } else {
-                    high = middle
-                }
-            }
-            Ok(start..range.start)
+    /// Cuts the pieces of a node at `level` into those of each octant.
+    pub fn split(&self, pieces: &[Piece], level: u32) -> Result<[Vec<Piece>; 8], FileError> {
+        let count = |piece: &Piece| {
+            let mut counts = [0; 8];
+            self.count_octants(&piece.run, piece.range.clone(), level, &mut counts).map(|()| counts)
         };
-        ranges.iter_mut().map(split).collect()
+        let mut octants: [Vec<Piece>; 8] = Default::default();
+        for (piece, counts) in pieces.iter().zip(pieces.par_iter().map(count).collect::<Result<Vec<_>, _>>()?) {
+            let mut end = piece.range.start;
+            for (own, count) in octants.iter_mut().zip(counts).filter(|&(_, count)| count > 0) {
+                own.push(Piece { run: piece.run.clone(), range: end..end + count });
+                end += count;
+            }
+        }
+        Ok(octants)
     }
 
-    fn read(&self, first: u64, points: &mut [Point]) -> Result<(), FileError> {
-        self.at(first, |mut file| file.read_exact(bytemuck::cast_slice_mut(points)))
+    fn count_octants(&self, run: &Run, range: Range<u64>, level: u32, counts: &mut [u64; 8]) -> Result<(), FileError> {
+        let octants = |first: u64, count: u64| {
+            let mut points: Vec<Point> = bytemuck::zeroed_vec(count as usize);
+            self.read_at(run, 0, first, &mut points)?;
+            Ok::<Vec<_>, FileError>(points.iter().map(|point| morton::octant(point.position, level)).collect())
+        };
+        let Range { start, end } = range;
+        if end - start <= WINDOW_POINTS {
+            octants(start, end - start)?.into_iter().for_each(|octant| counts[octant] += 1);
+            return Ok(());
+        }
+        let first = octants(start, 1)?[0];
+        if first == octants(end - 1, 1)?[0] {
+            counts[first] += end - start;
+            return Ok(());
+        }
+        let middle = start.midpoint(end);
+        [start..middle, middle..end].into_iter().try_for_each(|half| self.count_octants(run, half, level, counts))
     }
 
-    fn at(&self, point: u64, access: impl FnOnce(&File) -> io::Result<()>) -> Result<(), FileError> {
-        let Some(mut file) = self.file.as_ref() else { return Ok(()) };
-        let result = file.seek(SeekFrom::Start(point * POINT_BYTES)).and_then(|_| access(file));
-        result.map_err(|error| FileError::new(&self.folder, format!("the scratch file failed: {error}")))
+    fn read_at<T: bytemuck::Pod>(&self, run: &Run, offset: u64, first: u64, items: &mut [T]) -> Result<(), FileError> {
+        let mut store = run.store.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = SeekFrom::Start(run.offset + offset + first * size_of::<T>() as u64);
+        store
+            .seek(place)
+            .and_then(|_| store.read_exact(bytemuck::cast_slice_mut(items)))
+            .map_err(|error| self.fault(error))
+    }
+
+    fn fault(&self, error: io::Error) -> FileError {
+        FileError::new(&self.folder, format!("the scratch file failed: {error}"))
     }
 }
 
-pub(super) fn count_of(ranges: &Ranges) -> u64 {
-    ranges.iter().map(|range| range.end - range.start).sum()
+impl RunWriter<'_> {
+    pub fn extend(&mut self, points: &Samples) -> Result<(), FileError> {
+        let mut first = 0;
+        while first < points.len() {
+            let end = points.len().min(first + self.run_points - self.points.len());
+            self.points.extend(points.as_slice().part(first..end));
+            first = end;
+            if self.points.len() == self.run_points {
+                self.store_run().map_err(|error| self.scratch.fault(error))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Vec<Piece>, FileError> {
+        if !self.points.is_empty() {
+            self.store_run().map_err(|error| self.scratch.fault(error))?;
+        }
+        Ok(self.pieces)
+    }
+
+    fn store_run(&mut self) -> io::Result<()> {
+        let count = self.points.len();
+        self.points.intensities.resize(if self.scratch.has_intensity { count } else { 0 }, 0);
+        morton::sort(&mut self.points);
+        let parts: [&[u8]; 2] =
+            [bytemuck::cast_slice(&self.points.records), bytemuck::cast_slice(&self.points.intensities)];
+        let (store, offset): (Arc<Mutex<dyn Store>>, _) = if self.scratch.is_on_disk {
+            let store = match &self.file {
+                Some(file) => file,
+                None => self.file.insert(Arc::new(Mutex::new(tempfile::tempfile_in(&self.scratch.folder)?))),
+            };
+            let mut file = store.lock().unwrap_or_else(PoisonError::into_inner);
+            let offset = file.stream_position()?;
+            parts.iter().try_for_each(|part| file.write_all(part))?;
+            (store.clone(), offset)
+        } else {
+            (Arc::new(Mutex::new(Cursor::new(parts.concat()))), 0)
+        };
+        self.pieces.push(Piece { run: Arc::new(Run { store, offset, count: count as u64 }), range: 0..count as u64 });
+        self.points.records.clear();
+        self.points.intensities.clear();
+        Ok(())
+    }
+}
+
+#[test]
+fn too_little_scratch_space_is_refused_with_both_sizes() {
+    let error = Scratch::new(1 << 58, true, 1 << 30, &std::env::temp_dir()).err().unwrap().to_string();
+    assert!(error.contains(&format!("needs {} bytes of scratch space here, and ", 18u64 << 58)), "{error}");
 }

@@ -1,17 +1,20 @@
 //! Many point files as one cloud.
 
 use super::Stage;
-use gridworks_core::{Bounds, PointCloud, UpAxis};
+use super::runs::{Piece, RunWriter, Scratch};
+use glam::DVec3;
+use gridworks_core::{Bounds, PointCloud};
 use gridworks_formats::points::{PointChunk, PointFacts, PointOptions, read_chunks};
 use gridworks_formats::{Cause, FileError, Kind};
-use gridworks_lod::{Point, RootCube, Shading};
+use gridworks_lod::{CloudFacts, RootCube, Samples};
+use rayon::prelude::*;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc;
+use std::sync::{Mutex, PoisonError};
 
-/// Shading is decided from about this many points of each chunk.
-const SAMPLE_POINTS: usize = 256;
+/// The usual ranges are taken from about this many points, over all tiles.
+const SAMPLE_POINTS: usize = 1 << 17;
 
 /// The files among `inputs`, and the point files in the folders among them, each once and in a fixed order.
 ///
@@ -47,15 +50,24 @@ pub fn list_tiles(inputs: impl IntoIterator<Item = PathBuf>) -> Result<Vec<PathB
 pub struct Survey {
     /// Of all their points.
     pub count: u64,
-    /// `None` if there are none.
-    pub bounds: Option<Bounds>,
-    /// The axis that points up in all of them.
-    pub up: UpAxis,
-    /// Whether any has colours.
-    pub has_color: bool,
-    pub(super) cube: RootCube,
-    shading: Shading,
+    /// What holds for all of them.
+    pub facts: CloudFacts,
+    /// The finest [`PointFacts::resolution`], or 0.
+    pub(super) resolution: DVec3,
     tiles: Vec<PointFacts>,
+}
+
+/// Is told how much of a stage is done, and out of how much.
+pub type Progress<'a> = &'a (dyn Fn(Stage, u64, u64) + Sync);
+
+/// Returns a function that adds to what is done, and tells `progress` in rising order.
+fn counter(progress: Progress, stage: Stage, total: u64) -> impl Fn(u64) + Sync {
+    let done = Mutex::new(0);
+    move |more| {
+        let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+        *done += more;
+        progress(stage, total.min(*done), total);
+    }
 }
 
 fn read_tile(path: &Path, options: &PointOptions, each: impl FnMut(&PointChunk)) -> Result<PointFacts, FileError> {
@@ -63,27 +75,43 @@ fn read_tile(path: &Path, options: &PointOptions, each: impl FnMut(&PointChunk))
     read_chunks(path, BufReader::new(file), options, each)
 }
 
-/// Runs `read` on each tile's index with several threads, and gives `receive` what they send, until an error.
+/// Has up to `reader_count` threads `read` the next tile into a state of their own, until an error.
 fn read_in_parallel<T: Send>(
-    tile_count: usize,
-    reader_count: usize,
-    read: impl Fn(usize, &dyn Fn(T)) -> Result<(), FileError> + Sync,
-    mut receive: impl FnMut(T) -> Result<(), Cause>,
-) -> Result<(), Cause> {
-    let (next, read) = (&AtomicUsize::new(0), &read);
-    std::thread::scope(|scope| {
-        let (sender, receiver) = mpsc::sync_channel(1);
-        for sender in vec![sender; reader_count.min(rayon::current_num_threads()).max(1)] {
-            scope.spawn(move || {
-                for tile in std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&tile| tile < tile_count)
-                {
-                    // A failed send means that the receiver has met an error, and has ended the work.
-                    let _ = read(tile, &|item| drop(sender.send(Ok(item)))).map_err(|error| sender.send(Err(error)));
-                }
-            });
+    (tile_count, reader_count): (usize, usize),
+    start: impl Fn() -> T + Sync,
+    read: impl Fn(&mut T, usize) -> Result<(), FileError> + Sync,
+) -> Result<Vec<T>, FileError> {
+    let next = AtomicUsize::new(0);
+    let reader = |_| {
+        let mut state = start();
+        let mut tiles = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&tile| tile < tile_count);
+        tiles.try_for_each(|tile| read(&mut state, tile)).inspect_err(|_| next.store(tile_count, Relaxed))?;
+        Ok(state)
+    };
+    (0..reader_count.clamp(1, rayon::current_num_threads())).into_par_iter().with_max_len(1).map(reader).collect()
+}
+
+/// A tile's facts, its bounds, and about `sample_count` of its points, evenly spread.
+fn measure(
+    path: &Path,
+    options: &PointOptions,
+    sample_count: usize,
+) -> Result<(PointFacts, Option<Bounds>, PointCloud), FileError> {
+    let (mut bounds, mut sample, mut stride, mut skipped) = (None, Vec::new(), 1, 0);
+    let facts = read_tile(path, options, |chunk| {
+        bounds = Bounds::around(chunk.positions.iter().copied()).into_iter().chain(bounds).reduce(Bounds::union);
+        let (indices, point) =
+            (skipped..chunk.positions.len(), |at: usize| (chunk.positions[at], chunk.intensities.get(at).copied()));
+        sample.extend(indices.clone().step_by(stride).map(point));
+        skipped = skipped + indices.len().next_multiple_of(stride) - chunk.positions.len();
+        while sample.len() > 2 * sample_count {
+            (sample, stride) = (sample.iter().step_by(2).copied().collect(), 2 * stride);
         }
-        receiver.into_iter().try_for_each(|item| receive(item?)).inspect_err(|_| next.store(tile_count, Relaxed))
-    })
+    })?;
+    let positions = sample.iter().map(|&(position, _)| position).collect();
+    let intensities = sample.iter().map(|&(_, intensity)| intensity.unwrap_or(0.0)).collect();
+    let sample = facts.levels.apply(&PointChunk { positions, intensities, ..Default::default() }, facts.up);
+    Ok((facts, bounds, sample))
 }
 
 /// Reads all tiles with up to `reader_count` threads, and keeps next to nothing of them.
@@ -91,76 +119,79 @@ pub fn survey(
     tiles: &[PathBuf],
     options: &PointOptions,
     reader_count: usize,
-    progress: &dyn Fn(Stage, u64, u64),
+    progress: Progress,
 ) -> Result<Survey, Cause> {
-    let measure = |tile: usize, send: &dyn Fn(_)| {
-        let (mut bounds, mut sample) = (None, PointChunk::default());
-        let facts = read_tile(&tiles[tile], options, |chunk| {
-            bounds = Bounds::around(chunk.positions.iter().copied()).into_iter().chain(bounds).reduce(Bounds::union);
-            let stride = chunk.positions.len() / SAMPLE_POINTS + 1;
-            sample.positions.extend(chunk.positions.iter().step_by(stride));
-            sample.intensities.extend(chunk.intensities.iter().step_by(stride));
-        })?;
-        send((tile, bounds, facts.levels.apply(sample, facts.up), facts));
+    let (count, sample_count) =
+        (counter(progress, Stage::Measuring, tiles.len() as u64), SAMPLE_POINTS / (tiles.len() + 16) + 8);
+    let found = read_in_parallel((tiles.len(), reader_count), Vec::new, |found, tile| {
+        found.push((tile, measure(&tiles[tile], options, sample_count)?));
+        count(1);
         Ok(())
-    };
-    let (mut bounds, mut sample, mut found) = (None, PointCloud::default(), Vec::new());
-    read_in_parallel(
-        tiles.len(),
-        reader_count,
-        measure,
-        |(tile, own_bounds, own, facts): (_, Option<Bounds>, PointCloud, _)| {
-            bounds = own_bounds.into_iter().chain(bounds).reduce(Bounds::union);
-            sample.positions.extend(own.positions);
-            sample.intensities.extend(own.intensities);
-            found.push((tile, facts));
-            progress(Stage::Measuring, found.len() as u64, tiles.len() as u64);
-            Ok(())
-        },
-    )?;
+    })?;
+    let mut found: Vec<_> = found.into_iter().flatten().collect();
     found.sort_by_key(|&(tile, _)| tile);
 
-    let facts: Vec<PointFacts> = found.into_iter().map(|(_, facts)| facts).collect();
-    sample.up = facts.first().ok_or("there is no tile")?.up;
-    if let Some(odd) = facts.iter().position(|facts| facts.up != sample.up) {
-        return Err(FileError::new(
-            &tiles[odd],
-            format!("its format has another axis up than {}; set `up`", tiles[0].display()),
-        )
-        .into());
+    let (mut all, mut bounds, mut sample) = (Vec::new(), None, PointCloud::default());
+    for (_, (facts, own_bounds, own)) in found {
+        bounds = own_bounds.into_iter().chain(bounds).reduce(Bounds::union);
+        sample.positions.extend(own.positions);
+        sample.intensities.extend(own.intensities);
+        all.push(facts);
     }
-    Ok(Survey {
-        count: facts.iter().map(|facts| facts.count).sum(),
-        bounds,
-        up: sample.up,
-        has_color: facts.iter().any(|facts| facts.levels.has_color()),
-        cube: bounds.map_or_else(|| RootCube::new(Default::default(), 1.0), RootCube::around)?,
-        shading: Shading::of(&sample, 1),
-        tiles: facts,
-    })
+    sample.up = agreed(tiles, &all, |facts| Some(facts.up), "its format has another axis up", "up")?
+        .ok_or("there is no tile")?;
+    sample.crs = agreed(tiles, &all, |facts| facts.crs.clone(), "it names another coordinate system", "crs")?;
+    let mut facts = CloudFacts::new(&sample, RootCube::around(bounds.unwrap_or_default())?, bounds);
+    (facts.unit, facts.has_color) = (options.unit, all.iter().any(|facts| facts.levels.has_color()));
+    let resolution = all.iter().filter_map(|facts| facts.resolution).reduce(DVec3::min).unwrap_or_default();
+    Ok(Survey { count: all.iter().map(|facts| facts.count).sum(), facts, resolution, tiles: all })
+}
+
+/// The one value that all tiles have which have any.
+fn agreed<T: PartialEq>(
+    tiles: &[PathBuf],
+    all: &[PointFacts],
+    value: impl Fn(&PointFacts) -> Option<T>,
+    fault: &str,
+    option: &str,
+) -> Result<Option<T>, FileError> {
+    let mut values = tiles.iter().zip(all).filter_map(|(tile, facts)| Some((tile, value(facts)?)));
+    let Some((first, expected)) = values.next() else { return Ok(None) };
+    match values.find(|(_, own)| *own != expected) {
+        Some((odd, _)) => Err(FileError::new(
+            odd,
+            format!("{fault} than {}; if they belong together, set `{option}`", first.display()),
+        )),
+        None => Ok(Some(expected)),
+    }
 }
 
 impl Survey {
-    /// Reads the same tiles again, and gives their points in no fixed order.
-    pub(super) fn read_points(
+    /// Reads the same tiles again, into sorted runs of up to `run_points`.
+    pub(super) fn sort_points(
         &self,
-        tiles: &[PathBuf],
-        options: &PointOptions,
-        reader_count: usize,
-        receive: impl FnMut(Vec<Point>) -> Result<(), Cause>,
-    ) -> Result<(), Cause> {
-        let read = |tile: usize, send: &dyn Fn(_)| {
-            let (before, mut is_inside) = (&self.tiles[tile], true);
+        (tiles, options): (&[PathBuf], &PointOptions),
+        scratch: &Scratch,
+        (reader_count, run_points): (usize, usize),
+        progress: Progress,
+    ) -> Result<Vec<Piece>, FileError> {
+        let (count, CloudFacts { cube, up, .. }) = (counter(progress, Stage::Sorting, self.count), &self.facts);
+        let read = |runs: &mut RunWriter, tile: usize| {
+            let (before, mut is_inside, mut stored) = (&self.tiles[tile], true, Ok(()));
             let now = read_tile(&tiles[tile], options, |chunk| {
-                is_inside &= chunk.positions.iter().all(|&position| self.cube.contains(position));
-                send(self.shading.points(&before.levels.apply(chunk.clone(), self.up), &self.cube));
+                is_inside &= chunk.positions.iter().all(|&position| cube.contains(position));
+                if stored.is_ok() {
+                    stored = runs.extend(&Samples::in_cube(&before.levels.apply(chunk, *up), cube));
+                    count(chunk.positions.len() as u64);
+                }
             })?;
             if now == *before && is_inside {
-                Ok(())
+                stored
             } else {
                 Err(FileError::new(&tiles[tile], "the file changed during the bake"))
             }
         };
-        read_in_parallel(tiles.len(), reader_count, read, receive)
+        let writers = read_in_parallel((tiles.len(), reader_count), || scratch.writer(run_points), read)?;
+        Ok(writers.into_par_iter().map(RunWriter::finish).collect::<Result<Vec<_>, _>>()?.concat())
     }
 }

@@ -3,26 +3,28 @@
 //! Each node holds the entries of its children, so the index is read a page at a time along with the
 //! nodes, and opening a file costs its header alone.
 
+use super::packing;
 use bytemuck::{Pod, Zeroable};
 use gridworks_core::{Bounds, UpAxis};
 use gridworks_formats::Cause;
 use gridworks_lod::draw::{Child, Content};
-use gridworks_lod::{MAX_DEPTH, Point, RootCube};
+use gridworks_lod::{CloudFacts, MAX_DEPTH, RootCube};
+use std::io::{Read, Seek, SeekFrom};
 
 /// The version that a bake writes.
 pub const VERSION: u32 = 1;
+/// The longest description of a coordinate system.
+pub const MAX_CRS_BYTES: usize = 60_000;
 const MAGIC: [u8; 8] = *b"GWVOXLOD";
 const Z_IS_UP: u32 = 1;
 const HAS_COLOR: u32 = 2;
-/// LZ4 cannot shrink anything by more than this.
-const MAX_COMPRESSION: u64 = 256;
-const POINT_BYTES: usize = size_of::<Point>();
+const HAS_INTENSITY: u32 = 4;
 
 /// Where a node is, and what to expect of it.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 pub struct Entry {
-    /// From the start of the file.
+    /// From the start of the file. A parent stores it as the distance back from its own.
     pub offset: u64,
     /// Of all the leaves below it.
     pub point_count: u64,
@@ -43,14 +45,8 @@ impl From<Entry> for Child<Entry> {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Header {
-    /// What the points' positions are fractions of.
-    pub cube: RootCube,
-    /// The box around the points. `None` if there are none.
-    pub bounds: Option<Bounds>,
-    /// The axis that points up.
-    pub up: UpAxis,
-    /// False if the colours are shading that the bake made up.
-    pub has_color: bool,
+    /// What holds for all its points.
+    pub facts: CloudFacts,
     /// Leaves included.
     pub node_count: u64,
     /// Over all inner nodes.
@@ -68,106 +64,115 @@ struct StoredHeader {
     corner: [f64; 3],
     side: f64,
     bounds: [[f64; 3]; 2],
+    unit: f64,
+    usual_heights: [f64; 2],
+    usual_intensities: [f64; 2],
     node_count: u64,
     voxel_count: u64,
     root: Entry,
+    crs_bytes: u64,
+}
+
+/// Whether a file that starts with `bytes` means to be a `.vlod`.
+pub fn is_baked(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC)
 }
 
 impl Header {
-    /// Its size at the start of the file.
-    pub const BYTES: usize = size_of::<StoredHeader>() + 4;
+    /// The most that it takes at the start of a file.
+    pub const MAX_BYTES: usize = size_of::<StoredHeader>() + MAX_CRS_BYTES + 4;
 
-    pub(super) fn to_bytes(&self) -> Vec<u8> {
+    pub(super) fn to_bytes(&self) -> Result<Vec<u8>, Cause> {
+        let Self { ref facts, node_count, voxel_count, root } = *self;
+        let CloudFacts { cube, bounds, unit, usual_heights, usual_intensities, .. } = *facts;
+        let crs = facts.crs.as_deref().unwrap_or_default().as_bytes();
+        if crs.len() > MAX_CRS_BYTES {
+            return Err(
+                format!("the coordinate system takes {} bytes, and the limit is {MAX_CRS_BYTES}", crs.len()).into()
+            );
+        }
+        let flags =
+            [(facts.up == UpAxis::Z, Z_IS_UP), (facts.has_color, HAS_COLOR), (facts.has_intensity, HAS_INTENSITY)];
         let stored = StoredHeader {
             magic: MAGIC,
             version: VERSION,
-            flags: (u32::from(self.up == UpAxis::Z) * Z_IS_UP) | (u32::from(self.has_color) * HAS_COLOR),
-            corner: self.cube.corner().into(),
-            side: self.cube.side(),
-            bounds: self.bounds.map_or_else(Default::default, |bounds| [bounds.min.into(), bounds.max.into()]),
-            node_count: self.node_count,
-            voxel_count: self.voxel_count,
-            root: self.root,
-        };
-        let bytes = bytemuck::bytes_of(&stored);
-        [bytes, &crc32fast::hash(bytes).to_le_bytes()].concat()
-    }
-
-    /// Reads and checks the first [`Self::BYTES`] of a file, or as many as it has.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Cause> {
-        if !bytes.starts_with(&MAGIC) {
-            return Err(if bytes.is_empty() { "the file is empty" } else { "not a .vlod file" }.into());
-        }
-        let (content, checksum) =
-            bytes.get(..Self::BYTES).ok_or("the file is cut off")?.split_at(size_of::<StoredHeader>());
-        let StoredHeader { version, flags, corner, side, bounds: [min, max], node_count, voxel_count, root, .. } =
-            bytemuck::pod_read_unaligned(content);
-        if version != VERSION {
-            return Err(format!("the file is of version {version}, and this Gridworks reads {VERSION}").into());
-        }
-        let (cube, bounds) = (RootCube::new(corner.into(), side), Bounds { min: min.into(), max: max.into() });
-        let is_sound = crc32fast::hash(content).to_le_bytes() == checksum && bounds.size().is_finite();
-        Ok(Self {
-            cube: cube.ok().filter(|_| is_sound).ok_or("the file's header is damaged")?,
-            bounds: (root.point_count > 0).then_some(bounds),
-            up: if flags & Z_IS_UP == 0 { UpAxis::Y } else { UpAxis::Z },
-            has_color: flags & HAS_COLOR != 0,
+            flags: flags.iter().map(|&(is_set, flag)| u32::from(is_set) * flag).sum(),
+            corner: cube.corner().into(),
+            side: cube.side(),
+            bounds: bounds.map_or_else(Default::default, |bounds| [bounds.min.into(), bounds.max.into()]),
+            unit,
+            usual_heights,
+            usual_intensities,
             node_count,
             voxel_count,
             root,
-        })
+            crs_bytes: crs.len() as u64,
+        };
+        let bytes = [bytemuck::bytes_of(&stored), crs].concat();
+        Ok([&bytes[..], &crc32fast::hash(&bytes).to_le_bytes()].concat())
+    }
+
+    /// Reads the header of a whole file, and checks that the file is not cut off.
+    pub fn read(mut file: impl Read + Seek) -> Result<Self, Cause> {
+        let mut bytes = Vec::new();
+        file.rewind()?;
+        file.by_ref().take(Self::MAX_BYTES as u64).read_to_end(&mut bytes)?;
+        let header = Self::from_bytes(&bytes)?;
+        let is_whole = header.root.offset.saturating_add(header.root.bytes.into()) <= file.seek(SeekFrom::End(0))?;
+        if is_whole { Ok(header) } else { Err("the file is cut off".into()) }
+    }
+
+    /// Reads and checks the first [`Self::MAX_BYTES`] of a file, or as many as it has.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Cause> {
+        if !is_baked(bytes) {
+            return Err(if bytes.is_empty() { "the file is empty" } else { "not a .vlod file" }.into());
+        }
+        let (cut_off, damaged) = ("the file is cut off", "the file's header is damaged");
+        let stored: StoredHeader = bytemuck::pod_read_unaligned(bytes.get(..size_of::<StoredHeader>()).ok_or(cut_off)?);
+        let StoredHeader { version, flags, bounds: [min, max], unit, node_count, voxel_count, root, .. } = stored;
+        if version != VERSION {
+            return Err(format!("the file is of version {version}, and this Gridworks reads {VERSION}").into());
+        }
+        let crs_bytes = Some(stored.crs_bytes).filter(|&bytes| bytes <= MAX_CRS_BYTES as u64).ok_or(damaged)?;
+        let (content, rest) = bytes.split_at_checked(size_of::<StoredHeader>() + crs_bytes as usize).ok_or(cut_off)?;
+        let is_unchanged = rest.get(..4).ok_or(cut_off)? == crc32fast::hash(content).to_le_bytes();
+        let bounds = Bounds { min: min.into(), max: max.into() };
+        let is_sound = is_unchanged && bounds.size().is_finite() && unit > 0.0 && unit.is_finite();
+
+        let mut facts = CloudFacts::default();
+        facts.cube = RootCube::new(stored.corner.into(), stored.side).ok().filter(|_| is_sound).ok_or(damaged)?;
+        facts.bounds = (root.point_count > 0).then_some(bounds);
+        facts.up = if flags & Z_IS_UP == 0 { UpAxis::Y } else { UpAxis::Z };
+        facts.crs = (crs_bytes > 0).then(|| String::from_utf8_lossy(&content[size_of::<StoredHeader>()..]).into());
+        (facts.has_color, facts.has_intensity) = (flags & HAS_COLOR != 0, flags & HAS_INTENSITY != 0);
+        (facts.unit, facts.usual_heights, facts.usual_intensities) =
+            (unit, stored.usual_heights, stored.usual_intensities);
+        Ok(Self { facts, node_count, voxel_count, root })
     }
 }
 
-/// Each byte of a point goes to a plane of its own, as its difference from the point before. Neighbours in
-/// Morton order share their high bytes, and voxels have no low ones, so those planes are mostly zeros.
-pub(super) fn compress(samples: &[Point]) -> Vec<u8> {
-    let bytes: &[[u8; POINT_BYTES]] = bytemuck::cast_slice(samples);
-    let mut planes = Vec::with_capacity(size_of_val(samples));
-    for plane in 0..POINT_BYTES {
-        let mut before = 0;
-        planes.extend(
-            bytes.iter().map(|sample| sample[plane].wrapping_sub(std::mem::replace(&mut before, sample[plane]))),
-        );
-    }
-    lz4_flex::block::compress(&planes)
-}
-
-fn decompress(compressed: &[u8], count: usize) -> Option<Vec<Point>> {
-    let planes = lz4_flex::block::decompress(compressed, count * POINT_BYTES)
-        .ok()
-        .filter(|planes| planes.len() == count * POINT_BYTES)?;
-    let mut bytes = [0u8; POINT_BYTES];
-    let sample = |index: usize| {
-        bytes = std::array::from_fn(|plane| bytes[plane].wrapping_add(planes[plane * count + index]));
-        bytemuck::cast(bytes)
-    };
-    Some((0..count).map(sample).collect())
-}
-
-/// A node as it goes at `offset`, and its entry, which lacks the count of stand-ins.
-pub(super) fn node_bytes(
+/// What a node at `offset` has ahead of its `packed` samples, and its entry, which lacks the count of stand-ins.
+pub(super) fn node_start(
     offset: u64,
     children: &[Option<Entry>; 8],
     sample_count: usize,
-    compressed: &[u8],
+    packed: &[u8],
 ) -> Result<(Entry, Vec<u8>), Cause> {
     let octants = children.iter().rev().fold(0u8, |octants, child| (octants << 1) | u8::from(child.is_some()));
-    let entries: Vec<Entry> = children.iter().flatten().copied().collect();
-    let bytes = [&[octants], bytemuck::cast_slice(&entries), compressed].concat();
+    let entries: Vec<_> =
+        children.iter().flatten().map(|&child| Entry { offset: offset - child.offset, ..child }).collect();
+    let (start, mut hasher) = ([&[octants], bytemuck::cast_slice(&entries)].concat(), crc32fast::Hasher::new());
+    [&start, packed].iter().for_each(|part| hasher.update(part));
+    let below = entries.iter().map(|child| child.point_count).reduce(|a, b| a + b);
     let entry = Entry {
         offset,
-        point_count: if octants == 0 {
-            sample_count as u64
-        } else {
-            entries.iter().map(|child| child.point_count).sum()
-        },
-        bytes: bytes.len().try_into().map_err(|_| "a leaf is larger than 4 GiB")?,
-        checksum: crc32fast::hash(&bytes),
+        point_count: below.unwrap_or(sample_count as u64),
+        bytes: (start.len() + packed.len()).try_into().map_err(|_| "a leaf is larger than 4 GiB")?,
+        checksum: hasher.finalize(),
         sample_count: sample_count as u32,
         stand_in_count: 0,
     };
-    Ok((entry, bytes))
+    Ok((entry, start))
 }
 
 impl Entry {
@@ -188,14 +193,13 @@ impl Entry {
             let child: Entry = bytemuck::pod_read_unaligned(bytes.split_off(..size_of::<Entry>())?);
             stand_in_count += u64::from(child.stand_in_count);
             // A child lies before its parent, so no walk goes round in a circle.
-            children[octant] = Some(
-                Some(child.into())
-                    .filter(|_| child.offset < self.offset && child.sample_count > 0 && level < MAX_DEPTH)?,
-            );
+            let is_sound = child.offset > 0 && child.sample_count > 0 && level < MAX_DEPTH;
+            let offset = self.offset.checked_sub(child.offset).filter(|_| is_sound)?;
+            children[octant] = Some(Entry { offset, ..child }.into());
         }
-        let count = u64::from(self.sample_count);
-        let is_sound = count == if octants == 0 { self.point_count } else { stand_in_count };
-        let could_fit = count * POINT_BYTES as u64 <= MAX_COMPRESSION * bytes.len() as u64;
-        (is_sound && could_fit).then(|| decompress(bytes, count as usize))?.map(|samples| Content { samples, children })
+        let is_sound = u64::from(self.sample_count) == if octants == 0 { self.point_count } else { stand_in_count };
+        is_sound
+            .then(|| packing::unpack(bytes, self.sample_count as usize))?
+            .map(|samples| Content { samples, children })
     }
 }

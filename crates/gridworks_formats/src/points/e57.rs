@@ -8,6 +8,7 @@ use std::io::{Read, Seek};
 
 pub(super) fn read(source: impl Read + Seek, sink: &mut Sink) -> Result<(), Cause> {
     let mut reader = E57Reader::new(source).map_err(|error| format!("not a whole E57 file: {error}"))?;
+    sink.facts.crs = reader.coordinate_metadata().map(|crs| crs.trim().into());
     for (index, scan) in reader.pointclouds().iter().enumerate() {
         let explain = |error| format!("scan {index} is cut off or damaged: {error}");
         let (has_color, has_intensity) = (scan.has_color(), scan.has_intensity());

@@ -1,13 +1,16 @@
 //! LAS, LAZ and COPC.
 
-use super::Sink;
+use super::{CHUNK_POINTS, Sink};
 use crate::Cause;
 use glam::DVec3;
+use las::crs::GeoTiffData;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::ops::Range;
 
-/// Memory is taken a chunk at a time, so a header that lies about the count costs nothing.
-const CHUNK_BYTES: u64 = 1 << 23;
+/// Memory is taken a batch at a time, so a header that lies about the count costs nothing.
+const LAS_BATCH_BYTES: u64 = 1 << 18;
+/// Several of LAZ's own chunks, which threads decode side by side.
+const LAZ_BATCH_BYTES: u64 = 1 << 24;
 /// Where a header names its system and its software.
 const NAME_FIELDS: Range<u64> = 26..90;
 /// Where an extended record gives its length.
@@ -18,21 +21,53 @@ pub(super) fn read(source: impl Read + Seek + Send + Sync + 'static, sink: &mut 
         las::Error::Io(error) if error.kind() == ErrorKind::UnexpectedEof => "the file is cut off".to_owned(),
         error => format!("not a whole LAS or LAZ file: {error}"),
     })?;
-    let (count, record_bytes) = (reader.header().number_of_points(), reader.header().point_format().len());
-    loop {
-        let points = reader.read_points(CHUNK_BYTES / u64::from(record_bytes)).map_err(|error| {
-            format!("the file is cut off or damaged before the last of its {count} points: {error}")
-        })?;
-        if points.is_empty() {
-            return Ok(());
+    let header = reader.header();
+    let (count, scales) = (header.number_of_points(), header.transforms());
+    sink.facts.resolution = Some(DVec3::new(scales.x.scale, scales.y.scale, scales.z.scale).abs() * sink.unit);
+    sink.facts.crs = coordinate_system(header);
+    let batch_bytes = if header.point_format().is_compressed { LAZ_BATCH_BYTES } else { LAS_BATCH_BYTES };
+    let batch_points = batch_bytes / u64::from(header.point_format().len());
+    let mut points = las::PointDataBuilder::new().for_header(header).build();
+    let explain = |error| format!("the file is cut off or damaged before the last of its {count} points: {error}");
+    while reader.fill_points(batch_points, &mut points).map_err(explain)? > 0 {
+        let (mut x, mut y, mut z) = (points.x(), points.y(), points.z());
+        let (mut intensities, mut classes, mut colors) = (points.intensity(), points.classification(), points.rgb());
+        for first in (0..points.len()).step_by(CHUNK_POINTS) {
+            let (chunk, rows) = (&mut sink.chunk, first..points.len().min(first + CHUNK_POINTS));
+            let position = |_| [x.next(), y.next(), z.next()].map(Option::unwrap_or_default).into();
+            chunk.positions.extend(rows.clone().map::<DVec3, _>(position));
+            chunk.intensities.extend(rows.clone().map(|_| f32::from(intensities.next().unwrap_or_default())));
+            chunk.classes.extend(rows.clone().map(|_| classes.next().unwrap_or_default()));
+            if let Some(colors) = &mut colors {
+                chunk.colors.extend(rows.map(|_| <[u16; 3]>::from(colors.next().unwrap_or_default()).map(f32::from)));
+            }
+            sink.flush()?;
         }
-        let chunk = &mut sink.chunk;
-        chunk.positions.extend(points.x().zip(points.y()).zip(points.z()).map(|((x, y), z)| DVec3::new(x, y, z)));
-        chunk.intensities.extend(points.intensity().map(f32::from));
-        chunk.classes.extend(points.classification());
-        chunk.colors.extend(points.rgb().into_iter().flatten().map(|rgb| <[u16; 3]>::from(rgb).map(f32::from)));
-        sink.flush()?;
     }
+    Ok(())
+}
+
+/// WKT if there is any. Otherwise the GeoTIFF keys, as EPSG codes where they are that.
+fn coordinate_system(header: &las::Header) -> Option<String> {
+    let wkt = header.get_wkt_crs_bytes().map(String::from_utf8_lossy);
+    if let Some(wkt) = wkt.as_ref().map(|wkt| wkt.trim_end_matches('\0').trim()).filter(|wkt| !wkt.is_empty()) {
+        return Some(wkt.into());
+    }
+    let keys = header.get_geotiff_crs().ok().flatten().filter(|keys| !keys.entries.is_empty())?;
+    let is_epsg = |code: &u16| (1024..=32_766).contains(code);
+    let is_projected = keys.get_gt_model_type_geo_key_value() == Some(1);
+    let geodetic = keys.get_geodetic_crs_geo_key_value().filter(|_| !is_projected);
+    let flat = keys.get_projected_crs_geo_key_value().or(geodetic).filter(is_epsg);
+    let key = |entry: &las::crs::GeoTiffKeyEntry| match &entry.data {
+        GeoTiffData::U16(value) => format!(" {}={value}", entry.id),
+        GeoTiffData::String(text) => format!(" {}={text:?}", entry.id),
+        GeoTiffData::Doubles(values) => format!(" {}={values:?}", entry.id),
+    };
+    Some(match (flat, keys.get_vertical_crs_geo_key_value().filter(is_epsg)) {
+        (Some(flat), Some(vertical)) => format!("EPSG:{flat}+{vertical}"),
+        (Some(flat), None) => format!("EPSG:{flat}"),
+        (None, _) => format!("GeoTIFF{}", keys.entries.iter().map(key).collect::<String>()),
+    })
 }
 
 fn open(mut source: impl Read + Seek + Send + Sync + 'static) -> las::Result<las::Reader> {

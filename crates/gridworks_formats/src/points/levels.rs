@@ -3,6 +3,8 @@
 use super::PointChunk;
 use gridworks_core::{PointCloud, UpAxis};
 
+const LANES: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Span {
     low: f32,
@@ -13,12 +15,26 @@ struct Span {
 impl Span {
     const EMPTY: Self = Self { low: f32::INFINITY, high: f32::NEG_INFINITY, has_fraction: false };
 
+    /// In lanes and without branches, so that it runs on vectors. What is not finite is passed over.
     fn include(self, values: &[f32]) -> Self {
-        values.iter().filter(|value| value.is_finite()).fold(self, |span, &value| Self {
-            low: span.low.min(value),
-            high: span.high.max(value),
-            has_fraction: span.has_fraction | (value != value as i32 as f32),
-        })
+        // Adding this rounds any number below it to a whole one; those above it are whole.
+        const WHOLE: f32 = (1 << 23) as f32;
+        let (mut lows, mut highs, mut fractions) = ([self.low; LANES], [self.high; LANES], [0u32; LANES]);
+        let (blocks, rest) = values.as_chunks::<LANES>();
+        let last = std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or(f32::NAN));
+        for block in [blocks, &[last]].into_iter().flatten() {
+            for (lane, &value) in block.iter().enumerate() {
+                let value = if value.is_finite() { value } else { f32::NAN };
+                lows[lane] = if value < lows[lane] { value } else { lows[lane] };
+                highs[lane] = if value > highs[lane] { value } else { highs[lane] };
+                fractions[lane] |= u32::from((value.abs() < WHOLE) & (value.abs() + WHOLE - WHOLE != value.abs()));
+            }
+        }
+        Self {
+            low: lows.into_iter().fold(self.low, f32::min),
+            high: highs.into_iter().fold(self.high, f32::max),
+            has_fraction: self.has_fraction || fractions != [0; LANES],
+        }
     }
 
     fn is_within(self, low: f32, high: f32) -> bool {
@@ -50,8 +66,13 @@ impl Levels {
         self.colors.high > 0.0
     }
 
+    /// The same for intensities.
+    pub fn has_intensity(&self) -> bool {
+        !self.intensities.is_within(0.0, 0.0)
+    }
+
     /// Turns a chunk of the same file into 8-bit colours and 16-bit intensities.
-    pub fn apply(&self, chunk: PointChunk, up: UpAxis) -> PointCloud {
+    pub fn apply(&self, chunk: &PointChunk, up: UpAxis) -> PointCloud {
         let color = |value: f32| match self.colors.high {
             ..=1.0 => (value * 255.0 + 0.5) as u8,
             ..=255.0 => (value + 0.5) as u8,
@@ -64,12 +85,18 @@ impl Levels {
             span if span.is_within(-2048.0, 2048.0) && !span.has_fraction => [2048.0, 1.0],
             Span { low, high, .. } => [-low, 65_535.0 / (high - low)],
         };
+        let intensity = |value: &f32| ((value + offset) * scale + 0.5) as u16;
         PointCloud {
-            positions: chunk.positions,
+            positions: chunk.positions.clone(),
             colors: if self.has_color() { chunk.colors.iter().map(|rgb| rgb.map(color)).collect() } else { Vec::new() },
-            intensities: chunk.intensities.iter().map(|value| ((value + offset) * scale + 0.5) as u16).collect(),
-            classes: chunk.classes,
+            intensities: if self.has_intensity() {
+                chunk.intensities.iter().map(intensity).collect()
+            } else {
+                Vec::new()
+            },
+            classes: chunk.classes.clone(),
             up,
+            crs: None,
         }
     }
 }

@@ -22,7 +22,8 @@ use serde::{Deserialize, Serialize};
 use std::io::{BufRead, Seek};
 use std::path::Path;
 
-const CHUNK_POINTS: usize = 1 << 18;
+/// Few enough to stay in a cache.
+const CHUNK_POINTS: usize = 1 << 14;
 
 /// What a point file cannot say for itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,11 +35,13 @@ pub struct PointOptions {
     pub unit: f64,
     /// Names the columns of a text file, such as `"x y z i r g b"`. `c` is the class, and `_` is skipped.
     pub columns: Option<String>,
+    /// Names the coordinate system in place of the file, such as `"EPSG:25832"`. No point is moved by it.
+    pub crs: Option<String>,
 }
 
 impl Default for PointOptions {
     fn default() -> Self {
-        Self { up: None, unit: 1.0, columns: None }
+        Self { up: None, unit: 1.0, columns: None, crs: None }
     }
 }
 
@@ -65,6 +68,10 @@ pub struct PointFacts {
     pub up: UpAxis,
     /// The scales of its colours and intensities.
     pub levels: Levels,
+    /// As [`PointCloud::crs`].
+    pub crs: Option<String>,
+    /// The spacing of the grid that its format puts positions on, if it does.
+    pub resolution: Option<DVec3>,
 }
 
 /// Gathers a reader's points into chunks, and checks and measures them on their way to the caller.
@@ -106,7 +113,7 @@ pub fn read_chunks(
 ) -> Result<PointFacts, FileError> {
     let extension = extension_of(path);
     let up = options.up.unwrap_or(if extension == "ply" { UpAxis::Y } else { UpAxis::Z });
-    let facts = PointFacts { count: 0, up, levels: Levels::default() };
+    let facts = PointFacts { count: 0, up, levels: Levels::default(), crs: None, resolution: None };
     let mut sink = Sink { chunk: PointChunk::default(), facts, unit: options.unit, each: &mut each };
     guarded(path, || {
         if source.fill_buf()?.is_empty() {
@@ -130,7 +137,8 @@ pub fn read_chunks(
         }?;
         sink.flush()
     })?;
-    Ok(sink.facts)
+    let crs = options.crs.clone().or(sink.facts.crs).filter(|crs| !crs.is_empty());
+    Ok(PointFacts { crs, ..sink.facts })
 }
 
 /// All of [`read_chunks`] in one cloud.
@@ -141,7 +149,7 @@ pub(crate) fn read_whole(
 ) -> Result<PointCloud, FileError> {
     let mut chunks = Vec::new();
     let facts = read_chunks(path, source, options, |chunk| chunks.push(chunk.clone()))?;
-    let mut cloud = PointCloud { up: facts.up, ..Default::default() };
-    chunks.into_iter().for_each(|chunk| cloud.append(facts.levels.apply(chunk, facts.up)));
+    let mut cloud = PointCloud { up: facts.up, crs: facts.crs, ..Default::default() };
+    chunks.into_iter().for_each(|chunk| cloud.append(facts.levels.apply(&chunk, facts.up)));
     Ok(cloud)
 }

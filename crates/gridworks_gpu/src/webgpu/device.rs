@@ -134,11 +134,11 @@ impl Device for WgpuDevice {
         Ok(())
     }
 
-    fn read(&self, storage: &wgpu::Buffer, bytes: &mut [u8]) -> Result<(), GpuError> {
+    fn read(&self, storage: &wgpu::Buffer, offset_bytes: u64, bytes: &mut [u8]) -> Result<(), GpuError> {
         let staging = self.staging_buffer(bytes.len() as u64)?;
         let mut encoder =
             self.raw().create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("gridworks.read") });
-        encoder.copy_buffer_to_buffer(storage, 0, &staging, 0, staging.size());
+        encoder.copy_buffer_to_buffer(storage, offset_bytes, &staging, 0, staging.size());
         let (sender, receiver) = mpsc::channel();
         encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
         self.submit_and_wait(Some(encoder.finish()))?;

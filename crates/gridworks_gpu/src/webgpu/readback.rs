@@ -2,7 +2,7 @@
 
 use super::{WgpuDevice, WgpuRecorder};
 use crate::memory::Held;
-use crate::{Device, GpuError};
+use crate::{Device, GpuError, Question};
 use bytemuck::Pod;
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -55,18 +55,29 @@ impl<C> Readback<C> {
         context: C,
         sources: &[(&wgpu::Buffer, u64)],
     ) -> Result<(), GpuError> {
+        self.ask(recorder, frame, context, &sources.iter().map(|&(source, bytes)| (source, 0..bytes)).collect())
+    }
+
+    /// As [`Self::request`], for any range of each buffer.
+    pub fn ask(
+        &mut self,
+        recorder: &mut WgpuRecorder,
+        frame: u32,
+        context: C,
+        question: &Question<WgpuDevice>,
+    ) -> Result<(), GpuError> {
         let mut end = 0u64;
         let mut place = |bytes| {
             let start = end.next_multiple_of(wgpu::MAP_ALIGNMENT);
             end = start + bytes;
             start..end
         };
-        let parts: Vec<_> = sources.iter().map(|&(_, bytes)| place(bytes)).collect();
+        let parts: Vec<_> = question.iter().map(|(_, bytes)| place(bytes.end - bytes.start)).collect();
         let staging = self.staging(end.max(wgpu::MAP_ALIGNMENT))?;
 
         let encoder = recorder.encoder();
-        for (&(source, bytes), part) in sources.iter().zip(&parts) {
-            encoder.copy_buffer_to_buffer(source, 0, &staging.buffer, part.start, bytes);
+        for ((source, bytes), part) in question.iter().zip(&parts) {
+            encoder.copy_buffer_to_buffer(source, bytes.start, &staging.buffer, part.start, part.end - part.start);
         }
         let succeeded = Arc::new(OnceLock::new());
         let outcome = succeeded.clone();
@@ -105,6 +116,11 @@ impl<C> Landed<C> {
     /// The copy of the request's source number `index`.
     pub fn part<T: Pod>(&self, index: usize) -> Result<Vec<T>, GpuError> {
         self.first_of_part(index, usize::MAX)
+    }
+
+    /// The words of every part.
+    pub fn answer(&self) -> Result<Vec<Vec<u32>>, GpuError> {
+        (0..self.mapping.parts.len()).map(|index| self.part(index)).collect()
     }
 
     /// At most `count` items from the start of a part.

@@ -51,7 +51,7 @@ impl Timestamps {
 
     pub fn read(&self, device: &WgpuDevice) -> Result<Timing, GpuError> {
         let mut ticks = vec![0u64; self.count() as usize];
-        device.read(&self.ticks, bytemuck::cast_slice_mut(&mut ticks))?;
+        device.read(&self.ticks, 0, bytemuck::cast_slice_mut(&mut ticks))?;
         let launches = self.labels.iter().zip(ticks.windows(2)).map(|(&label, span)| (label, self.ms_across(span)));
         Ok(Timing { gpu_ms: Some(self.ms_across(&ticks)), wall_ms: 0.0, launches: launches.collect() })
     }

@@ -1,14 +1,11 @@
 //! One view's buffer of nearest samples.
 
-use super::{Batch, DrawSettings, Pipelines, ResidentOctree, Target, View, select};
+use super::paint::{PALETTE_COLORS, Source};
+use super::{Batch, DrawSettings, Paint, Pipelines, Placement, ResidentOctree, Target, View, select};
 use crate::LodError;
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat4, DVec3};
 use gridworks_gpu::{Buffer, GROUP_SIZE, Recorder, WgpuDevice, WgpuRecorder, wgpu};
-
-/// Splats are wider than their spacing: a turned grid, and scattered points even more, would show gaps.
-const VOXEL_OVERLAP: f64 = 1.75;
-const POINT_OVERLAP: f64 = 2.6;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -33,22 +30,57 @@ struct SplatParams {
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Draw {
     clip_from_node: [f32; 16],
+    box_from_node: [f32; 16],
+    shade_terms: [f32; 4],
     corner: [u32; 3],
     splat_width: f32,
     first_sample: u32,
     sample_end: u32,
     first_group: u32,
-    padding: u32,
+    first_color: u32,
+    source: u32,
+    padding: [u32; 3],
 }
 
-/// An octree, and the matrix from its [`Point::position`](crate::Point::position)s to the view.
-pub type Placed<'a> = (&'a ResidentOctree, DMat4);
+/// An octree to draw.
+#[derive(Clone, Copy)]
+pub struct Placed<'a> {
+    /// Its samples.
+    pub octree: &'a ResidentOctree,
+    /// Where it stands.
+    pub placement: Placement,
+    /// Its colours.
+    pub paint: &'a Paint,
+}
+
+impl Placed<'_> {
+    fn draw(&self, batch: &Batch, view: &View, settings: &DrawSettings) -> Draw {
+        // Relative to the node and joined in f64, so that nothing shakes far from the origin.
+        let corner = self.octree.nodes()[batch.node].corner;
+        let fractions_from_node = DMat4::from_translation(DVec3::from(corner.map(f64::from)));
+        let from_node = |matrix: DMat4| (matrix * fractions_from_node).as_mat4().to_cols_array();
+        let Paint { source, shade_terms, .. } = *self.paint;
+        let shade_terms =
+            if source == Source::Height { fractions_from_node.transpose() * shade_terms } else { shade_terms };
+        Draw {
+            clip_from_node: from_node(view.clip_from_view * self.placement.view_from_fractions),
+            box_from_node: from_node(self.placement.box_from_fractions.unwrap_or(DMat4::ZERO)),
+            shade_terms: shade_terms.as_vec4().into(),
+            corner,
+            splat_width: batch.splat_width() as f32 * settings.splat_scale,
+            first_color: (batch.octree * PALETTE_COLORS) as u32,
+            source: source as u32,
+            ..Zeroable::zeroed()
+        }
+    }
+}
 
 /// The depth and colour of the nearest sample in each pixel. Each view of a submission needs its own.
 pub struct Canvas {
     device: WgpuDevice,
     frame: Buffer<WgpuDevice, Frame>,
     draws: Buffer<WgpuDevice, Draw>,
+    palettes: Buffer<WgpuDevice, [u32; PALETTE_COLORS]>,
     pixels: Buffer<WgpuDevice, [u32; 2]>,
     viewport: [[u32; 2]; 2],
 }
@@ -60,6 +92,7 @@ impl Canvas {
             device: device.clone(),
             frame: Buffer::new(device, "gridworks.lod.frame")?,
             draws: Buffer::new(device, "gridworks.lod.draws")?,
+            palettes: Buffer::new(device, "gridworks.lod.palettes")?,
             pixels: Buffer::new(device, "gridworks.lod.pixels")?,
             viewport: [[0, 0], [1, 1]],
         })
@@ -74,27 +107,15 @@ impl Canvas {
         octrees: &[Placed],
         settings: &DrawSettings,
     ) -> Result<Vec<Batch>, LodError> {
-        let outlines: Vec<_> = octrees.iter().map(|&(octree, matrix)| (octree.nodes(), matrix)).collect();
+        let outlines: Vec<_> = octrees.iter().map(|placed| (placed.octree.nodes(), placed.placement)).collect();
         let mut pieces = Vec::new();
         let batches = select(&outlines, view, settings);
         for batch in &batches {
-            let (octree, view_from_fractions) = octrees[batch.octree];
-            // Relative to the node and joined in f64, so that nothing shakes far from the origin.
-            let corner = octree.nodes()[batch.node].corner;
-            let fractions_from_node = DMat4::from_translation(DVec3::from(corner.map(f64::from)));
-            let overlap = if batch.of_points { POINT_OVERLAP } else { VOXEL_OVERLAP };
-            let draw = Draw {
-                clip_from_node: (view.clip_from_view * view_from_fractions * fractions_from_node)
-                    .as_mat4()
-                    .to_cols_array(),
-                corner,
-                splat_width: (batch.spacing * overlap) as f32 * settings.splat_scale,
-                ..Zeroable::zeroed()
-            };
-            let parts = octree.pieces(batch.of_points, batch.samples.clone());
-            pieces.extend(
-                parts.map(|(page, part)| (&**page, Draw { first_sample: part.start, sample_end: part.end, ..draw })),
-            );
+            let draw = octrees[batch.octree].draw(batch, view, settings);
+            let parts = octrees[batch.octree].octree.pieces(batch.of_points, batch.samples.clone());
+            pieces.extend(parts.map(|(page, part)| {
+                (page.storages(), Draw { first_sample: part.start, sample_end: part.end, ..draw })
+            }));
         }
         pieces.sort_by_key(|&(page, _)| page);
 
@@ -116,6 +137,7 @@ impl Canvas {
         let (pixel_count, projection) = (view.size[0] as usize * view.size[1] as usize, view.clip_from_view.as_mat4());
         self.pixels.reserve(pixel_count)?;
         self.draws.upload(&pieces.iter().map(|&(_, draw)| draw).collect::<Vec<_>>())?;
+        self.palettes.upload(&octrees.iter().map(|placed| placed.paint.palette).collect::<Vec<_>>())?;
         self.frame.upload(&[Frame {
             depth_terms: [projection.z_axis.z, projection.z_axis.w, projection.w_axis.z, projection.w_axis.w],
             size: view.size,
@@ -127,13 +149,13 @@ impl Canvas {
         self.viewport = [corner, view.size];
         recorder.clear(&self.pixels, 8 * pixel_count as u64);
         for splat_pass in 0..pipelines.splat_pass_count {
-            for &(page, group_count, params) in &launches {
+            for &([records, intensities], group_count, params) in &launches {
                 let params = SplatParams { splat_pass, ..params };
                 recorder.launch(
                     &pipelines.splat,
                     group_count,
                     &params,
-                    &[&self.frame, &self.draws, page, &self.pixels],
+                    &[&self.frame, &self.draws, records, &self.pixels, intensities, &self.palettes],
                 );
             }
         }
@@ -167,6 +189,18 @@ fn structs_have_the_same_layout_in_wgsl() {
     assert_layout!(SPLAT_WIDE, SplatParams { first_draw, draw_count, splat_pass });
     assert_layout!(
         SPLAT_WIDE,
-        Draw { clip_from_node, corner, splat_width, first_sample, sample_end, first_group, padding }
+        Draw {
+            clip_from_node,
+            box_from_node,
+            shade_terms,
+            corner,
+            splat_width,
+            first_sample,
+            sample_end,
+            first_group,
+            first_color,
+            source,
+            padding
+        }
     );
 }

@@ -6,14 +6,17 @@
 //! and depth targets. Depth is reversed, as in Bevy: 1 is near.
 
 mod canvas;
+mod paint;
+mod pick;
 mod pipelines;
-mod pool;
 mod resident;
 mod select;
 mod stream;
 
 pub use canvas::{Canvas, Placed};
+pub use paint::{Coloring, Paint};
+pub use pick::{PickRay, PickStep, Picked, Picker};
 pub use pipelines::{Pipelines, Target};
 pub use resident::ResidentOctree;
-pub use select::{Batch, DrawSettings, View, select};
+pub use select::{Batch, DrawSettings, Placement, View, select};
 pub use stream::{Child, Content, Load, StreamedOctree};

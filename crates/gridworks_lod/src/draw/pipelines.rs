@@ -1,5 +1,6 @@
 //! What all canvases of a device share.
 
+use super::paint::SOURCES;
 use crate::LodError;
 use gridworks_gpu::wgpu::{self, Features, TextureFormat};
 use gridworks_gpu::{Device, KernelSource, WgpuDevice, WgpuKernel};
@@ -8,10 +9,10 @@ use std::collections::HashMap;
 const FRAME: &str = include_str!("../kernels/frame.wgsl");
 const SPLAT: &str = include_str!("../kernels/splat.wgsl");
 pub(super) const SPLAT_WIDE: KernelSource =
-    KernelSource::new("gridworks.lod.splat", &[], &[FRAME, SPLAT, include_str!("../kernels/keep_wide.wgsl")])
+    KernelSource::new("gridworks.lod.splat", SOURCES, &[FRAME, SPLAT, include_str!("../kernels/keep_wide.wgsl")])
         .per_group(1);
 const SPLAT_NARROW: KernelSource =
-    KernelSource::new("gridworks.lod.splat", &[], &[FRAME, SPLAT, include_str!("../kernels/keep_narrow.wgsl")])
+    KernelSource::new("gridworks.lod.splat", SOURCES, &[FRAME, SPLAT, include_str!("../kernels/keep_narrow.wgsl")])
         .per_group(1);
 
 /// The attachments of the render pass that a canvas is resolved in.

@@ -1,51 +1,79 @@
-use crate::{LodError, Node, Octree, Point};
-use gridworks_gpu::{Buffer, WgpuDevice};
+use crate::pages::Pages;
+use crate::{GpuSamples, LodError, Node, Octree, Samples};
+use gridworks_gpu::{Device, Question, WgpuDevice};
 use std::ops::Range;
 
-pub(super) type Page = Buffer<WgpuDevice, Point>;
-
 /// An octree whose points and voxels are on a GPU, in as many buffers as they need.
-pub struct ResidentOctree {
-    pub(super) nodes: Vec<Node>,
-    /// Every page but the last is full, and of one size.
-    pub(super) voxel_pages: Vec<Page>,
+pub struct ResidentOctree<D: Device = WgpuDevice> {
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) pages: Pages<D>,
     /// `None` where points and voxels share their pages.
-    pub(super) point_pages: Option<Vec<Page>>,
+    point_pages: Option<Pages<D>>,
 }
 
-impl ResidentOctree {
+impl<D: Device> ResidentOctree<D> {
     /// Keeps a build where it is: the result of [`GpuLod::take_samples`](crate::GpuLod::take_samples), and its nodes.
-    pub fn from_build(nodes: Vec<Node>, [points, voxels]: [Page; 2]) -> Self {
-        Self { nodes, voxel_pages: vec![voxels], point_pages: Some(vec![points]) }
+    pub fn from_build(nodes: Vec<Node>, [points, voxels]: [GpuSamples<D>; 2]) -> Self {
+        Self { nodes, pages: voxels.into(), point_pages: Some(points.into()) }
     }
 
     /// Uploads an octree of any size.
-    pub fn upload(device: &WgpuDevice, octree: &Octree) -> Result<Self, LodError> {
-        let pages = |label, samples: &[Point]| {
-            samples
-                .chunks(Page::max_capacity(device))
-                .map(|page| Page::from_slice(device, label, page))
-                .collect::<Result<_, _>>()
-        };
+    pub fn upload(device: &D, octree: &Octree) -> Result<Self, LodError> {
         Ok(Self {
             nodes: octree.nodes.clone(),
-            voxel_pages: pages("gridworks.lod.voxels", &octree.voxels)?,
-            point_pages: Some(pages("gridworks.lod.points", &octree.points)?),
+            pages: Pages::upload(device, octree.voxels.as_slice())?,
+            point_pages: Some(Pages::upload(device, octree.points.as_slice())?),
         })
     }
 
-    /// As [`Octree::nodes`].
+    /// A root with nothing in it, whose nodes will share their pages.
+    pub(crate) fn empty(has_intensity: bool) -> Self {
+        Self { nodes: vec![Node::default()], pages: Pages::new(has_intensity), point_pages: None }
+    }
+
+    /// The root is first. Only a leaf's `points` count, and ranges need not follow each other.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
     }
 
+    /// Asks for a range of its points or voxels.
+    pub fn ask_samples(&self, of_points: bool, range: Range<u32>) -> Question<'_, D> {
+        self.pieces(of_points, range).flat_map(|(page, part)| page.bytes_of(&part)).collect()
+    }
+
+    /// Asks for all the samples of a live cloud, for [`Octree::from_scattered`].
+    pub fn ask_all(&self) -> Question<'_, D> {
+        self.ask_samples(false, 0..self.nodes.iter().map(|node| node.content(&self.nodes).end).max().unwrap_or(0))
+    }
+
     /// The pages that a range of points or voxels touches, each with its part of the range.
-    pub(super) fn pieces(&self, of_points: bool, range: Range<u32>) -> impl Iterator<Item = (&Page, Range<u32>)> {
-        let pages = self.point_pages.as_ref().filter(|_| of_points).unwrap_or(&self.voxel_pages);
-        pages.iter().zip(0u32..).filter_map(move |(page, index)| {
-            let capacity = pages[0].capacity() as u32;
-            let [start, end] = [range.start, range.end].map(|at| at.saturating_sub(index * capacity).min(capacity));
-            (start < end).then_some((page, start..end))
-        })
+    pub(crate) fn pieces(
+        &self,
+        of_points: bool,
+        range: Range<u32>,
+    ) -> impl Iterator<Item = (&GpuSamples<D>, Range<u32>)> {
+        self.point_pages.as_ref().filter(|_| of_points).unwrap_or(&self.pages).pieces(range)
+    }
+}
+
+impl Octree {
+    /// From the nodes of a live cloud, and the answer to its [`ResidentOctree::ask_all`].
+    pub fn from_scattered(nodes: &[Node], samples: &Samples) -> Self {
+        let child = |node: &Node, octant: usize| {
+            node.children[octant].map(|child| &nodes[child.get() as usize]).map(|own| (own, own.stand_ins.len() as u32))
+        };
+        Self::assemble(&nodes[0], child, |node| samples.slice(&node.content(nodes)))
+    }
+}
+
+impl Samples {
+    /// From the answer to [`ResidentOctree::ask_samples`].
+    pub fn from_answer(answer: &[Vec<u32>]) -> Self {
+        let mut all = Self::default();
+        for [records, intensities] in answer.as_chunks().0 {
+            all.records.extend_from_slice(bytemuck::cast_slice(records));
+            all.intensities.extend(intensities.iter().map(|&word| word as u16));
+        }
+        all
     }
 }

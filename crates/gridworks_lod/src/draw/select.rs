@@ -26,6 +26,46 @@ impl Default for DrawSettings {
     }
 }
 
+/// Splats are wider than their spacing: a turned grid, and scattered points even more, would show gaps.
+const VOXEL_OVERLAP: f64 = 1.75;
+const POINT_OVERLAP: f64 = 2.6;
+
+/// Where an octree stands. Each matrix takes a [`Point::position`](crate::Point::position).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Placement {
+    /// To the view; for a [`Picker`](super::Picker), to the space of its ray.
+    pub view_from_fractions: DMat4,
+    /// To a space in which only the cube from -0.5 to 0.5 is shown.
+    pub box_from_fractions: Option<DMat4>,
+}
+
+impl From<DMat4> for Placement {
+    fn from(view_from_fractions: DMat4) -> Self {
+        Self { view_from_fractions, box_from_fractions: None }
+    }
+}
+
+impl Placement {
+    /// The length of a step of position in units of the view.
+    pub(super) fn step(&self) -> f64 {
+        (0..3).map(|axis| self.view_from_fractions.col(axis).length()).fold(0.0, f64::max)
+    }
+
+    /// Whether the clipping box surely leaves nothing of `node`.
+    pub(super) fn clips(&self, node: &Node) -> bool {
+        let is_outside = |(at, reach): (f64, f64)| at.abs() - reach > 0.5;
+        self.box_from_fractions.is_some_and(|matrix| (0..3).any(|row| is_outside(span(node, matrix.row(row)))))
+    }
+}
+
+/// The value of `plane` at the centre of `node`, and how far it strays from that.
+fn span(node: &Node, plane: DVec4) -> (f64, f64) {
+    // With a margin, for splats that reach in from outside.
+    let half = node.side() / 2.0;
+    let centre = DVec3::from(node.corner.map(f64::from)) + half;
+    (plane.dot(centre.extend(1.0)), plane.truncate().abs().element_sum() * half * 1.05)
+}
+
 /// A camera, looking along -Z.
 #[derive(Clone, Copy, Debug)]
 pub struct View {
@@ -52,6 +92,24 @@ pub struct Batch {
     pub is_waiting: bool,
 }
 
+impl Batch {
+    /// The points of a leaf. `step` is that of its [`Placement`].
+    pub(super) fn points(octree: usize, node: usize, nodes: &[Node], step: f64) -> Self {
+        let (samples, spacing) = (nodes[node].points.clone(), point_spacing(&nodes[node]) * step);
+        Self { octree, node, of_points: true, samples, spacing, is_waiting: false }
+    }
+
+    /// The stand-ins of a node.
+    pub(super) fn stand_ins(octree: usize, node: usize, nodes: &[Node], step: f64) -> Self {
+        let spacing = nodes[node].side() / f64::from(1 << (GRID_LEVELS - 1)) * step;
+        Self { octree, node, of_points: false, samples: nodes[node].stand_ins.clone(), spacing, is_waiting: false }
+    }
+
+    pub(super) fn splat_width(&self) -> f64 {
+        self.spacing * if self.of_points { POINT_OVERLAP } else { VOXEL_OVERLAP }
+    }
+}
+
 impl View {
     /// How many pixels a length of 1 covers where the clip w is 1.
     pub(super) fn pixels_per_unit(&self) -> f64 {
@@ -63,54 +121,31 @@ impl View {
 struct Seen<'a> {
     nodes: &'a [Node],
     clip_from_fractions: DMat4,
-    /// The length of a step of position in units of the view.
-    step: f64,
+    placement: Placement,
     pixels_per_unit: f64,
 }
 
 impl Seen<'_> {
     /// The width in pixels of a unit of the view, at the node's nearest. `None` if it is out of sight.
     fn magnification(&self, node: &Node) -> Option<f64> {
-        // With a margin, for splats that reach in from outside.
-        let half = node.side() / 2.0;
-        let (centre, reach) = (DVec3::from(node.corner.map(f64::from)) + half, half * 1.05);
-        let span = |plane: DVec4| (plane.dot(centre.extend(1.0)), plane.truncate().abs().element_sum() * reach);
+        let span = |plane| span(node, plane);
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| self.clip_from_fractions.row(row));
         let in_sight = [w + x, w - x, w + y, w - y, z, w - z].map(span).iter().all(|(at, reach)| at + reach >= 0.0);
         let (depth, reach) = span(w);
-        in_sight.then(|| self.pixels_per_unit / (depth - reach).max(f64::MIN_POSITIVE))
+        (in_sight && !self.placement.clips(node)).then(|| self.pixels_per_unit / (depth - reach).max(f64::MIN_POSITIVE))
     }
 
     /// What is drawn in place of a node's stand-ins, each with the width of its cells in pixels.
     fn content(&self, octree: usize, index: usize) -> Vec<(f64, Batch)> {
-        let node = &self.nodes[index];
-        if node.is_leaf() {
-            let spacing = point_spacing(node) * self.step;
-            return vec![(
-                0.0,
-                Batch {
-                    octree,
-                    node: index,
-                    of_points: true,
-                    samples: node.points.clone(),
-                    spacing,
-                    is_waiting: false,
-                },
-            )];
+        let step = self.placement.step();
+        if self.nodes[index].is_leaf() {
+            return vec![(0.0, Batch::points(octree, index, self.nodes, step))];
         }
-        let spacing = node.side() / f64::from(1 << GRID_LEVELS) * self.step;
         let stand_ins = |child: usize| {
-            let batch = Batch {
-                octree,
-                node: child,
-                of_points: false,
-                samples: self.nodes[child].stand_ins.clone(),
-                spacing,
-                is_waiting: false,
-            };
-            Some((self.magnification(&self.nodes[child])? * spacing, batch))
+            let batch = Batch::stand_ins(octree, child, self.nodes, step);
+            Some((self.magnification(&self.nodes[child])? * batch.spacing, batch))
         };
-        node.child_indices().filter_map(stand_ins).collect()
+        self.nodes[index].child_indices().filter_map(stand_ins).collect()
     }
 }
 
@@ -126,14 +161,13 @@ fn point_spacing(leaf: &Node) -> f64 {
 
 /// Covers all that is in sight once, refining the largest cells first.
 ///
-/// A node with neither children nor points is one that is not loaded, and is stood in for.
-/// Each octree is its nodes, and the matrix from [`Point::position`](crate::Point::position) to the view.
-pub fn select(octrees: &[(&[Node], DMat4)], view: &View, settings: &DrawSettings) -> Vec<Batch> {
+/// A node that [is absent](Node::is_absent) is stood in for.
+pub fn select(octrees: &[(&[Node], Placement)], view: &View, settings: &DrawSettings) -> Vec<Batch> {
     let seen: Vec<_> = (octrees.iter())
-        .map(|&(nodes, view_from_fractions)| Seen {
+        .map(|&(nodes, placement)| Seen {
             nodes,
-            clip_from_fractions: view.clip_from_view * view_from_fractions,
-            step: (0..3).map(|axis| view_from_fractions.col(axis).length()).fold(0.0, f64::max),
+            clip_from_fractions: view.clip_from_view * placement.view_from_fractions,
+            placement,
             pixels_per_unit: view.pixels_per_unit(),
         })
         .collect();
@@ -157,7 +191,7 @@ pub fn select(octrees: &[(&[Node], DMat4)], view: &View, settings: &DrawSettings
             return chosen.into_iter().flatten().chain(waiting).collect();
         };
         let own = &seen[octree].nodes[node];
-        if own.is_leaf() && own.points.is_empty() {
+        if own.is_absent() {
             // A surface has four times as many cells one level down.
             let would_fit = sample_count + 3 * replaced_count <= settings.sample_budget as usize;
             waiting.extend(chosen[place].take_if(|_| would_fit).map(|batch| Batch { is_waiting: true, ..batch }));

@@ -1,14 +1,11 @@
 //! An octree of which only the nodes in use are on the GPU. The caller does the loading.
 
-use super::pool::Pool;
-use super::resident::Page;
 use super::{Batch, ResidentOctree};
-use crate::{LodError, Node, Point};
-use gridworks_gpu::{Device, WgpuDevice};
+use crate::pool::Pool;
+use crate::{GpuSamples, LodError, Node, Samples};
+use gridworks_gpu::WgpuDevice;
 use std::num::NonZeroU32;
 use std::ops::Range;
-
-const PAGE_SAMPLES: usize = 1 << 21;
 
 /// A node that can be loaded. `K` tells the caller from where.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,7 +22,7 @@ pub struct Child<K> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Content<K> {
     /// The points of a leaf, or else its children's stand-ins in the order of their octants.
-    pub samples: Vec<Point>,
+    pub samples: Samples,
     /// The node in each octant.
     pub children: [Option<Child<K>>; 8],
 }
@@ -64,7 +61,7 @@ pub struct StreamedOctree<K> {
     slots: Vec<Slot<K>>,
     unused_slots: Vec<usize>,
     pool: Pool,
-    page_samples: usize,
+    capacity: u32,
     /// The nodes that views have waited for since the last [`Self::next_loads`].
     wanted: Vec<usize>,
     frame: u64,
@@ -72,16 +69,15 @@ pub struct StreamedOctree<K> {
 
 impl<K: Copy> StreamedOctree<K> {
     /// It never holds more than `max_bytes` of points and voxels.
-    pub fn new(device: &WgpuDevice, root: Child<K>, max_bytes: u64) -> Self {
-        let capacity = (max_bytes / Page::bytes_of(1)).clamp(1, 1 << 31) as usize;
-        let page_count = capacity.div_ceil(PAGE_SAMPLES.min(Page::max_capacity(device)));
+    pub fn new(device: &WgpuDevice, root: Child<K>, has_intensity: bool, max_bytes: u64) -> Self {
+        let capacity = (max_bytes / GpuSamples::<WgpuDevice>::sample_bytes(has_intensity)).clamp(1, 1 << 31) as u32;
         Self {
             device: device.clone(),
-            resident: ResidentOctree { nodes: vec![Node::default()], voxel_pages: Vec::new(), point_pages: None },
+            resident: ResidentOctree::empty(has_intensity),
             slots: vec![Slot { child: root, parent: 0, state: State::Absent, last_used: 0 }],
             unused_slots: Vec::new(),
-            pool: Pool::new((capacity / page_count * page_count) as u32),
-            page_samples: capacity / page_count,
+            pool: Pool::new(capacity),
+            capacity,
             wanted: Vec::new(),
             frame: 1,
         }
@@ -184,14 +180,8 @@ impl<K: Copy> StreamedOctree<K> {
         index
     }
 
-    fn upload(&mut self, places: Range<u32>, mut samples: &[Point]) -> Result<(), LodError> {
-        while self.resident.voxel_pages.len() * self.page_samples < places.end as usize {
-            self.resident.voxel_pages.push(Page::with_capacity(&self.device, "gridworks.lod.pool", self.page_samples)?);
-        }
-        for (page, part) in self.resident.pieces(false, places) {
-            let own = samples.split_off(..part.len()).unwrap_or_default();
-            self.device.write(page, Page::bytes_of(part.start as usize), bytemuck::cast_slice(own))?;
-        }
-        Ok(())
+    fn upload(&mut self, places: Range<u32>, samples: &Samples) -> Result<(), LodError> {
+        self.resident.pages.reach(&self.device, places.end, self.capacity)?;
+        Ok(self.resident.pages.write(places, samples.as_slice())?)
     }
 }

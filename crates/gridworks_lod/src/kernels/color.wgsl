@@ -5,11 +5,12 @@ struct ColorTables {
     thresholds: array<u32, 256>,
 }
 
-// The halves of four 64-bit sums: weighted red, green and blue, then the weight.
-// The `Random` filter keeps the best draw of its lottery in `low.x`, and the winner's colour in `low.y`.
+// The halves of four 64-bit sums: weighted red, green and blue, then the weight. And those of a fifth.
+// The `Random` filter keeps the best draw of its lottery in `low.x`, then the winner's colour and intensity.
 struct Tally {
     low: vec4u,
     high: vec4u,
+    intensity: vec2u,
 }
 
 // A copy, since lanes look up unrelated entries.
@@ -21,14 +22,18 @@ fn light_of(color: u32) -> vec4u {
 
 fn add_tallies(a: Tally, b: Tally) -> Tally {
     let low = a.low + b.low;
-    return Tally(low, a.high + b.high + vec4u(low < b.low));
+    let intensity = a.intensity + b.intensity;
+    return Tally(low, a.high + b.high + vec4u(low < b.low), intensity + vec2(0u, u32(intensity.x < b.intensity.x)));
 }
 
 fn better_draw(a: Tally, b: Tally) -> Tally {
-    return Tally(select(a.low, b.low, b.low.x > a.low.x || (b.low.x == a.low.x && b.low.y > a.low.y)), a.high);
+    let more = b.low > a.low;
+    let same = b.low == a.low;
+    return Tally(select(a.low, b.low, more.x | (same.x & (more.y | (same.y & more.z)))), a.high, a.intensity);
 }
 
-fn mean_of(tally: Tally) -> u32 {
+// The colour, then the intensity.
+fn mean_of(tally: Tally) -> vec2u {
     let weight_bits = select(32u - countLeadingZeros(tally.low.w), 64u - countLeadingZeros(tally.high.w), tally.high.w != 0u);
     let shift = max(weight_bits, 15u) - 15u;
     let sums = (tally.low >> vec4(shift)) | ((tally.high << vec4(1u)) << vec4(31u - shift));
@@ -38,7 +43,8 @@ fn mean_of(tally: Tally) -> u32 {
         let tried = srgb + step;
         srgb = select(srgb, tried, vec3(tables.thresholds[tried.x], tables.thresholds[tried.y], tables.thresholds[tried.z]) <= light);
     }
-    return srgb.x | (srgb.y << 8u) | (srgb.z << 16u);
+    let intensity = (tally.intensity.x >> shift) | ((tally.intensity.y << 1u) << (31u - shift));
+    return vec2(srgb.x | (srgb.y << 8u) | (srgb.z << 16u), min((intensity + sums.w / 2u) / sums.w, 0xffffu));
 }
 
 // `1 - distance`, from a root that is exact however loosely the device rounds.

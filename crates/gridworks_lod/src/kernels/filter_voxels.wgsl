@@ -3,18 +3,26 @@
 // filter_voxels:   one invocation takes one voxel, unless it has many samples.
 // filter_crowded:  one workgroup takes one voxel that has. One invocation would hold up the rest, and
 //                  software Vulkan would cut its loop short.
-// Reads    0 params; 1 points; 2 nodes; 3 codes; 4 samples; 5 color_tables
-// Writes   6 voxels; 7 status; 8 crowded, the voxels left for filter_crowded
+// Reads    0 params; 1 points; 2 nodes; 3 codes; 4 samples; 5 point_intensities
+// Writes   6 voxels; 7 voxel_intensities; 8 ledger
 // Expects  the level below to be coloured
+
+// In one buffer, since WebGPU promises a kernel only eight.
+struct Ledger {
+    status: Status,
+    color_tables: ColorTables,
+    // The voxels left for filter_crowded.
+    crowded: array<u32>,
+}
 
 @group(0) @binding(1) var<storage, read> points: array<vec4u>;
 @group(0) @binding(2) var<storage, read> nodes: array<NodeRecord>;
 @group(0) @binding(3) var<storage, read> codes: array<u32>;
 @group(0) @binding(4) var<storage, read> samples: array<vec2u>;
-@group(0) @binding(5) var<storage, read> color_tables: ColorTables;
+@group(0) @binding(5) var<storage, read> point_intensities: array<u32>;
 @group(0) @binding(6) var<storage, read_write> voxels: array<vec4u>;
-@group(0) @binding(7) var<storage, read_write> status: Status;
-@group(0) @binding(8) var<storage, read_write> crowded: array<u32>;
+@group(0) @binding(7) var<storage, read_write> voxel_intensities: array<u32>;
+@group(0) @binding(8) var<storage, read_write> ledger: Ledger;
 
 // The bits of x in the code of a cell.
 const X_BITS: u32 = 0x49249u;
@@ -39,6 +47,16 @@ fn sample_at(index: u32, range: vec2u) -> vec4u {
     return voxels[index];
 }
 
+fn intensity_at(index: u32, range: vec2u) -> u32 {
+    if params.has_intensity == 0u {
+        return 0u;
+    }
+    if range.y >= FROM_POINTS {
+        return point_intensities[index];
+    }
+    return voxel_intensities[index];
+}
+
 // The end of the range, or its start once the allowance is spent.
 fn allowed_end(range: vec2u) -> u32 {
     let count = (range.y - range.x) & ~FROM_POINTS;
@@ -59,7 +77,8 @@ fn weigh_cell(voxel: u32, centre: vec3u) {
         let offset = steps_in_node(sample.xyz) - centre;
         let square = dot(offset, offset);
         if square < CELL_STEPS * CELL_STEPS {
-            tally = add_tallies(tally, Tally(light_of(sample.w) * weight_at(square), vec4(0u)));
+            let weight = weight_at(square);
+            tally = add_tallies(tally, Tally(light_of(sample.w) * weight, vec4(0u), vec2(intensity_at(index, range) * weight, 0u)));
         }
     }
 }
@@ -113,8 +132,9 @@ fn gather(voxel: u32) {
         let end = allowed_end(range);
         for (var index = range.x + share.lane; index < end; index += share.stride) {
             let sample = sample_at(index, range);
-            let own = select(light_of(sample.w), vec4(lottery(sample), sample.w, 0u, 0u), params.color_filter == RANDOM);
-            tally = merge(tally, Tally(own, vec4(0u)));
+            let intensity = intensity_at(index, range);
+            let own = select(light_of(sample.w), vec4(lottery(sample), sample.w, intensity, 0u), params.color_filter == RANDOM);
+            tally = merge(tally, Tally(own, vec4(0u), vec2(intensity, 0u)));
         }
     }
 }
@@ -127,33 +147,37 @@ fn merge(a: Tally, b: Tally) -> Tally {
 }
 
 fn finish(voxel: u32) {
-    let first = sample_at(samples[voxel].x, samples[voxel]).w;
-    var color = first;
-    if params.color_filter == RANDOM {
-        color = tally.low.y;
-    } else if params.color_filter != FIRST {
-        color = mean_of(tally);
+    let range = samples[voxel];
+    let first = sample_at(range.x, range).w;
+    var filtered = tally.low.yz;
+    if params.color_filter == FIRST {
+        filtered = vec2(first, intensity_at(range.x, range));
+    } else if params.color_filter != RANDOM {
+        filtered = mean_of(tally);
     }
-    voxels[voxel].w = insertBits(first, color, 0u, 24u);
+    voxels[voxel].w = insertBits(first, filtered.x, 0u, 24u);
+    if params.has_intensity != 0u {
+        voxel_intensities[voxel] = filtered.y;
+    }
 }
 
 fn copy_tables(lane: u32) {
-    tables.linear[lane] = color_tables.linear[lane];
-    tables.thresholds[lane] = color_tables.thresholds[lane];
+    tables.linear[lane] = ledger.color_tables.linear[lane];
+    tables.thresholds[lane] = ledger.color_tables.thresholds[lane];
     workgroupBarrier();
 }
 
 @compute @workgroup_size(GROUP_SIZE)
 fn filter_voxels(at: Invocation) {
     copy_tables(at.lane);
-    if item_index(at) >= status.voxel_counts[params.stage] {
+    if item_index(at) >= ledger.status.voxel_counts[params.stage] {
         return;
     }
-    let voxel = status.first_voxels[params.stage] + item_index(at);
+    let voxel = ledger.status.first_voxels[params.stage] + item_index(at);
     share = Share(0u, 1u, FEW_SAMPLES);
     gather(voxel);
     if gave_up {
-        crowded[atomicAdd(&status.crowded_counts[params.stage], 1u)] = voxel;
+        ledger.crowded[atomicAdd(&ledger.status.crowded_counts[params.stage], 1u)] = voxel;
     } else {
         finish(voxel);
     }
@@ -164,13 +188,13 @@ var<workgroup> crowded_count: u32;
 @compute @workgroup_size(GROUP_SIZE)
 fn filter_crowded(at: Invocation) {
     if at.lane == 0u {
-        crowded_count = atomicLoad(&status.crowded_counts[params.stage]);
+        crowded_count = atomicLoad(&ledger.status.crowded_counts[params.stage]);
     }
     if group_index(at) >= workgroupUniformLoad(&crowded_count) {
         return;
     }
     copy_tables(at.lane);
-    let voxel = crowded[group_index(at)];
+    let voxel = ledger.crowded[group_index(at)];
     share = Share(at.lane, GROUP_SIZE, U32_MAX);
     gather(voxel);
     for (var half = GROUP_SIZE / 2u; half > 0u; half /= 2u) {

@@ -2,20 +2,28 @@
 //
 // key_long_points:    one invocation gives one of them word `params.stage` of its key.
 // place_long_points:  one invocation puts one of them, once all are sorted, in its final place.
-// Reads    0 params; 1 unsorted; 2 long_points; 3 status; 5 keys, the sorted first words of all points
-// Writes   4 long_keys; 6 points
+// Reads    0 params; 1 unsorted; 2 long_points; 3 status; 5 unsorted_intensities;
+//          6 keys, the sorted first words of all points
+// Writes   4 long_keys; 7 points; 8 intensities
 
 @group(0) @binding(1) var<storage, read> unsorted: array<vec4u>;
 @group(0) @binding(2) var<storage, read> long_points: array<u32>;
 @group(0) @binding(3) var<storage, read_write> status: Status;
 @group(0) @binding(4) var<storage, read_write> long_keys: array<u32>;
-@group(0) @binding(5) var<storage, read> keys: array<u32>;
-@group(0) @binding(6) var<storage, read_write> points: array<vec4u>;
+@group(0) @binding(5) var<storage, read> unsorted_intensities: array<u32>;
+@group(0) @binding(6) var<storage, read> keys: array<u32>;
+@group(0) @binding(7) var<storage, read_write> points: array<vec4u>;
+@group(0) @binding(8) var<storage, read_write> intensities: array<u32>;
 
 @compute @workgroup_size(GROUP_SIZE)
 fn key_long_points(at: Invocation) {
     let index = item_index(at);
-    if index < atomicLoad(&status.long_count) {
+    if index >= atomicLoad(&status.long_count) {
+        return;
+    }
+    if params.stage == 4u {
+        long_keys[index] = unsorted_intensities[long_points[index]] & 0xffffu;
+    } else {
         long_keys[index] = key_word(unsorted[long_points[index]], params.stage);
     }
 }
@@ -39,4 +47,7 @@ fn place_long_points(at: Invocation) {
         }
     }
     points[starts.x + index - starts.y] = unsorted[long_points[index]];
+    if params.has_intensity != 0u {
+        intensities[starts.x + index - starts.y] = unsorted_intensities[long_points[index]] & 0xffffu;
+    }
 }

@@ -5,6 +5,8 @@ struct BuildParams {
     max_leaf_points: u32,
     voxel_capacity: u32,
     color_filter: u32,
+    has_intensity: u32,
+    guide_count: u32,
     // The level of the octree, or the word of the sort key, that this launch is about.
     stage: u32,
 }
@@ -43,7 +45,7 @@ fn interleave(cell: vec3u) -> u32 {
     return spread.x | (spread.y << 1u) | (spread.z << 2u);
 }
 
-// Words 0 to 2 are the point's 96-bit Morton code, highest first. Word 3 is its colour.
+// Words 0 to 2 are the point's 96-bit Morton code, highest first. Word 3 is its colour, and its intensity comes last.
 fn key_word(point: vec4u, word: u32) -> u32 {
     if word == 3u {
         return point.w;
@@ -55,8 +57,4 @@ fn key_word(point: vec4u, word: u32) -> u32 {
 
 fn octant_of(position: vec3u, level: u32) -> u32 {
     return dot((position << vec3(level)) >> vec3(31u), vec3(1u, 2u, 4u));
-}
-
-fn is_inner(point_count: u32, level: u32) -> bool {
-    return point_count > params.max_leaf_points && level < MAX_DEPTH;
 }

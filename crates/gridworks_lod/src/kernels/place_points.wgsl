@@ -1,7 +1,7 @@
 // place_points: one invocation puts one point in its final place, by ranking it among the few that share
 // the first word of its key. That spares three more sorts. Points of longer runs are listed instead.
-// Reads    0 params; 1 unsorted; 2 keys, sorted; 3 order
-// Writes   4 points; 5 long_points, indices into `unsorted`; 6 status
+// Reads    0 params; 1 unsorted; 2 keys, sorted; 3 order; 7 unsorted_intensities
+// Writes   4 points; 5 long_points, indices into `unsorted`; 6 status; 8 intensities
 
 @group(0) @binding(1) var<storage, read> unsorted: array<vec4u>;
 @group(0) @binding(2) var<storage, read> keys: array<u32>;
@@ -9,17 +9,24 @@
 @group(0) @binding(4) var<storage, read_write> points: array<vec4u>;
 @group(0) @binding(5) var<storage, read_write> long_points: array<u32>;
 @group(0) @binding(6) var<storage, read_write> status: Status;
+@group(0) @binding(7) var<storage, read> unsorted_intensities: array<u32>;
+@group(0) @binding(8) var<storage, read_write> intensities: array<u32>;
 
 const SHORT_RUN: u32 = 128u;
 const WINDOW: u32 = GROUP_SIZE + 2u * SHORT_RUN;
 
 // The rest of the key of the group's own points, and of those on either side that share a run with one.
-var<workgroup> tails: array<vec3u, WINDOW>;
+var<workgroup> tails: array<vec4u, WINDOW>;
 // A bit for each slot of the window at which a run starts.
 var<workgroup> run_starts: array<atomic<u32>, WINDOW / 32u>;
 
-fn tail_of(point: vec4u) -> vec3u {
-    return vec3(key_word(point, 1u), key_word(point, 2u), point.w);
+fn tail_of(source: u32) -> vec4u {
+    let point = unsorted[source];
+    var tail = vec4(key_word(point, 1u), key_word(point, 2u), point.w, 0u);
+    if params.has_intensity != 0u {
+        tail.w = unsorted_intensities[source] & 0xffffu;
+    }
+    return tail;
 }
 
 fn mark_start(slot: u32, index: u32) {
@@ -64,12 +71,12 @@ fn place_points(at: Invocation) {
     var point: vec4u;
     if index < params.point_count {
         point = unsorted[order[index]];
-        tails[slot] = tail_of(point);
+        tails[slot] = tail_of(order[index]);
     }
     let side_index = window_start + side_slot;
     let nearest_own = window_start + clamp(side_slot, SHORT_RUN, SHORT_RUN + GROUP_SIZE - 1u);
     if max(side_index, nearest_own) < params.point_count && keys[side_index] == keys[nearest_own] {
-        tails[side_slot] = tail_of(unsorted[order[side_index]]);
+        tails[side_slot] = tail_of(order[side_index]);
     }
     workgroupBarrier();
     if index >= params.point_count {
@@ -84,9 +91,17 @@ fn place_points(at: Invocation) {
     let own = tails[slot];
     var place = window_start + run.x;
     for (var other = run.x; other < run.y; other++) {
-        let less = tails[other] < own;
-        let same = tails[other] == own;
-        place += u32(less.x | (same.x & (less.y | (same.y & (less.z | (same.z & (other < slot)))))));
+        // The first word nearly always decides.
+        var is_before = tails[other].x < own.x;
+        if tails[other].x == own.x && other != slot {
+            let less = tails[other] < own;
+            let same = tails[other] == own;
+            is_before = less.y | (same.y & (less.z | (same.z & (less.w | (same.w & (other < slot))))));
+        }
+        place += u32(is_before);
     }
     points[place] = point;
+    if params.has_intensity != 0u {
+        intensities[place] = own.w;
+    }
 }

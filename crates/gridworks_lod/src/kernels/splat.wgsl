@@ -1,5 +1,5 @@
 // splat: one invocation offers one point or voxel to the pixels that it covers.
-// Reads    0 params; 1 frame; 2 draws, in the order of their workgroups; 3 samples
+// Reads    0 params; 1 frame; 2 draws, in the order of their workgroups; 3 samples; 5 intensities; 6 palettes
 // Writes   4 pixels, through `keep`
 //
 // A splat is a disc that bulges towards the camera. Overlapping ones then meet halfway, as Voronoi
@@ -13,17 +13,25 @@ struct SplatParams {
 
 struct Draw {
     clip_from_node: mat4x4f,
+    // All 0 without a clipping box.
+    box_from_node: mat4x4f,
+    // From a position in the node, or from an intensity in x, to a place in the palette.
+    shade_terms: vec4f,
     corner: vec3u,
     splat_width: f32,
     first_sample: u32,
     sample_end: u32,
     first_group: u32,
-    padding: u32,
+    first_color: u32,
+    source: u32,
+    padding: array<u32, 3>,
 }
 
 @group(0) @binding(0) var<uniform> params: SplatParams;
 @group(0) @binding(2) var<storage, read> draws: array<Draw>;
 @group(0) @binding(3) var<storage, read> samples: array<vec4u>;
+@group(0) @binding(5) var<storage, read> intensities: array<u32>;
+@group(0) @binding(6) var<storage, read> palettes: array<u32>;
 
 // In pixels. The least always reaches a pixel's centre; the most bounds the work of an invocation.
 const MIN_RADIUS: f32 = 0.71;
@@ -41,6 +49,18 @@ fn draw_of(group: u32) -> u32 {
     return low;
 }
 
+fn color_of(draw: Draw, index: u32, in_node: vec4f) -> u32 {
+    var shade = dot(draw.shade_terms, in_node);
+    if draw.source == OWN {
+        return samples[index].w;
+    } else if draw.source == CLASS {
+        shade = f32(samples[index].w >> 24u);
+    } else if draw.source == INTENSITY {
+        shade = draw.shade_terms.x * f32(intensities[index]) + draw.shade_terms.w;
+    }
+    return palettes[draw.first_color + u32(clamp(shade, 0.0, 255.0))];
+}
+
 @compute @workgroup_size(GROUP_SIZE)
 fn splat(at: Invocation) {
     let draw = draws[draw_of(group_index(at))];
@@ -48,11 +68,12 @@ fn splat(at: Invocation) {
     if index >= draw.sample_end {
         return;
     }
-    let sample = samples[index];
-    let clip = draw.clip_from_node * vec4(vec3f(sample.xyz - draw.corner), 1.0);
-    if !(clip.z > 0.0 && clip.z <= clip.w) {
+    let in_node = vec4(vec3f(samples[index].xyz - draw.corner), 1.0);
+    let clip = draw.clip_from_node * in_node;
+    if !(clip.z > 0.0 && clip.z <= clip.w && all(abs((draw.box_from_node * in_node).xyz) <= vec3(0.5))) {
         return;
     }
+    let color = color_of(draw, index, in_node);
     let size = vec2f(frame.size);
     let centre = (clip.xy / clip.w * vec2(0.5, -0.5) + 0.5) * size;
     let unit_pixels = frame.pixels_per_unit / clip.w;
@@ -70,7 +91,7 @@ fn splat(at: Invocation) {
             let offset = (vec2f(vec2(x, y)) + 0.5 - centre) / radius;
             let depth = mix(depths.x, depths.y, dot(offset, offset));
             if dot(offset, offset) <= 1.0 && depth > 0.0 {
-                keep(y * frame.size.x + x, bitcast<u32>(depth), sample.w);
+                keep(y * frame.size.x + x, bitcast<u32>(depth), color);
             }
         }
     }

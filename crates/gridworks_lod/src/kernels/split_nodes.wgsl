@@ -1,10 +1,27 @@
 // split_nodes: one invocation finds the points in one octant of one node at level `params.stage`.
-// Reads    0 params; 1 points, sorted
+// Reads    0 params; 1 points, sorted; 4 guides
 // Writes   2 nodes, level by level but otherwise in no fixed order; 3 status
 
 @group(0) @binding(1) var<storage, read> points: array<vec4u>;
 @group(0) @binding(2) var<storage, read_write> nodes: array<NodeRecord>;
 @group(0) @binding(3) var<storage, read_write> status: Status;
+@group(0) @binding(4) var<storage, read> guides: array<array<u32, 8>>;
+
+fn is_inner(range: vec2u) -> bool {
+    if params.guide_count != 0u {
+        let position = points[range.x].xyz;
+        var guide = 0u;
+        var is_guided = true;
+        for (var level = 0u; level < params.stage && is_guided; level++) {
+            guide = guides[guide][octant_of(position, level)];
+            is_guided = guide != FREE && guide != KEPT;
+        }
+        if is_guided || guide == KEPT {
+            return is_guided;
+        }
+    }
+    return range.y - range.x > params.max_leaf_points;
+}
 
 // The first point of the range in this octant or a later one, and the same for the next octant.
 fn octant_range(range: vec2u, octant: u32) -> vec2u {
@@ -39,7 +56,7 @@ fn split_nodes(at: Invocation) {
     }
 
     var child = 0u;
-    if is_inner(range.y - range.x, params.stage) {
+    if is_inner(range) {
         let own = octant_range(range, octant);
         if own.x < own.y {
             child = node_end + atomicAdd(&status.child_counts[params.stage], 1u);

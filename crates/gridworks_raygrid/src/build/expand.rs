@@ -128,7 +128,7 @@ impl<D: Device> GpuExpander<D> {
     pub fn build(&self, mesh: TriangleMesh, settings: &GridSettings) -> Result<RayGrid, RayGridError> {
         let mut grid = RayGrid::build_unexpanded(mesh, settings)?;
         match self.expanded_cells(&grid, settings) {
-            Err(gridworks_gpu::GpuError::TooLarge { .. }) => on_cpu(&mut grid, settings),
+            Err(error) if error.is_too_small() => on_cpu(&mut grid, settings),
             cells => grid.parts.cells = cells?,
         }
         Ok(grid)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The ends of the free ranges, by their starts. No two touch.
-pub(super) struct Pool(BTreeMap<u32, u32>);
+pub(crate) struct Pool(BTreeMap<u32, u32>);
 
 impl Pool {
     pub fn new(capacity: u32) -> Self {
