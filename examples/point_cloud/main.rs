@@ -46,19 +46,17 @@ fn main() -> AppExit {
     app.add_plugins(VoxelLodPlugin)
         .insert_resource(common::DARK)
         .insert_resource(arguments.clone())
-        .add_systems(Startup, spawn)
-        .add_systems(Update, (frame_camera, apply_choices, report_progress))
-        .add_systems(EguiPrimaryContextPass, show_panel);
+        .add_systems(Startup, |mut commands: Commands| _ = commands.spawn((Camera3d::default(), Msaa::Off)))
+        .add_systems(Update, (spawn_cloud.run_if(flight::has_warmed_up), frame_camera, apply_choices, report_progress));
     match arguments.fly {
         Some(seconds) => flight::add(&mut app, seconds),
-        None => _ = app.add_systems(Update, pick_under_cursor),
+        None => _ = app.add_systems(Update, pick_under_cursor).add_systems(EguiPrimaryContextPass, show_panel),
     }
     app.run()
 }
 
-fn spawn(mut commands: Commands, arguments: Res<Arguments>, assets: Res<AssetServer>) -> Result {
+fn spawn_cloud(mut commands: Commands, arguments: Res<Arguments>, assets: Res<AssetServer>) -> Result {
     commands.spawn((VoxelCloud(assets.load(std::path::absolute(&arguments.file)?)), CloudStyle::default()));
-    commands.spawn(Camera3d::default());
     Ok(())
 }
 

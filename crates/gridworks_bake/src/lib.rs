@@ -12,6 +12,10 @@ pub mod volume;
 
 use gridworks_formats::{Cause, File, FileError};
 use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
+
+const FLUSH_PERIOD: Duration = Duration::from_millis(50);
 
 /// Reads a recipe. An optional field needs no `Some`, and an error gives its line and column.
 pub fn read_recipe<T: serde::de::DeserializeOwned>(file: &File) -> Result<T, FileError> {
@@ -39,12 +43,30 @@ pub fn write_whole<T>(path: &Path, write: impl FnOnce(&mut std::fs::File) -> Res
         let mut builder = tempfile::Builder::new();
         let named = builder.prefix(path.file_name().unwrap_or_default()).suffix(".partial");
         let mut file = named.make_in(folder_of(path), |path| std::fs::File::create_new(path))?;
-        let result = write(file.as_file_mut())?;
+        let result = while_flushing(file.as_file().try_clone()?, || write(file.as_file_mut()))?;
         file.as_file().sync_all()?;
         file.persist(path).map_err(|error| error.error)?;
         Ok(result)
     };
     attempt().map_err(|cause| FileError::blaming(path, cause))
+}
+
+/// Keeps the disk busy while `work` runs. A large file would otherwise wait for it all at the end.
+fn while_flushing<T>(file: std::fs::File, work: impl FnOnce() -> Result<T, Cause>) -> Result<T, Cause> {
+    let (working, finished) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        let flusher = scope.spawn(move || {
+            while finished.recv_timeout(FLUSH_PERIOD) == Err(mpsc::RecvTimeoutError::Timeout) {
+                file.sync_data()?;
+            }
+            Ok::<_, std::io::Error>(())
+        });
+        let result = work();
+        drop(working);
+        // A system may report a failed write to one flush only.
+        flusher.join().unwrap_or(Ok(()))?;
+        result
+    })
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -2,21 +2,22 @@
 
 use crate::color::{CELL_STEPS, Sums, lottery};
 use crate::{Filter, GRID_LEVELS, Point, SampleSlice, Samples};
+use glam::{Vec4, Vec4Swizzles};
 use std::cell::RefCell;
 
 const GRID_SIDE: u32 = 1 << GRID_LEVELS;
 /// The grid has a border of empty cells, so that no neighbour needs a check. Its sides are no power of
 /// two, which would put the cells of a column in one set of the cache.
 const PADDED_SIDE: usize = GRID_SIDE as usize + 2;
-/// Samples that fall on an empty cell go to one of these sums, which spares a branch that no CPU could predict.
-const SPARE_SUMS: usize = 8;
+/// Samples are matched with their voxels this many at a time.
+const BLOCK: usize = 64;
 
 thread_local! {
     static SCRATCH: RefCell<Scratch> = RefCell::new(Scratch { numbers: vec![0; PADDED_SIDE.pow(3)], sums: Vec::new() });
 }
 
 struct Scratch {
-    /// For each cell, the index of its sums, or 0. All 0 between nodes.
+    /// For each cell, one more than the index of its voxel, or 0. All 0 between nodes.
     numbers: Vec<u32>,
     sums: Vec<Sums>,
 }
@@ -92,22 +93,32 @@ impl Scratch {
             let [x, y, z] = steps.map(|along| ((along + CELL_STEPS / 2) / CELL_STEPS) as usize);
             (x + PADDED_SIDE * (y + PADDED_SIDE * z), steps.map(|along| (along + CELL_STEPS / 2) % CELL_STEPS))
         };
-        voxels.iter().zip(SPARE_SUMS as u32..).for_each(|(voxel, number)| numbers[place(voxel).0] = number);
+        voxels.iter().zip(1..).for_each(|(voxel, number)| numbers[place(voxel).0] = number);
         sums.clear();
-        sums.resize(SPARE_SUMS + voxels.len(), Sums::default());
+        sums.resize(voxels.len(), Sums::default());
 
+        // About two of a sample's 8 centres take any of it. Those are listed without a branch, which no CPU could predict.
+        let (mut lights, mut shares) = ([[0; 4]; BLOCK], [(0, 0, 0); 8 * BLOCK]);
         for samples in children {
-            for (index, sample) in samples.iter().enumerate() {
-                let (slot, past) = place(sample);
-                let (own, weights) = (Sums::of(sample, samples.intensity(index)), corner_weights(past));
-                let around = &numbers[slot..=slot + 1 + PADDED_SIDE + PADDED_SIDE * PADDED_SIDE];
-                for (corner, weight) in weights.into_iter().enumerate() {
-                    let number = around[(corner & 1) + PADDED_SIDE * ((corner >> 1 & 1) + PADDED_SIDE * (corner >> 2))];
-                    sums[(number as usize).max(corner)].add(own, weight);
+            for (block, first) in samples.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
+                let mut share_count = 0;
+                for (index, sample) in block.iter().enumerate() {
+                    let (slot, past) = place(sample);
+                    lights[index] = Sums::of(sample, samples.intensity(first + index));
+                    let around = &numbers[slot..slot + 2 + PADDED_SIDE + PADDED_SIDE * PADDED_SIDE];
+                    for (corner, weight) in corner_weights(past).into_iter().enumerate() {
+                        let number =
+                            around[(corner & 1) + PADDED_SIDE * ((corner >> 1 & 1) + PADDED_SIDE * (corner >> 2))];
+                        shares[share_count % (8 * BLOCK)] = (number, weight as u16, index as u16);
+                        share_count += usize::from(number.min(weight) != 0);
+                    }
+                }
+                for &(number, weight, index) in &shares[..share_count] {
+                    sums[number as usize - 1].add(lights[usize::from(index) % BLOCK], weight.into());
                 }
             }
         }
-        for (index, (voxel, sums)) in voxels.records.iter_mut().zip(&sums[SPARE_SUMS..]).enumerate() {
+        for (index, (voxel, sums)) in voxels.records.iter_mut().zip(&*sums).enumerate() {
             numbers[place(voxel).0] = 0;
             let (rgb, intensity) = sums.mean();
             *voxel = Point::new(voxel.position, rgb, voxel.class());
@@ -121,11 +132,11 @@ fn corner_weights(past: [u32; 3]) -> [u32; 8] {
     const CELL: f32 = CELL_STEPS as f32;
     // Added to a root, it leaves 11 bits of fraction: enough that none below `CELL` rounds up to a whole number.
     const SHIFTER: f32 = 4096.0;
-    let [x, y, z] = past.map(|along| [along as f32, CELL - along as f32].map(|offset| offset * offset));
-    std::array::from_fn(|corner| {
-        let root = (x[corner & 1] + y[corner >> 1 & 1] + z[corner >> 2]).sqrt() + SHIFTER;
-        CELL_STEPS.saturating_sub(root.to_bits() >> 11 & 0x7ff)
-    })
+    let [x, y, z] =
+        past.map(|along| along as i32 as f32 - Vec4::new(0.0, CELL, 0.0, CELL)).map(|offset| offset * offset);
+    let flat = x + y.xxyy();
+    let roots = [z.xxxx(), z.yyyy()].map(|z| (flat + z).min(Vec4::splat(CELL * CELL)).sqrt() + SHIFTER);
+    bytemuck::cast::<_, [u32; 8]>(roots).map(|bits| CELL_STEPS - (bits >> 11 & 0x7ff))
 }
 
 #[test]

@@ -6,11 +6,11 @@ use gridworks_lod::draw::*;
 use gridworks_lod::*;
 
 /// Two sheets of 40,000 points, at z = 0.25 and z = 0.75 of the unit cube.
-fn sheets() -> Octree {
+fn sheets(max_leaf_points: u32) -> Octree {
     let at = |i: u32| DVec3::new(Stream(1).unit(i), Stream(2).unit(i), 0.25 + 0.5 * f64::from(i % 2));
     let records = (0..80_000).map(|i| Point { position: RootCube::default().fractions(at(i)), color: i }).collect();
     let samples = Samples { records, intensities: (0..80_000).map(|i| (i % 999) as u16).collect() };
-    Octree::build(samples, BuildSettings { max_leaf_points: 500, ..Default::default() }).unwrap()
+    Octree::build(samples, BuildSettings { max_leaf_points, ..Default::default() }).unwrap()
 }
 
 /// The pick, and how many samples it read.
@@ -33,7 +33,7 @@ fn pick(octree: &Octree, placement: &Placement, ray: PickRay) -> (Option<Picked>
 
 #[test]
 fn a_wide_ray_picks_what_a_search_of_every_point_does() {
-    let octree = sheets();
+    let octree = sheets(500);
     let turn = DMat4::from_scale_rotation_translation(
         DVec3::new(-30.0, 20.0, 10.0),
         DQuat::from_rotation_y(0.7),
@@ -65,7 +65,7 @@ fn a_wide_ray_picks_what_a_search_of_every_point_does() {
 
 #[test]
 fn a_thin_ray_stops_at_the_first_surface_that_is_shown() {
-    let (mut octree, matrix) = (sheets(), RootCube::default().own_from_fractions());
+    let (mut octree, matrix) = (sheets(5000), RootCube::default().own_from_fractions());
     let far_half = DMat4::from_translation(DVec3::new(-0.5, -0.5, -1.0)) * matrix;
     let depths = |octree: &Octree, box_from_fractions| -> Vec<_> {
         let ray = |i: u32| PickRay {
