@@ -7,7 +7,7 @@ pub mod capture;
 use bevy::camera_controller::free_camera::{FreeCamera, FreeCameraPlugin};
 use bevy::prelude::*;
 use bevy::render::renderer::RenderAdapterInfo;
-use bevy_egui::{EguiContexts, EguiPlugin, egui};
+use bevy_egui::{EguiContexts, EguiPlugin, EguiPrimaryContextPass, egui};
 use bevy_gridworks::prelude::*;
 use std::path::PathBuf;
 
@@ -44,7 +44,7 @@ pub fn new_app(output: &Output, assets: AssetPlugin) -> App {
         app.add_plugins((engine.set(WindowPlugin { primary_window: Some(window), ..default() }), FreeCameraPlugin));
     }
     app.insert_resource(output.clone()).init_resource::<Faults>().add_systems(Update, collect_faults);
-    app.add_plugins((EguiPlugin::default(), capture::plugin));
+    app.add_plugins((EguiPlugin::default(), capture::plugin)).init_schedule(EguiPrimaryContextPass);
     app
 }
 
@@ -90,6 +90,7 @@ pub struct Panel<'w, 's> {
     pub contexts: EguiContexts<'w, 's>,
     faults: Res<'w, Faults>,
     adapter: Res<'w, RenderAdapterInfo>,
+    flying: Query<'w, 's, (), With<FreeCamera>>,
 }
 
 impl Panel<'_, '_> {
@@ -105,7 +106,9 @@ impl Panel<'_, '_> {
             }
             ui.separator();
             ui.label(&self.adapter.name);
-            ui.label("Right mouse button: look. W A S D Q E: fly.");
+            if !self.flying.is_empty() {
+                ui.label("Right mouse button: look. W A S D Q E: fly.");
+            }
         });
     }
 }

@@ -4,13 +4,13 @@ use bevy::prelude::*;
 use bevy_gridworks::data::random::Stream;
 use bevy_gridworks::prelude::*;
 
-fn sorted(pairs: impl Iterator<Item = (Entity, Entity)>) -> Vec<(Entity, Entity)> {
+pub fn sorted(pairs: impl Iterator<Item = (Entity, Entity)>) -> Vec<(Entity, Entity)> {
     let mut pairs: Vec<_> = pairs.map(|(a, b)| (a.min(b), a.max(b))).collect();
     pairs.sort();
     pairs
 }
 
-fn pairs_from_now(game: &mut Game) -> Vec<(Entity, Entity)> {
+pub fn pairs_from_now(game: &mut Game) -> Vec<(Entity, Entity)> {
     let now = Some(game.world().resource::<FrameCount>().0);
     game.until(|world| {
         Some(world.resource::<Overlaps>())

@@ -51,7 +51,7 @@ impl Game {
         let mut app = App::new();
         let collect =
             |mut new: MessageReader<GridworksError>, mut all: ResMut<Errors>| all.0.extend(new.read().cloned());
-        app.add_plugins(plugins).init_resource::<Errors>().add_systems(Last, collect);
+        app.add_plugins(plugins).add_message::<GridworksError>().init_resource::<Errors>().add_systems(Last, collect);
         while app.plugins_state() == bevy::app::PluginsState::Adding {
             std::thread::yield_now();
         }

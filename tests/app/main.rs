@@ -1,6 +1,8 @@
 //! Drives each plugin through real frames. It is one binary, because every binary links the engine.
 
+mod avian;
 mod broadphase;
+mod broadphase_bodies;
 mod flood;
 mod harness;
 mod lod;

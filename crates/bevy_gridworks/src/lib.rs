@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | `VoxelLodPlugin`, `lod` | `VoxelCloud`, `LiveCloud`, `CloudPick` | the picture; `VoxelCloudInfo`, `PickedPoint` |
 //! | `VolumePlugin`, `volume` | `VoxelVolume` | lit meshes; `VolumeVoxels` |
-//! | `BroadphasePlugin`, `broadphase` | `BroadphaseBox` | `Overlaps` |
+//! | `BroadphasePlugin`, `broadphase` | `BroadphaseBox` | `Overlaps`, `OverlapStarted`, `BroadphaseQuery` |
 //! | `FloodPlugin`, `flood` | `DistanceField` | `DistanceFieldImages` |
 //! | `RayGridPlugin`, `raygrid` | `RayTarget`, `RayBatch` | `RayGridCast`, `RayHits` |
 //!
@@ -50,7 +50,10 @@ use bevy::app::{PluginGroup, PluginGroupBuilder};
 /// What most apps need.
 pub mod prelude {
     #[cfg(feature = "broadphase")]
-    pub use crate::broadphase::{BroadphaseBox, BroadphasePlugin, BroadphaseSettings, BroadphaseSystems, Overlaps};
+    pub use crate::broadphase::{
+        BroadphaseBox, BroadphasePlugin, BroadphaseQuery, BroadphaseSettings, BroadphaseSweep, BroadphaseSystems,
+        OverlapEnded, OverlapStarted, Overlaps,
+    };
     #[cfg(feature = "flood")]
     pub use crate::flood::{
         DistanceField, DistanceFieldImages, DistanceFieldValues, FieldSite, FieldSites, FloodPlugin, FloodSettings,

@@ -2,14 +2,15 @@
 
 use crate::Salt;
 use crate::measure::{Timer, Workload, checksum};
-use gridworks_broadphase::{Aabb, Found, GpuBroadphase, find_pairs};
+use gridworks_broadphase::{Aabb, Bodies, Found, GpuBodies, GpuBroadphase, Index, Traits};
 use gridworks_formats::Cause;
-use gridworks_gpu::{Buffer, Device};
+use gridworks_gpu::Device;
 use serde_json::{Value, json};
+use std::cell::RefCell;
 
 const MAX_PAIRS: u32 = 1 << 27;
 
-pub struct Boxes(Vec<Aabb>);
+pub struct Boxes(pub Bodies, RefCell<Index>);
 
 impl Boxes {
     pub fn named(name: &str, salt: Salt) -> Option<Self> {
@@ -22,7 +23,8 @@ impl Boxes {
             };
             (0..count).map(aabb).collect()
         };
-        Some(Self(match name {
+        let mut traits = Vec::new();
+        let boxes = match name {
             "cloud-10k" => scatter(10_000, [28; 3]),
             "cloud-100k" => scatter(100_000, [60; 3]),
             "cloud-1m" => scatter(1_000_000, [128; 3]),
@@ -43,8 +45,41 @@ impl Boxes {
                 let corners = (0..1_000_000).map(|i| [i % 100, i / 100 % 100, i / 10_000].map(|along| along as f32));
                 corners.map(|min| Aabb { min, max: min.map(|along| along + 1.0) }).collect()
             }
+            "far-1m" => {
+                let mut boxes = scatter(1_000_000, [128; 3]);
+                boxes.iter_mut().step_by(10).for_each(|aabb| {
+                    *aabb = Aabb { min: aabb.min.map(|low| low * 1e10), max: aabb.min.map(|low| low * 1e10) }
+                });
+                boxes[1] = Aabb { min: [f32::NEG_INFINITY; 3], max: [f32::INFINITY, 1.0, f32::INFINITY] };
+                boxes
+            }
+            "sand-1m" => {
+                let grain =
+                    |Aabb { min, max }| Aabb { min: min.map(|low| low / 128.0), max: max.map(|high| high / 128.0) };
+                scatter(600_000, [108; 3]).into_iter().map(grain).chain(scatter(400_000, [96; 3])).collect()
+            }
+            "rods-1m" => {
+                let mut boxes = scatter(1_000_000, [256; 3]);
+                boxes.iter_mut().zip((0..3).cycle()).for_each(|(aabb, axis)| aabb.max[axis] += 7.0);
+                boxes
+            }
+            "tiles-1m" => {
+                let corners = (0..1_000_000).map(|i| [(i % 1000) as f32, -0.5, (i / 1000) as f32]);
+                traits = vec![Traits { is_static: 1, ..Traits::PLAIN }; 1_000_000];
+                let tiles = corners.map(|min| Aabb { min, max: min.map(|along| along + 1.0) });
+                tiles.chain(scatter(10_000, [1000, 2, 1000])).collect()
+            }
+            "spheres-1m" => {
+                let boxes = scatter(1_000_000, [128; 3]);
+                traits = boxes
+                    .iter()
+                    .map(|aabb| Traits { radius: (aabb.max[0] - aabb.min[0]) / 2.0, ..Traits::PLAIN })
+                    .collect();
+                boxes.into_iter().map(|Aabb { min, .. }| Aabb { min, max: min }).collect()
+            }
             _ => return None,
-        }))
+        };
+        Some(Self(Bodies { boxes, traits }, RefCell::default()))
     }
 }
 
@@ -52,13 +87,15 @@ impl Workload for Boxes {
     type Output = Found;
 
     fn on_cpu(&self) -> Result<Found, Cause> {
-        Ok(find_pairs(&self.0, MAX_PAIRS)?)
+        let mut index = self.1.borrow_mut();
+        index.build(&self.0)?;
+        Ok(index.find_pairs(&self.0, MAX_PAIRS)?)
     }
 
     fn on_gpu<D: Device>(&self, device: &D, timer: &mut Timer) -> Result<Found, Cause> {
-        let (mut job, boxes) = (GpuBroadphase::new(device)?, Buffer::from_slice(device, "bench.boxes", &self.0)?);
+        let (mut job, boxes) = (GpuBroadphase::new(device)?, GpuBodies::new(device, &self.0)?);
         loop {
-            timer.on_gpu(device, |recorder| Ok(job.record(recorder, &boxes, self.0.len(), MAX_PAIRS)?))?;
+            timer.on_gpu(device, |recorder| Ok(job.record(recorder, &boxes.input(), MAX_PAIRS)?))?;
             if let Some(found) = job.read_pairs(MAX_PAIRS)? {
                 return Ok(found);
             }

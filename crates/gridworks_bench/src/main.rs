@@ -5,6 +5,7 @@ mod fields;
 mod heap;
 mod live;
 mod measure;
+mod peers;
 mod rays;
 mod survey;
 mod terrain;
@@ -22,7 +23,8 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
-    /// cloud-10k, cloud-100k, cloud-1m, cloud-10m, ground-1m, mixed-1m, stack-1m, terrain-N, city-N,
+    /// cloud-10k, cloud-100k, cloud-1m, cloud-10m, ground-1m, mixed-1m, stack-1m, far-1m, sand-1m, rods-1m,
+    /// tiles-1m, spheres-1m, terrain-N, city-N,
     /// jump-1080p, jump-sparse, jump-N, hills-N, mesh:FILE, or for N million points, bake-N and append-N.
     #[arg(required = true)]
     workloads: Vec<String>,
@@ -40,6 +42,9 @@ struct Arguments {
     /// On wgpu, also times each kernel, which adds to the total.
     #[arg(long)]
     profile: bool,
+    /// Also times parry3d and obvhs on each workload of boxes.
+    #[arg(long)]
+    peers: bool,
     /// Where bake-N works, at about 55 bytes a point, and leaves its survey.vlod.
     #[arg(long, value_name = "FOLDER")]
     keep: Option<std::path::PathBuf>,
@@ -89,26 +94,36 @@ fn run_all(arguments: &Arguments, device: Option<impl Device>) -> Result<(), Cau
     let adapter = device.as_ref().map_or_else(|| format!("{} threads", rayon::current_num_threads()), Device::name);
     for name in &arguments.workloads {
         heap::set_baseline();
-        let Measured { ms, wall_ms, bytes, answer, kernels } =
-            run(name, arguments, device.as_ref()).map_err(|error| format!("{name}: {error}"))?;
-        if arguments.json {
-            let backend = format!("{:?}", arguments.backend).to_lowercase();
-            let line = json!({
-                "workload": name, "backend": backend, "adapter": adapter,
-                "ms": ms, "wall_ms": wall_ms, "bytes": bytes, "answer": answer,
-            });
-            println!("{line}");
-        } else {
-            println!(
-                "{name}: {ms:.3} ms, {wall_ms:.3} by the clock, {:.1} MB on {adapter}; {answer}",
-                bytes as f64 / 1e6
-            );
-        }
-        for (label, (count, ms)) in kernels {
-            eprintln!("  {ms:8.3} ms  {count:3} x {label}");
+        let measured = run(name, arguments, device.as_ref()).map_err(|error| format!("{name}: {error}"))?;
+        print(name, &format!("{:?}", arguments.backend).to_lowercase(), &adapter, measured, arguments.json);
+        if let Some(boxes) = arguments.peers.then(|| boxes::Boxes::named(name, Salt(arguments.salt))).flatten() {
+            for (peer, measured) in peers::measure(&boxes, arguments.runs)? {
+                print(name, "cpu", peer, measured, arguments.json);
+            }
         }
     }
     Ok(())
+}
+
+fn print(
+    name: &str,
+    backend: &str,
+    adapter: &str,
+    Measured { ms, wall_ms, bytes, answer, kernels }: Measured,
+    as_json: bool,
+) {
+    if as_json {
+        let line = json!({
+            "workload": name, "backend": backend, "adapter": adapter,
+            "ms": ms, "wall_ms": wall_ms, "bytes": bytes, "answer": answer,
+        });
+        println!("{line}");
+    } else {
+        println!("{name}: {ms:.3} ms, {wall_ms:.3} by the clock, {:.1} MB on {adapter}; {answer}", bytes as f64 / 1e6);
+    }
+    for (label, (count, ms)) in kernels {
+        eprintln!("  {ms:8.3} ms  {count:3} x {label}");
+    }
 }
 
 fn run(name: &str, arguments: &Arguments, device: Option<&impl Device>) -> Result<Measured, Cause> {

@@ -38,7 +38,7 @@ pub trait Workload {
     }
 
     fn measure(&self, device: Option<&impl Device>, runs: u32) -> Result<Measured, Cause> {
-        let mut timer = Timer { runs, timings: Vec::new() };
+        let mut timer = Timer::new(runs);
         let (output, peak_bytes) = match device.map(Device::for_job) {
             Some(device) => (self.on_gpu(&device, &mut timer)?, device.memory().peak_bytes()),
             None => {
@@ -62,6 +62,10 @@ impl From<Vec<Timing>> for Timer {
 }
 
 impl Timer {
+    pub fn new(runs: u32) -> Self {
+        Self { runs, timings: Vec::new() }
+    }
+
     pub fn measured(&self, bytes: u64, answer: Value) -> Measured {
         let mut kernels = BTreeMap::<_, (u32, f64)>::new();
         for &(label, ms) in self.timings.last().iter().flat_map(|timing| &timing.launches) {
@@ -86,7 +90,7 @@ impl Timer {
         Ok(())
     }
 
-    fn on_cpu<T>(&mut self, job: impl Fn() -> Result<T, Cause>) -> Result<T, Cause> {
+    pub fn on_cpu<T>(&mut self, mut job: impl FnMut() -> Result<T, Cause>) -> Result<T, Cause> {
         job()?;
         loop {
             let start = Instant::now();

@@ -1,25 +1,51 @@
 //! The broad phase's buffers and the order of its kernels, for every GPU back end.
 
-use crate::grid::{CELL_REACH, Grid, SLABS_PER_CELL, bucket_count};
+use crate::grid::{Grid, MAX_FINER_LEVELS, MAX_WRAPS, SAMPLE_TRIES, SLABS_PER_CELL, STATIC_TIER, bucket_count};
+use crate::index::Entry;
 use crate::types::checked_box_count;
-use crate::{Aabb, BroadphaseError, Found, InvalidBoxes, Pair};
+use crate::{BroadphaseError, Found, InvalidBoxes, MAX_RADIUS, Pair, Traits};
 use bytemuck::{Pod, Zeroable};
-use gridworks_gpu::{Buffer, Count, Device, KernelSource, Recorder, Scan, constants};
+use gridworks_gpu::{Buffer, Count, Device, GpuError, KernelSource, Landed, Readback, Recorder, Scan, constants};
+use gridworks_gpu::{WgpuDevice, WgpuRecorder};
 use std::mem::offset_of;
 
-const CONSTANTS: &[(&str, u32)] = constants![CELL_REACH, SLABS_PER_CELL];
-const GRID: &str = include_str!("kernels/grid.wgsl");
-const SWEEPS: &[&str] = &[GRID, include_str!("kernels/sweep.wgsl")];
+const MAX_RADIUS_BITS: u32 = MAX_RADIUS.to_bits();
 
-const CHOOSE_GRID: KernelSource =
-    KernelSource::new("gridworks.broadphase.choose_grid", CONSTANTS, &[GRID, include_str!("kernels/choose_grid.wgsl")]);
-const COUNT_BOXES: KernelSource =
-    KernelSource::new("gridworks.broadphase.count_boxes", CONSTANTS, &[GRID, include_str!("kernels/count_boxes.wgsl")]);
-const PLACE_BOXES: KernelSource =
-    KernelSource::new("gridworks.broadphase.place_boxes", CONSTANTS, &[GRID, include_str!("kernels/place_boxes.wgsl")]);
-const SWEEP: KernelSource = KernelSource::new("gridworks.broadphase.sweep", CONSTANTS, SWEEPS);
-const SWEEP_CROWDED: KernelSource =
-    KernelSource::new("gridworks.broadphase.sweep_crowded", CONSTANTS, SWEEPS).per_group(1);
+/// The sweeps come with and without their filter, whose registers would slow plain boxes.
+macro_rules! kernel {
+    ($name:literal, $file:literal, filters: $filters:literal) => {{
+        const FILTERS: u32 = $filters as u32;
+        KernelSource::new(
+            concat!("gridworks.broadphase.", $name),
+            constants![
+                SLABS_PER_CELL,
+                STATIC_TIER,
+                MAX_FINER_LEVELS,
+                SAMPLE_TRIES,
+                MAX_WRAPS,
+                MAX_RADIUS_BITS,
+                FILTERS
+            ],
+            &[
+                include_str!("kernels/grid.wgsl"),
+                include_str!("kernels/bodies.wgsl"),
+                include_str!(concat!("kernels/", $file)),
+            ],
+        )
+    }};
+}
+
+const CHOOSE_GRID: KernelSource = kernel!("choose_grid", "choose_grid.wgsl", filters: false);
+const COUNT_BOXES: KernelSource = kernel!("count_boxes", "count_boxes.wgsl", filters: false);
+const PLACE_BOXES: KernelSource = kernel!("place_boxes", "place_boxes.wgsl", filters: false);
+const SWEEP: KernelSource = kernel!("sweep", "sweep.wgsl", filters: false);
+const SWEEP_FILTERED: KernelSource = kernel!("sweep", "sweep.wgsl", filters: true);
+const SWEEP_CROWDED: KernelSource = kernel!("sweep_crowded", "sweep.wgsl", filters: true).per_group(1);
+const SUMMARIZE: KernelSource = KernelSource::new(
+    "gridworks.broadphase.summarize",
+    constants![SLABS_PER_CELL, STATIC_TIER],
+    &[include_str!("kernels/grid.wgsl"), include_str!("kernels/summarize.wgsl")],
+);
 
 const FIRST_PAIR_CAPACITY: usize = 1024;
 
@@ -30,15 +56,43 @@ struct SweepParams {
     bucket_count: u32,
     pair_capacity: u32,
     max_pairs: u32,
+    has_traits: u32,
 }
 
+/// Bodies in a GPU's buffers, which must be large enough. [`GpuBodies`](crate::GpuBodies) keeps such.
+pub struct GpuInput<'a, D: Device> {
+    /// An [`Aabb`](crate::Aabb) for each.
+    pub boxes: &'a D::Storage,
+    /// [`Traits`] for each, unless all are plain.
+    pub traits: Option<&'a D::Storage>,
+    /// How many there are.
+    pub count: usize,
+}
+
+/// Buffers of the caller's, for pairs that stay on the GPU.
+pub struct GpuOutput<'a, D: Device> {
+    /// Takes a [`Pair`] each, in no fixed order.
+    pub pairs: &'a D::Storage,
+    /// How many fit.
+    pub pair_capacity: u32,
+    /// Takes a [`PairSummary`].
+    pub summary: &'a D::Storage,
+}
+
+/// What the caller's own passes need to know of a search. In WGSL it is seven `u32`.
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Entry {
-    min: [i32; 3],
-    id: u32,
-    max: [i32; 3],
-    tag: u32,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+pub struct PairSummary {
+    /// An indirect dispatch of an invocation for each pair, in workgroups of 256, folded into x and y.
+    pub groups: [u32; 3],
+    /// How many pairs the buffer holds.
+    pub pair_count: u32,
+    /// How many there are. Past the limit on pairs it is `u32::MAX`, and the buffer holds none.
+    pub needed_count: u32,
+    /// 1 if the buffer holds them all, and otherwise 0.
+    pub is_whole: u32,
+    /// How many bodies were not valid.
+    pub invalid_count: u32,
 }
 
 /// What a search left on the GPU beside its pairs.
@@ -51,7 +105,7 @@ pub struct Status {
     invalid_count: u32,
     /// Inverted so that a cleared word is the start of a maximum.
     inverted_first_invalid: u32,
-    levels: u32,
+    levels: [u32; 2],
     crowded_count: u32,
 }
 
@@ -79,8 +133,11 @@ pub struct GpuBroadphase<D: Device> {
     count_boxes: D::Kernel,
     place_boxes: D::Kernel,
     sweep: D::Kernel,
+    sweep_filtered: D::Kernel,
     sweep_crowded: D::Kernel,
+    summarize: D::Kernel,
     scan: Scan<D>,
+    no_traits: Buffer<D, Traits>,
     grid: Buffer<D, Grid>,
     buckets: Buffer<D, u32>,
     /// Each box's place in its bucket, and once that is used, the list of crowded boxes.
@@ -88,6 +145,8 @@ pub struct GpuBroadphase<D: Device> {
     entries: Buffer<D, Entry>,
     pairs: Buffer<D, Pair>,
     status: Buffer<D, Status>,
+    /// How many pairs a readback copies.
+    expected_pairs: usize,
 }
 
 impl<D: Device> GpuBroadphase<D> {
@@ -100,62 +159,94 @@ impl<D: Device> GpuBroadphase<D> {
             place_boxes: device.compile(&PLACE_BOXES)?,
             sweep: device.compile(&SWEEP)?,
             sweep_crowded: device.compile(&SWEEP_CROWDED)?,
+            sweep_filtered: device.compile(&SWEEP_FILTERED)?,
+            summarize: device.compile(&SUMMARIZE)?,
             scan: Scan::new(device)?,
+            no_traits: Buffer::new(device, "gridworks.broadphase.no_traits")?,
             grid: Buffer::new(device, "gridworks.broadphase.grid")?,
             buckets: Buffer::new(device, "gridworks.broadphase.buckets")?,
             places: Buffer::new(device, "gridworks.broadphase.places")?,
             entries: Buffer::new(device, "gridworks.broadphase.entries")?,
             pairs: Buffer::with_capacity(device, "gridworks.broadphase.pairs", FIRST_PAIR_CAPACITY)?,
             status: Buffer::new(device, "gridworks.broadphase.status")?,
+            expected_pairs: FIRST_PAIR_CAPACITY,
         })
     }
 
-    /// Records a search among the first `box_count` of `boxes`, which it leaves as they are.
+    /// Records a search, which leaves the bodies as they are.
     ///
     /// If [`Status::pair_count`] then exceeds the capacity of [`Self::pairs`], some are missing:
     /// call [`Self::reserve_pairs`] and record again.
     pub fn record(
         &mut self,
         recorder: &mut impl Recorder<D>,
-        boxes: &Buffer<D, Aabb>,
-        box_count: usize,
+        input: &GpuInput<D>,
         max_pairs: u32,
     ) -> Result<(), BroadphaseError> {
-        assert!(box_count <= boxes.capacity(), "`box_count` reaches past `boxes`");
-        let box_count = checked_box_count(box_count)?;
-        let bucket_count = bucket_count(box_count);
-        self.entries.reserve(box_count as usize)?;
-        self.places.reserve(box_count as usize)?;
+        let params = self.record_sort(recorder, input, self.pairs.capacity() as u32, max_pairs)?;
+        self.record_sweep(recorder, input, &self.pairs, &params);
+        Ok(())
+    }
+
+    /// Records a search whose pairs go to the caller's buffers.
+    pub fn record_into(
+        &mut self,
+        recorder: &mut impl Recorder<D>,
+        input: &GpuInput<D>,
+        output: &GpuOutput<D>,
+        max_pairs: u32,
+    ) -> Result<(), BroadphaseError> {
+        let params = self.record_sort(recorder, input, output.pair_capacity, max_pairs)?;
+        self.record_sweep(recorder, input, output.pairs, &params);
+        recorder.launch(&self.summarize, 1, &params, &[&self.status, output.summary]);
+        Ok(())
+    }
+
+    fn record_sort(
+        &mut self,
+        recorder: &mut impl Recorder<D>,
+        input: &GpuInput<D>,
+        pair_capacity: u32,
+        max_pairs: u32,
+    ) -> Result<SweepParams, BroadphaseError> {
+        let box_count = checked_box_count(input.count)?;
+        let (bucket_count, has_traits) = (bucket_count(box_count), input.traits.is_some().into());
+        self.entries.reserve(input.count)?;
+        self.places.reserve(input.count)?;
         self.buckets.reserve(bucket_count as usize + 1)?;
-        let params = SweepParams { box_count, bucket_count, pair_capacity: self.pairs.capacity() as u32, max_pairs };
+        let params = SweepParams { box_count, bucket_count, pair_capacity, max_pairs, has_traits };
 
         recorder.clear(&self.status, self.status.capacity_bytes());
-        if box_count == 0 {
-            return Ok(());
+        if box_count > 0 {
+            let (boxes, traits) = (input.boxes, input.traits.unwrap_or(&self.no_traits));
+            let buffers = |last| [boxes, traits, &self.grid, &self.buckets, &self.places, last];
+            recorder.clear(&self.buckets, 4 * u64::from(bucket_count + 1));
+            recorder.launch(&self.choose_grid, 1, &params, &[boxes, traits, &self.grid]);
+            recorder.launch(&self.count_boxes, box_count, &params, &buffers(&self.status));
+            self.scan.record(recorder, &self.buckets, bucket_count + 1)?;
+            recorder.launch(&self.place_boxes, box_count, &params, &buffers(&self.entries));
         }
-        recorder.clear(&self.buckets, 4 * u64::from(bucket_count + 1));
-        recorder.launch(&self.choose_grid, 1, &params, &[boxes, &self.grid]);
-        recorder.launch(
-            &self.count_boxes,
-            box_count,
-            &params,
-            &[boxes, &self.grid, &self.buckets, &self.places, &self.status],
-        );
-        self.scan.record(recorder, &self.buckets, bucket_count + 1)?;
-        recorder.launch(
-            &self.place_boxes,
-            box_count,
-            &params,
-            &[boxes, &self.grid, &self.buckets, &self.places, &self.entries],
-        );
+        Ok(params)
+    }
 
-        let buffers: [&D::Storage; 6] =
-            [&self.grid, &self.buckets, &self.entries, &self.pairs, &self.status, &self.places];
-        let crowded =
-            Count::Held { storage: &*self.status, word: offset_of!(Status, crowded_count) as u32 / 4, max: box_count };
-        recorder.launch(&self.sweep, box_count, &params, &buffers);
-        recorder.launch(&self.sweep_crowded, crowded, &params, &buffers);
-        Ok(())
+    fn record_sweep(
+        &self,
+        recorder: &mut impl Recorder<D>,
+        input: &GpuInput<D>,
+        pairs: &D::Storage,
+        params: &SweepParams,
+    ) {
+        let (boxes, traits) = (input.boxes, input.traits.unwrap_or(&self.no_traits));
+        let buffers = [boxes, traits, &self.grid, &self.buckets, &self.entries, pairs, &self.status, &self.places];
+        let word = offset_of!(Status, crowded_count) as u32 / 4;
+        let sweep = if input.traits.is_some() { &self.sweep_filtered } else { &self.sweep };
+        recorder.launch(sweep, params.box_count, params, &buffers);
+        recorder.launch(
+            &self.sweep_crowded,
+            Count::Held { storage: &*self.status, word, max: params.box_count },
+            params,
+            &buffers,
+        );
     }
 
     /// Makes room for `pair_count` pairs, and for some more, since the count of a moving scene wavers.
@@ -185,14 +276,9 @@ impl<D: Device> GpuBroadphase<D> {
     }
 
     /// Searches and waits, twice if the pairs did not fit the first time.
-    pub fn find_pairs(
-        &mut self,
-        boxes: &Buffer<D, Aabb>,
-        box_count: usize,
-        max_pairs: u32,
-    ) -> Result<Found, BroadphaseError> {
+    pub fn find_pairs(&mut self, input: &GpuInput<D>, max_pairs: u32) -> Result<Found, BroadphaseError> {
         loop {
-            self.device.clone().run(|recorder| self.record(recorder, boxes, box_count, max_pairs))?;
+            self.device.clone().run(|recorder| self.record(recorder, input, max_pairs))?;
             if let Some(found) = self.read_pairs(max_pairs)? {
                 return Ok(found);
             }
@@ -200,15 +286,46 @@ impl<D: Device> GpuBroadphase<D> {
     }
 }
 
+impl GpuBroadphase<WgpuDevice> {
+    /// Has the search that was just recorded read back, for [`Self::take_pairs`].
+    pub fn request_pairs(
+        &self,
+        recorder: &mut WgpuRecorder,
+        readback: &mut Readback<usize>,
+        frame: u32,
+    ) -> Result<(), GpuError> {
+        let room = self.pairs.capacity().min(self.expected_pairs);
+        let sources =
+            [(&*self.status, self.status.capacity_bytes()), (&*self.pairs, Buffer::<WgpuDevice, Pair>::bytes_of(room))];
+        readback.request(recorder, frame, room, &sources)
+    }
+
+    /// If not all pairs came back, makes room and returns `None`: search again.
+    pub fn take_pairs(&mut self, landed: &Landed<usize>, max_pairs: u32) -> Result<Option<Found>, BroadphaseError> {
+        let status = landed.part::<Status>(0)?[0];
+        let pair_count = status.pair_count(max_pairs)?;
+        // It sinks slowly, so that one crowded moment does not make every later copy large.
+        self.expected_pairs =
+            (pair_count + pair_count / 4 + FIRST_PAIR_CAPACITY).max(self.expected_pairs - self.expected_pairs / 64);
+        if pair_count > landed.context {
+            return self.reserve_pairs(pair_count).map(|()| None);
+        }
+        Ok(Some(Found { pairs: landed.first_of_part(1, pair_count)?, invalid: status.invalid() }))
+    }
+}
+
 #[test]
 fn structs_have_the_same_layout_in_wgsl() {
+    use crate::Aabb;
     use gridworks_gpu::assert_layout;
     assert_layout!(SWEEP, Aabb { min, max });
-    assert_layout!(SWEEP, Grid { axes, scale });
+    assert_layout!(SWEEP, Traits { layers, mask, radius, is_static });
+    assert_layout!(SWEEP, Grid { scale, sweep_axis, window_corner, typical_level, window_size, bucket_mask });
     assert_layout!(SWEEP, Entry { min, id, max, tag });
-    assert_layout!(SWEEP, SweepParams { box_count, bucket_count, pair_capacity, max_pairs });
+    assert_layout!(SWEEP, SweepParams { box_count, bucket_count, pair_capacity, max_pairs, has_traits });
     assert_layout!(
         SWEEP,
         Status { pair_count, over_limit, invalid_count, inverted_first_invalid, levels, crowded_count }
     );
+    assert_layout!(SUMMARIZE, PairSummary { groups, pair_count, needed_count, is_whole, invalid_count });
 }

@@ -1,6 +1,5 @@
 use crate::BroadphaseError;
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
 
 /// The most boxes in one search.
 pub const MAX_BOXES: usize = 1 << 28;
@@ -19,8 +18,9 @@ pub struct Aabb {
 
 impl Aabb {
     /// False with a NaN or with swapped corners. Such a box pairs with nothing.
+    #[inline]
     pub fn is_valid(&self) -> bool {
-        (0..3).all(|axis| self.min[axis] <= self.max[axis])
+        (0..3).fold(true, |so_far, axis| so_far & (self.min[axis] <= self.max[axis]))
     }
 
     /// Whether two valid boxes share a point.
@@ -34,7 +34,7 @@ impl Aabb {
 /// The indices of two boxes, the lower first.
 pub type Pair = [u32; 2];
 
-/// The boxes that were not [valid](Aabb::is_valid).
+/// The boxes that were not [valid](crate::Body::is_valid).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InvalidBoxes {
     /// How many there were.
@@ -55,7 +55,7 @@ pub struct Found {
 impl Found {
     /// Puts the pairs in ascending order, which is the same on every back end and in every run.
     pub fn sorted(mut self) -> Self {
-        self.pairs.par_sort_unstable();
+        self.pairs = crate::groups::sort_pairs(self.pairs);
         self
     }
 }

@@ -1,27 +1,29 @@
 //! The CPU against brute force, and the GPU against the CPU.
 
-use gridworks_broadphase::{
-    Aabb, BroadphaseError, DEFAULT_MAX_PAIRS, Found, GpuBroadphase, InvalidBoxes, Pair, find_pairs,
-};
+use gridworks_broadphase::*;
 use gridworks_core::random::Stream;
-use gridworks_gpu::{Buffer, Device, WgpuDevice};
+use gridworks_gpu::{Device, Place, WgpuDevice};
 use proptest::prelude::*;
+use std::collections::BTreeSet;
 use std::sync::{LazyLock, Mutex};
 
 static DEVICE: LazyLock<WgpuDevice> = LazyLock::new(|| WgpuDevice::request().unwrap());
-static GPU: LazyLock<Mutex<GpuBroadphase<WgpuDevice>>> =
-    LazyLock::new(|| Mutex::new(GpuBroadphase::new(&*DEVICE).unwrap()));
-
-fn upload(boxes: &[Aabb]) -> Buffer<WgpuDevice, Aabb> {
-    Buffer::from_slice(&*DEVICE, "test.boxes", boxes).unwrap()
-}
+static GPU: LazyLock<Mutex<Searcher>> = LazyLock::new(Mutex::default);
 
 /// The result, once both back ends have given the same one.
-fn agreed(boxes: &[Aabb], max_pairs: u32) -> Result<Found, BroadphaseError> {
-    let on_cpu = find_pairs(boxes, max_pairs).map(Found::sorted);
-    let on_gpu = GPU.lock().unwrap().find_pairs(&upload(boxes), boxes.len(), max_pairs).map(Found::sorted);
-    assert!(on_gpu == on_cpu, "wgpu differs from the CPU");
+fn agreed_on(bodies: &Bodies, max_pairs: u32) -> Result<Found, BroadphaseError> {
+    let on_cpu = find_pairs(bodies, max_pairs).map(Found::sorted);
+    let mut gpu = GPU.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    assert!(
+        gpu.find_pairs(bodies, None, Place::Gpu, max_pairs).map(Found::sorted) == on_cpu,
+        "wgpu differs from the CPU"
+    );
+    assert!(gpu.used_gpu() && on_cpu.iter().all(|found| found.pairs.is_sorted_by(|a, b| a < b)));
     on_cpu
+}
+
+fn agreed(boxes: &[Aabb], max_pairs: u32) -> Result<Found, BroadphaseError> {
+    agreed_on(&boxes.to_vec().into(), max_pairs)
 }
 
 fn pairs(boxes: &[Aabb]) -> Vec<Pair> {
@@ -61,6 +63,40 @@ fn interval() -> impl Strategy<Value = (f32, f32)> {
     prop_oneof![30 => (-20..20i32, sides).prop_map(|(low, side)| (low as f32 / 4.0, (low + side) as f32 / 4.0)), 1 => (odd(), odd())]
 }
 
+/// Boxes, spheres and what lies between, some of them far smaller than the rest, on a lattice that f64 squares exactly.
+fn body() -> impl Strategy<Value = Body> {
+    let radius = prop_oneof![8 => Just(0.0), 8 => (1..9u8).prop_map(|quarters| f32::from(quarters) / 4.0), 1 => prop::sample::select(vec![-0.0, -1.0, f32::NAN, 2e37, 64.0])];
+    let mask = prop_oneof![2 => Just(u32::MAX), 1 => 0..8u32];
+    let traits = (0..8u32, mask, radius, 0..2u32).prop_map(|(layers, mask, radius, is_static)| Traits {
+        layers,
+        mask,
+        radius,
+        is_static,
+    });
+    let side = prop_oneof![6 => Just(0), 6 => 0..6, 1 => 0..90];
+    (prop::array::uniform3((-20..20, side)), traits, prop::sample::select(vec![0.25, 0.25, 1.0 / 256.0])).prop_map(
+        |(axes, traits, step)| {
+            let aabb = Aabb {
+                min: axes.map(|(low, _)| low as f32 * step),
+                max: axes.map(|(low, side)| (low + side) as f32 * step),
+            };
+            Body { aabb, traits: Traits { radius: traits.radius * step * 4.0, ..traits } }
+        },
+    )
+}
+
+/// Whether `b` is in the mask of `a`, and they share a point.
+fn sees(a: &Body, b: &Body) -> bool {
+    let gap = |axis: usize| {
+        f64::from(a.aabb.min[axis] - b.aabb.max[axis]).max((b.aabb.min[axis] - a.aabb.max[axis]).into()).max(0.0)
+    };
+    let reach = f64::from(a.traits.radius) + f64::from(b.traits.radius);
+    a.is_valid()
+        && b.is_valid()
+        && a.traits.mask & b.traits.layers != 0
+        && (0..3).map(|axis| gap(axis).powi(2)).sum::<f64>() <= reach * reach
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 96, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -73,6 +109,27 @@ proptest! {
         let corner = |values: [f32; 3]| [0, 1, 2].map(|axis| values[axis] * scale[axis] + offset);
         let boxes: Vec<_> = intervals.iter().map(|axes| Aabb { min: corner(axes.map(|axis| axis.0)), max: corner(axes.map(|axis| axis.1)) }).collect();
         prop_assert_eq!(pairs(&boxes), brute_force(&boxes));
+    }
+
+    #[test]
+    fn traits_and_queries_follow_the_rule(all in prop::collection::vec(body(), 0..400), probes in prop::collection::vec(body(), 8)) {
+        let bodies = Bodies { boxes: all.iter().map(|body| body.aabb).collect(), traits: all.iter().map(|body| body.traits).collect() };
+        let is_pair = |&[i, j]: &Pair| {
+            let (a, b) = (bodies.get(i), bodies.get(j));
+            sees(&a, &b) && sees(&b, &a) && a.traits.is_static * b.traits.is_static == 0
+        };
+        let count = all.len() as u32;
+        let expected: Vec<_> = (0..count).flat_map(|i| (i + 1..count).map(move |j| [i, j])).filter(is_pair).collect();
+        let found = agreed_on(&bodies, DEFAULT_MAX_PAIRS).unwrap();
+        prop_assert_eq!(found.pairs, expected);
+        let invalid_count = all.iter().filter(|body| body.traits.layers != 0 && !body.is_valid()).count();
+        prop_assert_eq!(found.invalid.map_or(0, |invalid| invalid.count as usize), invalid_count);
+
+        let mut index = Index::default();
+        index.build(&bodies).unwrap();
+        for probe in probes.iter().filter(|probe| probe.traits.layers != 0) {
+            prop_assert_eq!(index.query(&bodies, probe), (0..count).filter(|&id| sees(probe, &bodies.get(id))).collect::<Vec<_>>());
+        }
     }
 }
 
@@ -93,11 +150,12 @@ fn a_nan_box_is_reported_and_a_far_one_does_no_harm() {
 #[test]
 fn overflow_reports_the_room_needed_and_loses_nothing() {
     let boxes = [cube([1.0; 3], 1.0); 200];
-    let (mut gpu, buffer) = (GpuBroadphase::new(&*DEVICE).unwrap(), upload(&boxes));
-    DEVICE.run(|recorder| gpu.record(recorder, &buffer, 200, DEFAULT_MAX_PAIRS)).unwrap();
+    let (mut gpu, buffer) =
+        (GpuBroadphase::new(&*DEVICE).unwrap(), GpuBodies::new(&*DEVICE, &boxes.to_vec().into()).unwrap());
+    DEVICE.run(|recorder| gpu.record(recorder, &buffer.input(), DEFAULT_MAX_PAIRS)).unwrap();
     assert_eq!(gpu.pairs().capacity(), 1024);
     assert_eq!(gpu.status().read(1).unwrap()[0].pair_count(DEFAULT_MAX_PAIRS), Ok(19_900));
-    assert_eq!(gpu.find_pairs(&buffer, 200, DEFAULT_MAX_PAIRS).unwrap().sorted().pairs, brute_force(&boxes));
+    assert_eq!(gpu.find_pairs(&buffer.input(), DEFAULT_MAX_PAIRS).unwrap().sorted().pairs, brute_force(&boxes));
 }
 
 #[test]
@@ -122,4 +180,42 @@ fn a_floor_meets_more_boxes_than_one_invocation_may_loop_over() {
         (0..90_000).map(|i| cube([unit(i, 0) * 600.0, unit(i, 1) * 0.2, unit(i, 2) * 600.0], 0.5)).collect();
     boxes[0] = Aabb { min: [-1.0; 3], max: [601.0, 0.25, 601.0] };
     assert_eq!(pairs(&boxes).iter().filter(|pair| pair[0] == 0).count(), 89_999);
+}
+
+#[test]
+fn static_bodies_and_distant_ones_are_not_compared_with_each_other() {
+    // Either half would take billions of comparisons.
+    let far = (0..200_000).map(|i| cube([3e12 + 1e7 * i as f32, -3e20, 1e30], 0.0));
+    let boxes = std::iter::repeat_n(cube([0.0; 3], 1.0), 200_000).chain(far).chain([cube([1.0; 3], 0.5)]).collect();
+    let bodies = Bodies { boxes, traits: vec![Traits { is_static: 1, ..Traits::PLAIN }; 200_000] };
+    assert!(agreed_on(&bodies, DEFAULT_MAX_PAIRS).unwrap().pairs.into_iter().eq((0..200_000).map(|id| [id, 400_000])));
+}
+
+#[test]
+fn a_gpu_that_gets_only_changes_keeps_up_and_differences_lead_from_each_result_to_the_next() {
+    let (mut bodies, mut searcher, mut last) = (Bodies::default(), Searcher::default(), Vec::new());
+    for (step, count) in (0..).zip([9000, 9000, 30_000, 12_000, 12_000, 20_000, 0, 5000]) {
+        let old_count = bodies.boxes.len() as u32;
+        bodies.resize(count as usize);
+        let changed =
+            |one_in| (0..count).filter(|&id| id >= old_count || Stream(step).bits(id) % one_in == 0).collect();
+        let dirty = Dirty { boxes: changed(3), traits: changed(10) };
+        for &id in &dirty.boxes {
+            bodies.boxes[id as usize] =
+                cube([1, 2, 3].map(|axis| Stream(10 * step + axis).unit(id) as f32 * 30.0), 1.0);
+        }
+        dirty.traits.iter().for_each(|&id| bodies.traits[id as usize].layers = Stream(step + 99).bits(id) % 4);
+        let place = if step == 3 { Place::Cpu } else { Place::Gpu };
+        let pairs = searcher.find_pairs(&bodies, Some(&dirty), place, DEFAULT_MAX_PAIRS).unwrap().sorted().pairs;
+        assert!(
+            pairs == find_pairs(&bodies, DEFAULT_MAX_PAIRS).unwrap().sorted().pairs
+                && searcher.used_gpu() == (step != 3)
+        );
+
+        let [ended, started] = differences(&last, &pairs, |_, _| true);
+        let [old, new] = [&last, &pairs].map(BTreeSet::from_iter);
+        assert!(ended.iter().map(|&at| &last[at as usize]).eq(old.difference(&new).copied()));
+        assert!(started.iter().map(|&at| &pairs[at as usize]).eq(new.difference(&old).copied()));
+        last = pairs;
+    }
 }

@@ -16,6 +16,7 @@
 //! ```
 
 mod buffer;
+mod chooser;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod device;
@@ -28,6 +29,7 @@ mod sort;
 mod webgpu;
 
 pub use buffer::Buffer;
+pub use chooser::{Chooser, Place};
 #[cfg(feature = "cuda")]
 pub use cuda::{CudaDevice, CudaKernel, CudaRecorder};
 pub use device::{Count, Device, Question, Recorder, Timing};

@@ -1,13 +1,29 @@
 //! Every pair of entities whose boxes overlap or touch.
 
+#[cfg(feature = "avian2d")]
+pub mod avian2d;
+#[cfg(feature = "avian3d")]
+pub mod avian3d;
+mod buffers;
 mod node;
-mod search;
+mod overlaps;
+mod queries;
+mod roster;
+mod shapes;
+mod step;
+
+pub use buffers::BufferSearch;
+pub use gridworks_broadphase::{Aabb, PairSummary, Traits};
+pub use overlaps::{OverlapEnded, OverlapStarted, Overlaps};
+pub use queries::BroadphaseQuery;
+pub use shapes::{BodyShape, BroadphaseBox, BroadphaseSweep};
 
 use crate::shared::{Mailbox, add_frame_pass, add_job, share};
 use crate::{Job, RunOn};
+use bevy::camera::visibility::VisibilitySystems;
+use bevy::diagnostic::{Diagnostic, DiagnosticPath, RegisterDiagnostic};
 use bevy::prelude::*;
-use gridworks_broadphase::{Aabb, DEFAULT_MAX_PAIRS};
-use search::{Answer, Snapshot};
+use gridworks_broadphase::DEFAULT_MAX_PAIRS;
 use serde::{Deserialize, Serialize};
 
 /// Keeps [`Overlaps`] up to date with every [`BroadphaseBox`]. A frame in which no box changes costs no search.
@@ -16,18 +32,42 @@ use serde::{Deserialize, Serialize};
 #[derive(Default)]
 pub struct BroadphasePlugin;
 
+impl BroadphasePlugin {
+    /// The diagnostic of the bytes of changed boxes that a frame sent to the render graph.
+    pub const UPLOADED_BYTES: DiagnosticPath = DiagnosticPath::const_new("gridworks/broadphase/uploaded_bytes");
+}
+
 impl Plugin for BroadphasePlugin {
     fn build(&self, app: &mut App) {
         add_job(app, Job::Broadphase);
-        share::<Mailbox<Answer>>(app)
-            .init_resource::<Mailbox<Snapshot>>()
+        roster::add_observers(app);
+        let measure = shapes::measure_meshes.run_if(resource_exists::<Assets<Mesh>>);
+        let search = (roster::follow_entities, step::search).chain();
+        share::<Mailbox<overlaps::Answer>>(app)
+            .init_resource::<Mailbox<node::FrameChanges>>()
             .init_resource::<BroadphaseSettings>()
             .init_resource::<Overlaps>()
-            .configure_sets(PostUpdate, BroadphaseSystems::Search.after(TransformSystems::Propagate))
-            .add_systems(PreUpdate, search::receive_pairs.in_set(BroadphaseSystems::Receive))
-            .add_systems(PostUpdate, search::search.in_set(BroadphaseSystems::Search));
-        if let Some(render_app) = add_frame_pass::<node::Searches, _>(app, node::search_pairs) {
-            render_app.init_resource::<node::Waiting>().add_systems(ExtractSchedule, node::extract_boxes);
+            .add_message::<OverlapStarted>()
+            .add_message::<OverlapEnded>()
+            .register_diagnostic(Diagnostic::new(Self::UPLOADED_BYTES).with_suffix("B"))
+            .configure_sets(
+                PostUpdate,
+                BroadphaseSystems::Search.after(TransformSystems::Propagate).after(VisibilitySystems::CalculateBounds),
+            )
+            .add_systems(
+                PreUpdate,
+                (step::receive_pairs.in_set(BroadphaseSystems::Receive), buffers::report_missing_renderer),
+            )
+            .add_systems(
+                PostUpdate,
+                (measure.in_set(VisibilitySystems::CalculateBounds), search.in_set(BroadphaseSystems::Search)),
+            );
+        let passes = (node::search_pairs, buffers::search_buffers.in_set(BroadphaseSystems::SearchBuffers)).chain();
+        if let Some(render_app) = add_frame_pass::<node::Searches, _>(app, passes) {
+            render_app
+                .init_resource::<node::History>()
+                .init_resource::<buffers::Sound>()
+                .add_systems(ExtractSchedule, (node::extract_updates, buffers::extract_searches));
         }
     }
 }
@@ -35,10 +75,12 @@ impl Plugin for BroadphasePlugin {
 /// Where the broad phase runs in a frame.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BroadphaseSystems {
-    /// In `PreUpdate`: pairs from the GPU reach [`Overlaps`].
+    /// In `PreUpdate`: pairs from the render graph reach [`Overlaps`].
     Receive,
-    /// In `PostUpdate`, after transforms propagate: takes the boxes, and on the CPU finds their pairs at once.
+    /// In `PostUpdate`, after transforms propagate: takes the boxes, and in the same step finds their pairs at once.
     Search,
+    /// In the render graph: runs each [`BufferSearch`]. Passes that fill its boxes go before it, and those that read its pairs after.
+    SearchBuffers,
 }
 
 /// How pairs are found.
@@ -50,80 +92,14 @@ pub struct BroadphaseSettings {
     pub run_on: RunOn,
     /// With more pairs than this, a search stops with an error and [`Overlaps`] stays as it was.
     pub max_pairs: u32,
+    /// For 2D, where z only orders sprites.
+    pub ignores_z: bool,
+    /// Whether [`OverlapStarted`] and [`OverlapEnded`] are sent. Without them, no result is compared with the last.
+    pub sends_messages: bool,
 }
 
 impl Default for BroadphaseSettings {
     fn default() -> Self {
-        Self { run_on: RunOn::default(), max_pairs: DEFAULT_MAX_PAIRS }
-    }
-}
-
-/// A box in its entity's space. What is tested is the axis-aligned box around it in the world.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
-#[reflect(Component, Default, Serialize, Deserialize)]
-#[require(Transform)]
-pub struct BroadphaseBox {
-    /// Its middle.
-    pub center: Vec3,
-    /// Half of each side, which may be infinite.
-    pub half_size: Vec3,
-}
-
-impl Default for BroadphaseBox {
-    fn default() -> Self {
-        Self::cube(1.0)
-    }
-}
-
-impl BroadphaseBox {
-    /// A box around the entity's origin.
-    pub fn new(size: Vec3) -> Self {
-        Self { center: Vec3::ZERO, half_size: size / 2.0 }
-    }
-
-    /// A cube around the entity's origin.
-    pub fn cube(side: f32) -> Self {
-        Self::new(Vec3::splat(side))
-    }
-
-    fn in_world(&self, transform: &GlobalTransform) -> Aabb {
-        let reach_along = |axis: usize| {
-            let share = transform.affine().matrix3.col(axis).abs();
-            // Zero times an infinite side would be a NaN.
-            Vec3A::select(share.cmpeq(Vec3A::ZERO), Vec3A::ZERO, share * self.half_size[axis])
-        };
-        let (center, reach) =
-            (transform.affine().transform_point3a(self.center.into()), (0..3).map(reach_along).sum::<Vec3A>());
-        Aabb { min: (center - reach).into(), max: (center + reach).into() }
-    }
-}
-
-/// The latest pairs. Each comes once, and their order is the same on every back end.
-#[derive(Resource, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
-#[reflect(Resource, Default, Serialize, Deserialize)]
-pub struct Overlaps {
-    frame: Option<u32>,
-    pairs: Vec<(Entity, Entity)>,
-}
-
-impl Overlaps {
-    /// The `FrameCount` of the frame whose boxes they describe, or `None` before the first result.
-    pub fn frame(&self) -> Option<u32> {
-        self.frame
-    }
-
-    /// The entities as they were in that frame. Some may have been despawned since.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, Entity)> {
-        self.pairs.iter().copied()
-    }
-
-    /// How many pairs there are.
-    pub fn len(&self) -> usize {
-        self.pairs.len()
-    }
-
-    /// Whether nothing overlaps.
-    pub fn is_empty(&self) -> bool {
-        self.pairs.is_empty()
+        Self { run_on: RunOn::default(), max_pairs: DEFAULT_MAX_PAIRS, ignores_z: false, sends_messages: true }
     }
 }

@@ -1,93 +1,97 @@
 //! The search in the render graph.
 
-use super::search::{Answer, Snapshot};
+use super::overlaps::{Answer, Overlaps};
 use crate::Job;
-use crate::shared::{GpuJob, Mailbox, Pass};
+use crate::shared::{GpuJob, Mailbox, Pass, Reports};
 use bevy::prelude::*;
 use bevy::render::Extract;
-use gridworks_broadphase::{Aabb, BroadphaseError, Found, GpuBroadphase, Pair, Status};
+use gridworks_broadphase::{Bodies, BroadphaseError, Changes, Found, GpuBodies, GpuBroadphase, find_pairs};
 use gridworks_formats::Cause;
-use gridworks_gpu::{Buffer, Landed, Readback, WgpuDevice, WgpuRecorder};
+use gridworks_gpu::{Readback, WgpuDevice, WgpuRecorder};
 use std::collections::VecDeque;
 
-/// The frames that have no answer yet, oldest first. They are kept so that one can be searched again.
+/// What one frame has changed.
+pub(super) struct FrameChanges {
+    pub frame: u32,
+    pub max_pairs: u32,
+    pub changes: Changes,
+    /// The slots that have another entity.
+    pub entities: Vec<(u32, Entity)>,
+}
+
+/// The bodies of the last frame that has its answer, and the frames since. From these, any can be searched again.
 #[derive(Resource, Default)]
-pub(super) struct Waiting(VecDeque<Snapshot>);
+pub(super) struct History {
+    bodies: Bodies,
+    entities: Vec<Entity>,
+    waiting: VecDeque<FrameChanges>,
+}
+
+impl History {
+    /// Answers the oldest frame that waits. Without pairs from the GPU, the CPU finds them.
+    fn answer(&mut self, found: Option<Result<Found, BroadphaseError>>, reports: &Reports) -> Option<Answer> {
+        let FrameChanges { frame, max_pairs, changes, entities } = self.waiting.pop_front()?;
+        changes.apply(&mut self.bodies);
+        self.entities.resize(self.bodies.boxes.len(), Entity::PLACEHOLDER);
+        entities.into_iter().for_each(|(slot, entity)| self.entities[slot as usize] = entity);
+        let found = found.unwrap_or_else(|| reports.timed(Job::Broadphase, || find_pairs(&self.bodies, max_pairs)));
+        Some(found.map(|found| Overlaps::new(found, &self.entities, frame)))
+    }
+}
 
 pub(super) struct Searches {
+    pub job: GpuBroadphase<WgpuDevice>,
     device: WgpuDevice,
-    job: GpuBroadphase<WgpuDevice>,
-    boxes: Buffer<WgpuDevice, Aabb>,
-    /// One for each of the oldest of [`Waiting`], with the room for pairs that it had.
-    readback: Readback<usize>,
+    bodies: GpuBodies<WgpuDevice>,
+    /// One for each of the oldest frames that wait. `None` while `bodies` are not those of the last of them.
+    readback: Option<Readback<usize>>,
 }
 
 impl GpuJob for Searches {
     const JOB: Job = Job::Broadphase;
 
     fn new(device: &WgpuDevice) -> Result<Self, Cause> {
-        let boxes = Buffer::new(device, "gridworks.broadphase.boxes")?;
-        Ok(Self { device: device.clone(), job: GpuBroadphase::new(device)?, boxes, readback: Readback::new(device) })
+        let (job, bodies) = (GpuBroadphase::new(device)?, GpuBodies::new(device, &Bodies::default())?);
+        Ok(Self { job, device: device.clone(), bodies, readback: None })
     }
 }
 
 impl Searches {
-    fn record(
-        &mut self,
-        recorder: &mut WgpuRecorder,
-        snapshot: &Snapshot,
-        is_first: bool,
-    ) -> Result<(), BroadphaseError> {
-        if !is_first {
-            // All uploads land before any pass, so each search of a frame needs a buffer of its own.
-            self.boxes.take()?;
+    fn record(&mut self, recorder: &mut WgpuRecorder, history: &History) -> Result<(), BroadphaseError> {
+        let mut readback = match self.readback.take() {
+            Some(readback) => readback,
+            None => self.bodies.upload(&history.bodies).map(|()| Readback::new(&self.device))?,
+        };
+        for update in history.waiting.range(readback.pending_count()..) {
+            self.bodies.apply(recorder, &update.changes)?;
+            self.job.record(recorder, &self.bodies.input(), update.max_pairs)?;
+            self.job.request_pairs(recorder, &mut readback, update.frame)?;
         }
-        self.boxes.upload(&snapshot.boxes)?;
-        self.job.record(recorder, &self.boxes, snapshot.boxes.len(), snapshot.max_pairs)?;
-        let (status, pairs) = (self.job.status(), self.job.pairs());
-        let sources = [(&**status, status.capacity_bytes()), (&**pairs, pairs.capacity_bytes())];
-        Ok(self.readback.request(recorder, snapshot.frame, pairs.capacity(), &sources)?)
-    }
-
-    /// If the pairs did not fit, makes room and returns `None`.
-    fn read(&mut self, landed: &Landed<usize>, max_pairs: u32) -> Result<Option<Found>, BroadphaseError> {
-        let pair_count = landed.part::<Status>(0)?[0].pair_count(max_pairs)?;
-        if pair_count > landed.context {
-            return self.job.reserve_pairs(pair_count).map(|()| None);
-        }
-        Ok(Some(Found { pairs: landed.first_of_part::<Pair>(1, pair_count)?, invalid: None }))
+        self.readback = Some(readback);
+        Ok(())
     }
 }
 
-pub(super) fn extract_boxes(outbox: Extract<Res<Mailbox<Snapshot>>>, mut waiting: ResMut<Waiting>) {
-    waiting.0.extend(outbox.take());
+pub(super) fn extract_updates(outbox: Extract<Res<Mailbox<FrameChanges>>>, mut history: ResMut<History>) {
+    history.waiting.extend(outbox.take());
 }
 
-pub(super) fn search_pairs(mut pass: Pass<Searches>, mut waiting: ResMut<Waiting>, answers: Res<Mailbox<Answer>>) {
-    let (waiting, reports) = (&mut waiting.0, pass.reports.clone());
-    let mut recorded_count = 0;
+pub(super) fn search_pairs(mut pass: Pass<Searches>, mut history: ResMut<History>, answers: Res<Mailbox<Answer>>) {
+    let (reports, mut recorded_count) = (pass.reports.clone(), 0);
     if let Some(searches) = pass.state() {
-        while let Some(landed) = searches.readback.take() {
-            match searches.read(&landed, waiting[0].max_pairs).transpose() {
+        while let Some(landed) = searches.readback.as_mut().and_then(Readback::take) {
+            match searches.job.take_pairs(&landed, history.waiting[0].max_pairs).transpose() {
                 // This frame and the ones after it are searched again, so that none is lost or out of order.
-                None => searches.readback = Readback::new(&searches.device),
-                Some(Err(BroadphaseError::Gpu(_))) => {
-                    answers.post_each(waiting.pop_front().map(|own| own.answer_on_cpu(&reports)))
-                }
-                Some(found) => answers.post_each(waiting.pop_front().map(|own| own.answer(found))),
+                None => searches.readback = None,
+                Some(Err(BroadphaseError::Gpu(_))) => answers.post_each(history.answer(None, &reports)),
+                found => answers.post_each(history.answer(found, &reports)),
             }
         }
-        recorded_count = searches.readback.pending_count();
+        recorded_count = searches.readback.as_ref().map_or(0, Readback::pending_count);
     }
-    if recorded_count == waiting.len() {
-        return;
-    }
-    let recorded = pass.record(|searches, recorder| {
-        let mut fresh = waiting.range(recorded_count..).enumerate();
-        let recorded = fresh.try_for_each(|(index, snapshot)| searches.record(recorder, snapshot, index == 0));
-        recorded.inspect_err(|_| searches.readback = Readback::new(&searches.device))
-    });
-    if !matches!(recorded, Some(Ok(()))) {
-        answers.post_each(waiting.drain(..).map(|snapshot| snapshot.answer_on_cpu(&reports)));
+    if recorded_count < history.waiting.len()
+        && pass.record(|own, recorder| own.record(recorder, &history)) != Some(Ok(()))
+    {
+        answers.post_each(std::iter::from_fn(|| history.answer(None, &reports)));
     }
 }

@@ -9,7 +9,7 @@ use bevy::render::renderer::{RenderContext, RenderDevice, RenderGraph, RenderGra
 use bevy::render::{RenderApp, RenderStartup};
 use gridworks_formats::Cause;
 use gridworks_gpu::wgpu::Queue;
-use gridworks_gpu::{Device, FrameTimer, GROUP_SIZE, WgpuDevice, WgpuRecorder};
+use gridworks_gpu::{Device, FrameTimer, GROUP_SIZE, Place, WgpuDevice, WgpuRecorder};
 use serde::{Deserialize, Serialize};
 
 /// Where a job runs. The results are the same.
@@ -19,11 +19,27 @@ use serde::{Deserialize, Serialize};
 pub enum RunOn {
     /// On Bevy's GPU, before the cameras draw. Results reach systems a few frames later.
     ///
-    /// The CPU takes over in an app without a renderer or compute shaders, and for work too large for the device.
+    /// In an app without a renderer or compute shaders it means [`Self::SameStep`]. The CPU takes work too large for the device.
     #[default]
     RenderGraph,
+    /// Ready within the frame, from [`Self::Cpu`] or [`Self::OwnGpu`], whichever measures faster as the app runs.
+    SameStep,
+    /// Ready within the frame, from a second device, which needs no renderer. Only pairs are found there; for the other
+    /// jobs it means [`Self::Cpu`].
+    OwnGpu,
     /// On the CPU's threads. Pairs, fields and hits are ready in the same frame; clouds and volumes build in the background.
     Cpu,
+}
+
+impl RunOn {
+    /// For work that cannot wait for the render graph.
+    pub(crate) fn same_step_place(self) -> Place {
+        match self {
+            Self::RenderGraph | Self::SameStep => Place::Fastest,
+            Self::OwnGpu => Place::Gpu,
+            Self::Cpu => Place::Cpu,
+        }
+    }
 }
 
 /// What the main world can know of the GPU.
@@ -38,6 +54,11 @@ impl Renderer<'_> {
             limits.max_compute_invocations_per_workgroup >= GROUP_SIZE
                 && limits.max_storage_buffers_per_shader_stage >= 8
         })
+    }
+
+    /// `None` if it runs in the render graph.
+    pub fn same_step_place(&self, run_on: RunOn) -> Option<Place> {
+        (!self.takes(run_on)).then(|| run_on.same_step_place())
     }
 
     pub fn max_texture_side(&self) -> u32 {

@@ -8,20 +8,19 @@ struct SweepParams {
     bucket_count: u32,
     pair_capacity: u32,
     max_pairs: u32,
-}
-
-// Holds the bits of floats.
-struct Aabb {
-    min: array<i32, 3>,
-    max: array<i32, 3>,
+    has_traits: u32,
 }
 
 struct Grid {
-    axes: array<u32, 3>,
-    scale: array<f32, 3>,
+    scale: vec3f,
+    sweep_axis: u32,
+    window_corner: vec3u,
+    typical_level: u32,
+    window_size: vec3u,
+    bucket_mask: u32,
 }
 
-// A box as keys, with the grid's order of axes.
+// A body's bounds as keys, with the grid's order of axes.
 struct Entry {
     min: vec3i,
     id: u32,
@@ -34,7 +33,8 @@ struct Status {
     over_limit: atomic<u32>,
     invalid_count: atomic<u32>,
     inverted_first_invalid: atomic<u32>,
-    levels: atomic<u32>,
+    // A bit for each level that holds a moving body, and a static one.
+    levels: array<atomic<u32>, 2>,
     crowded_count: atomic<u32>,
 }
 
@@ -46,6 +46,9 @@ struct Span {
 @group(0) @binding(0) var<uniform> params: SweepParams;
 
 const INFINITY_KEY: i32 = 0x7f800000;
+const FLOAT_MAX: vec3f = vec3(0x1.fffffep127f);
+// Beside the column in a tag: the body has a mask or a radius.
+const NEEDS_FILTER: u32 = 0x80000000u;
 
 fn keys_of(bits: vec3i) -> vec3i {
     return select(bits, -(bits & vec3(0x7fffffff)), bits < vec3(0));
@@ -56,38 +59,30 @@ fn floats_of(keys: vec3i, limit: vec3f) -> vec3f {
     return select(size, -size, keys < vec3(0));
 }
 
-fn turn(v: array<i32, 3>, axes: array<u32, 3>) -> vec3i {
-    let sweep = axes[2];
-    return select(select(vec3(v[0], v[1], v[2]), vec3(v[2], v[0], v[1]), sweep == 1u), vec3(v[1], v[2], v[0]), sweep == 0u);
+fn turn(v: vec3i, sweep_axis: u32) -> vec3i {
+    return select(select(v, v.zxy, sweep_axis == 1u), v.yzx, sweep_axis == 0u);
 }
 
-fn entry_of(aabb: Aabb, id: u32, axes: array<u32, 3>) -> Entry {
-    return Entry(keys_of(turn(aabb.min, axes)), id, keys_of(turn(aabb.max, axes)), 0u);
-}
-
-// The key of a NaN lies beyond that of an infinity.
-fn is_valid(entry: Entry) -> bool {
-    return all(entry.min <= entry.max) && all(entry.min >= vec3(-INFINITY_KEY)) && all(entry.max <= vec3(INFINITY_KEY));
-}
-
-// One rounded product and a floor: the same in every kernel, and it never reverses an order.
+// One rounded product: the same in every kernel, and it never reverses an order. Where floats lie further apart
+// than cells, each float is a cell, so that boxes far away are told apart as well as any.
 fn cells_of(keys: vec3i, scale: vec3f) -> vec3u {
-    let reach = vec3(f32(CELL_REACH));
-    let scaled = floats_of(keys, 2.0 * reach / max(scale, vec3(1e-25))) * scale;
-    return vec3u(vec3i(floor(clamp(scaled, -reach, reach))) + 2 * i32(CELL_REACH));
+    const WHOLE = 0x1p24f;
+    let scaled = abs(floats_of(keys, 1e38 / max(scale, vec3(1.0)))) * scale;
+    let far = bitcast<vec3i>(scaled) - bitcast<vec3i>(vec3(WHOLE)) + i32(WHOLE);
+    let counted = select(vec3i(min(scaled, vec3(WHOLE))), far, scaled > vec3(WHOLE));
+    return bitcast<vec3u>(select(counted, ~counted, keys < vec3(0))) ^ vec3(0x80000000u);
 }
 
 fn span_of(entry: Entry, grid: Grid) -> Span {
-    let scale = vec3(grid.scale[0], grid.scale[1], grid.scale[2]);
-    return Span(cells_of(entry.min, scale), cells_of(entry.max, scale));
+    return Span(cells_of(entry.min, grid.scale), cells_of(entry.max, grid.scale));
 }
 
-fn level_of(span: Span) -> u32 {
+fn tier_of(span: Span, is_static: u32, grid: Grid) -> u32 {
     var level = 0u;
     while any((span.high >> vec3(level)) - (span.low >> vec3(level)) > vec3(1u, 1u, SLABS_PER_CELL)) && level < 31u {
         level++;
     }
-    return level;
+    return level + (level & u32(level < grid.typical_level)) + select(0u, STATIC_TIER, is_static != 0u);
 }
 
 fn scramble(value: u32) -> u32 {
@@ -95,11 +90,13 @@ fn scramble(value: u32) -> u32 {
     return mixed ^ (mixed >> 14u);
 }
 
-fn bucket_of(level: u32, cell: vec3u) -> u32 {
-    let column_start = scramble((cell.x * 0x9e3779b1u) ^ (cell.y * 0x85ebca77u + level * 0xc2b2ae3du));
-    return (column_start + cell.z) & (params.bucket_count - 1u);
+fn bucket_of(tier: u32, cell: vec3u, grid: Grid) -> u32 {
+    let own = cell.xy - grid.window_corner.xy;
+    let in_window = (tier == grid.typical_level) & all(own < grid.window_size.xy);
+    let hashed = scramble((cell.x * 0x9e3779b1u) ^ (cell.y * 0x85ebca77u + tier * 0xc2b2ae3du));
+    return (select(hashed, (own.x + grid.window_size.x * own.y) * grid.window_size.z, in_window) + cell.z) & grid.bucket_mask;
 }
 
-fn column_tag(level: u32, column: vec2u) -> u32 {
-    return level | ((column.x & 3u) << 5u) | ((column.y & 3u) << 7u);
+fn column_tag(tier: u32, column: vec2u) -> u32 {
+    return tier | ((column.x & 3u) << 6u) | ((column.y & 3u) << 8u);
 }

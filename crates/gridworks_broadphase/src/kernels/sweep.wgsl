@@ -1,20 +1,20 @@
-// The two sweeps. A box is tested against the later boxes of its own level and all boxes of coarser ones,
-// so each pair is found once, by its smaller or earlier box.
+// The two sweeps. A moving box is tested against the later boxes of its own tier, the static ones of its level, and
+// all of coarser levels; a static box only against coarser moving ones. So each pair is found once.
 //
 // sweep:          one invocation takes one box through the short runs that it meets.
 // sweep_crowded:  one workgroup takes one box that met a long run through its long runs. One invocation
 //                 would hold up the rest, and software Vulkan would cut its loop short.
-// Reads    0 params; 1 grid; 2 bucket_starts; 3 entries
-// Writes   4 pairs; 5 status; 6 crowded, the entries left for sweep_crowded
+// Reads    0 params; 1 boxes; 2 traits; 3 grid; 4 bucket_starts; 5 entries
+// Writes   6 pairs; 7 status; 8 crowded, the entries left for sweep_crowded
 // Ensures  no write past params.pair_capacity; pair_count still counts the pairs that did not fit;
 //          over_limit is set before pair_count can wrap
 
-@group(0) @binding(1) var<storage, read> grid: Grid;
-@group(0) @binding(2) var<storage, read> bucket_starts: array<u32>;
-@group(0) @binding(3) var<storage, read> entries: array<Entry>;
-@group(0) @binding(4) var<storage, read_write> pairs: array<vec2u>;
-@group(0) @binding(5) var<storage, read_write> status: Status;
-@group(0) @binding(6) var<storage, read_write> crowded: array<u32>;
+@group(0) @binding(3) var<storage, read> grid: Grid;
+@group(0) @binding(4) var<storage, read> bucket_starts: array<u32>;
+@group(0) @binding(5) var<storage, read> entries: array<Entry>;
+@group(0) @binding(6) var<storage, read_write> pairs: array<vec2u>;
+@group(0) @binding(7) var<storage, read_write> status: Status;
+@group(0) @binding(8) var<storage, read_write> crowded: array<u32>;
 
 const LONG_RUN: u32 = 128u;
 const STAGED_CAPACITY: u32 = 1920u;
@@ -24,7 +24,7 @@ var<workgroup> staged: array<vec2u, STAGED_CAPACITY>;
 var<workgroup> staged_count: atomic<u32>;
 var<workgroup> staged_start: u32;
 // The levels that hold a box; none once the limit is passed, which ends all work.
-var<workgroup> levels: u32;
+var<workgroup> levels: vec2u;
 
 fn claim(count: u32) -> u32 {
     let start = atomicAdd(&status.pair_count, count);
@@ -50,7 +50,7 @@ fn emit(a: u32, b: u32) {
 fn begin(lane: u32) {
     if lane == 0u {
         atomicStore(&staged_count, 0u);
-        levels = select(atomicLoad(&status.levels), 0u, atomicLoad(&status.over_limit) != 0u);
+        levels = select(vec2(atomicLoad(&status.levels[0]), atomicLoad(&status.levels[1])), vec2(0u), atomicLoad(&status.over_limit) != 0u);
     }
     workgroupBarrier();
 }
@@ -68,35 +68,46 @@ fn flush(lane: u32) {
 }
 
 // Tests either the short runs or the long ones. Returns whether it passed over any.
-fn sweep_box(own: Entry, long_runs: bool, lane: u32, stride: u32) -> bool {
-    let span = span_of(own, grid);
-    let own_level = own.tag % 32u;
+fn sweep_box(index: u32, long_runs: bool, lane: u32, stride: u32) -> bool {
+    let own = entries[index];
+    let own_grid = grid;
+    let span = span_of(own, own_grid);
+    let own_tier = own.tag % (2u * STATIC_TIER);
     let entry_count = bucket_starts[params.bucket_count];
     var passed_over = false;
-    for (var rest = levels >> own_level << own_level; rest != 0u; rest &= rest - 1u) {
-        let level = firstTrailingBit(rest);
+    var rest = levels & (select(vec2(U32_MAX), vec2(U32_MAX - 1u, 0u), own_tier >= STATIC_TIER) << vec2(own_tier % STATIC_TIER));
+    while any(rest != vec2(0u)) {
+        let is_static = rest.x == 0u;
+        let level = firstTrailingBit(select(rest.x, rest.y, is_static));
+        rest ^= select(vec2(1u, 0u), vec2(0u, 1u), is_static) << vec2(level);
+        let tier = level + select(0u, STATIC_TIER, is_static);
         let low = span.low >> vec3(level);
         let high = span.high >> vec3(level);
         // A box of this level starts at most one cell before the cells that it reaches.
-        let first = low - min(low, vec3(1u, 1u, select(SLABS_PER_CELL, 0u, level == own_level)));
+        let first = low - min(low, vec3(1u, 1u, SLABS_PER_CELL));
         var column = first.xy;
+        // Of two boxes in one slab of a tier, the one in the earlier column or entry finds the other.
+        var first_slab = select(first.z, low.z + 1u, tier == own_tier);
         while column.y <= high.y {
-            let tag = column_tag(level, column);
-            let first_bucket = bucket_of(level, vec3(column, first.z));
-            let last_bucket = (first_bucket + high.z - first.z) & (params.bucket_count - 1u);
-            let start = bucket_starts[first_bucket];
+            let is_home = (tier == own_tier) & all(column == low.xy);
+            first_slab -= u32(is_home);
+            let tag = column_tag(tier, column);
+            let first_bucket = bucket_of(tier, vec3(column, first_slab), own_grid);
+            let end_bucket = first_bucket + high.z + 1u - first_slab;
+            let wraps = end_bucket > params.bucket_count;
+            let start = select(bucket_starts[first_bucket], index + 1u, is_home);
             // A run that wraps around the table wraps around the entries too.
-            let end = bucket_starts[last_bucket + 1u] + select(0u, entry_count, last_bucket < first_bucket);
+            let end = bucket_starts[end_bucket - select(0u, params.bucket_count, wraps)] + select(0u, entry_count, wraps);
             if (end - start > LONG_RUN) != long_runs {
                 passed_over = true;
             } else {
                 for (var i = start + lane; i < end; i += stride) {
                     let other = entries[min(i, i - entry_count)];
-                    let later = (own.min.z < other.min.z) | ((own.min.z == other.min.z) & (own.id < other.id));
                     // <=, not <: stacked boxes share a face exactly, and they must still be paired.
-                    let overlaps = all(own.min <= other.max) & all(other.min <= own.max);
-                    if overlaps & (other.tag == tag) & (later | (level != own_level)) {
-                        emit(own.id, other.id);
+                    if all(own.min <= other.max) & all(other.min <= own.max) & ((other.tag & ~NEEDS_FILTER) == tag) {
+                        if FILTERS == 0u || (own.tag | other.tag) < NEEDS_FILTER || accepts(body_at(own.id), body_at(other.id)) {
+                            emit(own.id, other.id);
+                        }
                     }
                 }
             }
@@ -110,7 +121,7 @@ fn sweep_box(own: Entry, long_runs: bool, lane: u32, stride: u32) -> bool {
 fn sweep(at: Invocation) {
     begin(at.lane);
     let index = item_index(at);
-    if index < bucket_starts[params.bucket_count] && sweep_box(entries[index], false, 0u, 1u) {
+    if index < bucket_starts[params.bucket_count] && sweep_box(index, false, 0u, 1u) {
         crowded[atomicAdd(&status.crowded_count, 1u)] = index;
     }
     flush(at.lane);
@@ -120,7 +131,7 @@ fn sweep(at: Invocation) {
 fn sweep_crowded(at: Invocation) {
     begin(at.lane);
     if group_index(at) < atomicLoad(&status.crowded_count) {
-        sweep_box(entries[crowded[group_index(at)]], true, at.lane, GROUP_SIZE);
+        sweep_box(crowded[group_index(at)], true, at.lane, GROUP_SIZE);
     }
     flush(at.lane);
 }

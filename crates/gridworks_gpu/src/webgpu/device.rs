@@ -91,7 +91,7 @@ impl WgpuDevice {
         create_buffer(self.raw(), "gridworks.staging", bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
     }
 
-    fn submit_and_wait(&self, commands: Option<wgpu::CommandBuffer>) -> Result<(), GpuError> {
+    pub(super) fn submit_and_wait(&self, commands: Option<wgpu::CommandBuffer>) -> Result<(), GpuError> {
         self.queue().submit(commands);
         self.raw()
             .poll(wgpu::PollType::wait_indefinitely())

@@ -8,6 +8,9 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
+/// A spare buffer of this size is never too large to use.
+const SMALL_BYTES: u64 = 1 << 16;
+
 /// A queue of copies on their way to the CPU. `C` is whatever the caller needs to make sense of one.
 ///
 /// Copies arrive when the device is polled, which every submission does.
@@ -89,6 +92,24 @@ impl<C> Readback<C> {
         Ok(())
     }
 
+    /// Submits what `record` records, and waits for the one copy that it must request. Never on a renderer's device.
+    ///
+    /// It takes one round trip, where [`Device::run`] and a read take several.
+    pub fn wait_for<E: From<GpuError>>(
+        &mut self,
+        record: impl FnOnce(&mut WgpuRecorder, &mut Self) -> Result<(), E>,
+    ) -> Result<Landed<C>, E> {
+        self.pending.clear();
+        let descriptor = wgpu::CommandEncoderDescriptor { label: Some("gridworks.step") };
+        let mut encoder = self.device.raw().create_command_encoder(&descriptor);
+        record(&mut WgpuRecorder::new(&self.device, &mut encoder), self)?;
+        self.device.submit_and_wait(Some(encoder.finish()))?;
+        let landed = self.pending.pop_front().ok_or_else(|| GpuError::Driver("nothing was read back".into()))?;
+        // Another thread's poll may be the one that runs the callback.
+        landed.mapping.succeeded.wait();
+        Ok(landed)
+    }
+
     /// The oldest copy, if it has arrived.
     pub fn take(&mut self) -> Option<Landed<C>> {
         self.pending.pop_front_if(|oldest| oldest.mapping.succeeded.get().is_some())
@@ -101,13 +122,17 @@ impl<C> Readback<C> {
 
     fn staging(&self, bytes: u64) -> Result<Staging, GpuError> {
         let spare = self.spare.lock().ok().and_then(|mut spare| spare.take());
-        if let Some(staging) = spare.filter(|staging| (bytes..=4 * bytes).contains(&staging.buffer.size())) {
+        if let Some(staging) =
+            spare.filter(|staging| (bytes..=4 * bytes + SMALL_BYTES).contains(&staging.buffer.size()))
+        {
             return Ok(staging);
         }
         let (label, limit) = ("gridworks.readback", self.device.raw().limits().max_buffer_size);
         if bytes > limit {
             return Err(GpuError::TooLarge { label, bytes, limit });
         }
+        // With room to spare, or a copy that grows a little each time would never find a buffer to reuse.
+        let bytes = (bytes + bytes / 8).next_multiple_of(wgpu::MAP_ALIGNMENT).min(limit);
         Ok(Staging { buffer: self.device.staging_buffer(bytes)?, _held: self.device.memory().hold(bytes) })
     }
 }
@@ -131,7 +156,9 @@ impl<C> Landed<C> {
         };
         let Range { start, end } = parts[index];
         let bytes = ((end - start) as usize).min(count.saturating_mul(size_of::<T>()));
-        Ok(bytemuck::pod_collect_to_vec(&staging.buffer.get_mapped_range(..)[start as usize..][..bytes]))
+        let mapped = staging.buffer.get_mapped_range(..);
+        let bytes = &mapped[start as usize..][..bytes];
+        Ok(bytemuck::try_cast_slice(bytes).map_or_else(|_| bytemuck::pod_collect_to_vec(bytes), <[T]>::to_vec))
     }
 }
 

@@ -1,0 +1,97 @@
+//! Searches from the user's buffers into the user's buffers.
+
+use super::BroadphaseSettings;
+use super::node::Searches;
+use crate::Job;
+use crate::shared::{Pass, Renderer, Reports};
+use bevy::prelude::*;
+use bevy::render::Extract;
+use bevy::render::render_resource::{Buffer, BufferUsages};
+use bevy::render::renderer::RenderDevice;
+use gridworks_broadphase::{Aabb, GpuInput, GpuOutput, Pair, PairSummary, Traits};
+
+/// Finds pairs in every frame without them leaving the GPU, at [`BroadphaseSystems::SearchBuffers`](super::BroadphaseSystems::SearchBuffers).
+///
+/// Its boxes have nothing to do with entities. All buffers need `BufferUsages::STORAGE`.
+#[derive(Component, Clone, Debug)]
+pub struct BufferSearch {
+    /// An [`Aabb`] for each body: six f32.
+    pub boxes: Buffer,
+    /// [`Traits`] for each body, unless all are plain.
+    pub traits: Option<Buffer>,
+    /// How many bodies to take from the start.
+    pub count: u32,
+    /// Takes the pairs of indices as `vec2<u32>`, lower first, in no fixed order.
+    pub pairs: Buffer,
+    /// Takes a [`PairSummary`], which says whether all pairs fitted and how many there are.
+    pub summary: Buffer,
+}
+
+impl BufferSearch {
+    fn check(&self, max_bytes: u64) -> Result<(), String> {
+        let count = self.count as usize;
+        let needs = [
+            ("boxes", Some(&self.boxes), size_of::<Aabb>() * count.max(1)),
+            ("traits", self.traits.as_ref(), size_of::<Traits>() * count.max(1)),
+            ("pairs", Some(&self.pairs), size_of::<Pair>()),
+            ("summary", Some(&self.summary), size_of::<PairSummary>()),
+        ];
+        let given = || needs.iter().filter_map(|&(name, buffer, bytes)| Some((name, buffer?, bytes as u64)));
+        given().try_for_each(|(name, buffer, bytes)| match buffer.size() {
+            _ if !buffer.usage().contains(BufferUsages::STORAGE) => {
+                Err(format!("`{name}` lacks `BufferUsages::STORAGE`"))
+            }
+            _ if given().filter(|(_, other, _)| other.id() == buffer.id()).count() > 1 => {
+                Err(format!("`{name}` is given twice"))
+            }
+            size if size < bytes || size % 4 != 0 => {
+                Err(format!("`{name}` has {size} bytes, and needs {bytes} or more in whole words"))
+            }
+            size if size > max_bytes => {
+                Err(format!("`{name}` has {size} bytes, and the device binds {max_bytes} at most"))
+            }
+            _ => Ok(()),
+        })
+    }
+}
+
+/// The searches that are sound, and the limit on pairs.
+#[derive(Resource, Default)]
+pub(super) struct Sound(Vec<(Entity, BufferSearch)>, u32);
+
+pub(super) fn report_missing_renderer(
+    added: Query<Entity, Added<BufferSearch>>,
+    renderer: Renderer,
+    reports: Res<Reports>,
+) {
+    for entity in added.iter().filter(|_| !renderer.takes(default())) {
+        reports.error(Job::Broadphase, entity, "a `BufferSearch` needs a renderer with compute shaders");
+    }
+}
+
+pub(super) fn extract_searches(
+    searches: Extract<Query<(Entity, &BufferSearch)>>,
+    settings: Extract<Res<BroadphaseSettings>>,
+    (device, reports): (Res<RenderDevice>, Res<Reports>),
+    mut sound: ResMut<Sound>,
+) {
+    let is_sound = |&(entity, search): &(Entity, &BufferSearch)| {
+        let checked = search.check(device.limits().max_storage_buffer_binding_size);
+        checked.map_err(|cause| reports.error(Job::Broadphase, entity, cause)).is_ok()
+    };
+    *sound = Sound(
+        searches.iter().filter(is_sound).map(|(entity, own)| (entity, own.clone())).collect(),
+        settings.max_pairs,
+    );
+}
+
+pub(super) fn search_buffers(mut pass: Pass<Searches>, sound: Res<Sound>) {
+    for (entity, BufferSearch { boxes, traits, count, pairs, summary }) in &sound.0 {
+        let input = GpuInput { boxes: &**boxes, traits: traits.as_deref(), count: *count as usize };
+        let pair_capacity = (pairs.size() / size_of::<Pair>() as u64).min(u32::MAX.into()) as u32;
+        let output = GpuOutput { pairs: &**pairs, pair_capacity, summary: &**summary };
+        if let Some(result) = pass.record(|own, recorder| own.job.record_into(recorder, &input, &output, sound.1)) {
+            pass.reports.check(Job::Broadphase, *entity, result);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! A counting sort of pairs by their first number, on the CPU's threads.
+//!
+//! Each thread deals its own share into ranges of keys, and each range is then sorted by one thread, within its cache.
+
+use crate::Pair;
+use rayon::prelude::*;
+
+/// A range has at most 2^this many keys.
+const RANGE_BITS: u32 = 14;
+/// Fewer are not worth waking a thread for.
+const PAIRS_PER_TASK: usize = 1 << 12;
+
+/// Pairs in the order of their first number, and otherwise as they came. It keeps its allocations.
+#[derive(Clone, Debug, Default)]
+pub struct Groups {
+    /// Fill it, then call [`Self::sort`].
+    pub pairs: Vec<Pair>,
+    /// Where each key's pairs start, and where the last one's end.
+    pub(crate) starts: Vec<u32>,
+    dealt: Vec<Pair>,
+}
+
+/// Moves each of `pairs` to the place of its key, and moves that place on.
+fn deal<'a>(
+    pairs: impl Iterator<Item = &'a Pair> + Clone,
+    key: impl Fn(&Pair) -> usize,
+    places: &mut [u32],
+    sorted: &mut [Pair],
+) {
+    places.fill(0);
+    pairs.clone().for_each(|pair| places[key(pair)] += 1);
+    places.iter_mut().fold(0, |end, place| end + std::mem::replace(place, end));
+    pairs.for_each(|pair| {
+        let place = &mut places[key(pair)];
+        sorted[*place as usize] = *pair;
+        *place += 1;
+    });
+}
+
+impl Groups {
+    /// Every first number must be below `key_count`.
+    pub fn sort(&mut self, key_count: usize) {
+        let Self { pairs, starts, dealt } = self;
+        starts.resize(key_count + 1, 0);
+        dealt.resize(pairs.len(), [0; 2]);
+        let task_count = (pairs.len() / PAIRS_PER_TASK).min(2 * rayon::current_num_threads());
+        if task_count <= 1 {
+            deal(pairs.iter(), |pair| pair[0] as usize, &mut starts[1..], dealt);
+            return std::mem::swap(pairs, dealt);
+        }
+        let (share, bits) =
+            (pairs.len().div_ceil(task_count), (key_count / (2 * task_count) + 1).ilog2().min(RANGE_BITS));
+        let range_count = key_count.div_ceil(1 << bits);
+        let deal_share = |(pairs, dealt): (&[Pair], &mut [Pair])| {
+            let mut starts = vec![0; range_count + 1];
+            deal(pairs.iter(), |pair| (pair[0] >> bits) as usize, &mut starts[1..], dealt);
+            starts
+        };
+        let shares: Vec<_> = pairs.par_chunks(share).zip(dealt.par_chunks_mut(share)).map(deal_share).collect();
+        let parts = |range: usize| {
+            dealt
+                .chunks(share)
+                .zip(&shares)
+                .map(move |(own, starts)| &own[starts[range] as usize..starts[range + 1] as usize])
+        };
+
+        let (mut rest, mut end) = (&mut pairs[..], 0);
+        let mut room = |range| {
+            let own = rest.split_off_mut(..parts(range).map(<[Pair]>::len).sum()).unwrap_or_default();
+            end += own.len() as u32;
+            (range, end - own.len() as u32, own)
+        };
+        let ranges: Vec<_> = (0..range_count).map(&mut room).collect();
+        starts[1..].par_chunks_mut(1 << bits).zip(ranges).for_each(|(ends, (range, first, sorted))| {
+            deal(parts(range).flatten(), |pair| pair[0] as usize & ((1 << bits) - 1), ends, sorted);
+            ends.iter_mut().for_each(|end| *end += first);
+        });
+    }
+
+    /// The pairs whose first number is `key`.
+    pub fn of(&self, key: u32) -> &[Pair] {
+        let ends = self.starts.get(key as usize..key as usize + 2);
+        ends.map_or(&[], |ends| &self.pairs[ends[0] as usize..ends[1] as usize])
+    }
+}
+
+/// Puts pairs in ascending order.
+pub(crate) fn sort_pairs(pairs: Vec<Pair>) -> Vec<Pair> {
+    let key_count =
+        pairs.par_iter().with_min_len(8 * PAIRS_PER_TASK).map(|pair| pair[0] as usize + 1).max().unwrap_or(0);
+    let mut groups = Groups { pairs, ..Default::default() };
+    groups.sort(key_count);
+    let sort_runs = |pairs: &mut [Pair]| {
+        // Runs of a few are the rule, and one pass of insertion sorts them all without a call for each.
+        for index in 1..pairs.len() {
+            let (own, mut place) = (pairs[index], index);
+            while place > 0 && pairs[place - 1] > own {
+                (pairs[place], place) = (pairs[place - 1], place - 1);
+                if index - place > 16 {
+                    pairs[place] = own;
+                    return pairs.chunk_by_mut(|a, b| a[0] == b[0]).for_each(<[Pair]>::sort_unstable);
+                }
+            }
+            pairs[place] = own;
+        }
+    };
+    let (mut rest, mut tasks, mut start) = (&mut groups.pairs[..], Vec::new(), 0);
+    while !rest.is_empty() {
+        let end = groups.starts[rest[PAIRS_PER_TASK.min(rest.len()) - 1][0] as usize + 1];
+        tasks.extend(rest.split_off_mut(..(end - std::mem::replace(&mut start, end)) as usize));
+    }
+    tasks.into_par_iter().for_each(sort_runs);
+    groups.pairs
+}
+
+/// From one sorted list of pairs to the next: the indices in `old` of those that have ended, and in `new` of those
+/// that have started. A pair that is in both has done both unless `is_same` holds for its two indices.
+pub fn differences(old: &[Pair], new: &[Pair], is_same: impl Fn(usize, usize) -> bool + Sync) -> [Vec<u32>; 2] {
+    let step = 2 * PAIRS_PER_TASK;
+    let old_start = |first: usize| match first {
+        0 => 0,
+        _ => new.get(first).map_or(old.len(), |first| old.partition_point(|pair| pair < first)),
+    };
+    let merge = |task: usize| {
+        let (mut at, end) =
+            ([old_start(task * step), task * step], [old_start((task + 1) * step), new.len().min((task + 1) * step)]);
+        let (mut found, mut counts) = ([0, 1].map(|side| vec![0; end[side] - at[side]]), [0; 2]);
+        let key = |[a, b]: Pair| u64::from(a) << 32 | u64::from(b);
+        while at[0] < end[0] && at[1] < end[1] {
+            let (a, b) = (key(old[at[0]]), key(new[at[1]]));
+            let is_kept = (a == b) & is_same(at[0], at[1]);
+            for (side, is_next) in [a <= b, b <= a].into_iter().enumerate() {
+                found[side][counts[side]] = at[side] as u32;
+                counts[side] += usize::from(is_next & !is_kept);
+                at[side] += usize::from(is_next);
+            }
+        }
+        for side in 0..2 {
+            found[side].truncate(counts[side]);
+            found[side].extend(at[side] as u32..end[side] as u32);
+        }
+        found
+    };
+    let parts: Vec<_> = (0..new.len().div_ceil(step).max(1)).into_par_iter().map(merge).collect();
+    [0, 1].map(|side| parts.iter().map(|part| &part[side][..]).collect::<Vec<_>>().concat())
+}
