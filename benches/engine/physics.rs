@@ -4,7 +4,9 @@ use crate::{median, new_app};
 use avian3d::collider_tree::MovedProxies;
 use avian3d::collision::CollisionDiagnostics;
 use avian3d::prelude::*;
+use bevy::diagnostic::DiagnosticsStore;
 use bevy::prelude::*;
+use bevy_gridworks::Job;
 use bevy_gridworks::broadphase::avian3d::AvianBroadphasePlugin;
 use bevy_gridworks::data::random::Stream;
 use std::time::Instant;
@@ -40,7 +42,7 @@ pub fn measure(name: &str, count: u32, is_pile: bool) {
     let mut apps = [new_app(PhysicsPlugins::default()), new_app(ours)];
     apps.iter_mut().for_each(|app| spawn(app, count, is_pile));
     let mut steps = [Vec::new(), Vec::new()];
-    for step in 0..if is_pile { 130 } else { 70 } {
+    for step in 0..if is_pile { 130 } else { 90 } {
         for side in [step % 2, 1 - step % 2] {
             let start = Instant::now();
             apps[side].update();
@@ -48,13 +50,24 @@ pub fn measure(name: &str, count: u32, is_pile: bool) {
             let [search, whole] =
                 [world.resource::<CollisionDiagnostics>().broad_phase, whole].map(|own| own.as_secs_f64() * 1e3);
             let counts = [world.resource::<MovedCount>().0, world.resource::<ContactGraph>().active_pairs().len()];
-            steps[side].push([search, whole, counts[0] as f64, counts[1] as f64]);
+            // Our own diagnostic ends before the pairs are added to Avian's graph, which costs both sides the same.
+            let diagnostics = apps[side].world().get_resource::<DiagnosticsStore>();
+            let finding = diagnostics
+                .and_then(|all| all.get_measurement(&Job::Broadphase.time_path()))
+                .map_or(0.0, |own| own.value);
+            steps[side].push([search, whole, counts[0] as f64, counts[1] as f64, finding]);
         }
     }
     let [stock, ours] =
-        steps.map(|steps| [0, 1, 2, 3].map(|field| median(steps[10..].iter().map(|step| step[field]).collect())));
+        steps.map(|steps| [0, 1, 2, 3, 4].map(|field| median(steps[30..].iter().map(|step| step[field]).collect())));
     println!(
-        "{name}: pair search {:.3} ms with Avian's and {:.3} with ours; whole step {:.2} and {:.2}; {} moved, {} pairs",
-        stock[0], ours[0], stock[1], ours[1], ours[2], ours[3]
+        "{name}: pair search {:.3} ms with Avian's and {:.3} with ours, of which {:.3} adds the pairs; whole step {:.2} and {:.2}; {} moved, {} pairs",
+        stock[0],
+        ours[0],
+        ours[0] - ours[4],
+        stock[1],
+        ours[1],
+        ours[2],
+        ours[3]
     );
 }

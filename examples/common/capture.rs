@@ -60,10 +60,9 @@ fn draw_to_image(mut target: Single<&mut RenderTarget>, mut images: ResMut<Asset
 }
 
 pub fn take_picture(
-    progress: Res<Progress>,
+    (progress, faults): (Res<Progress>, Res<Faults>),
     mut commands: Commands,
     output: Res<Output>,
-    faults: Res<Faults>,
     adapter: Res<RenderAdapterInfo>,
     camera: Single<(&mut Camera, &RenderTarget)>,
     mut exit: MessageWriter<AppExit>,

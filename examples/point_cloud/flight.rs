@@ -76,7 +76,8 @@ fn measure(
             flight.first_picture_at.get_or_insert_with(Instant::now);
             vec![
                 ("main thread, ms", main_ms),
-                ("GPU, splatting and resolving, ms", latest(Job::VoxelLod.time_path())),
+                ("GPU compute, ms", latest(Job::VoxelLod.time_path()) - latest(VoxelLodPlugin::RASTER_TIME)),
+                ("GPU raster, ms", latest(VoxelLodPlugin::RASTER_TIME)),
                 ("GPU memory, MB", latest(Job::VoxelLod.memory_path()) / 1e6),
                 ("samples drawn, millions", latest(VoxelLodPlugin::DRAWN_SAMPLES) / 1e6),
                 ("nodes on their way", progress.loading_count as f64),

@@ -73,7 +73,7 @@ struct Steps(Vec<(usize, BTreeSet<Listed>, BTreeSet<Listed>)>);
 fn spawn_mixture(world: &mut World, numbers: std::ops::Range<u32>) -> Vec<Entity> {
     let mut last: Option<Entity> = None;
     let spawn = |index: u32| {
-        let has = |what: u64, one_in: u32| Stream(100 + what).bits(index) % one_in == 0;
+        let has = |what: u64, one_in: u32| Stream(100 + what).bits(index).is_multiple_of(one_in);
         let mut entity =
             world.spawn((Number(index), Collider::sphere(0.5), Transform::from_translation(random(0, index) * 9.0)));
         let hooks = ActiveCollisionHooks::FILTER_PAIRS | ActiveCollisionHooks::MODIFY_CONTACTS;
@@ -220,6 +220,7 @@ fn in_2d_it_finds_the_pairs_of_avians_own_too() {
         .disable::<flat::BvhBroadPhasePlugin>()
         .add(ours2d::AvianBroadphasePlugin::default());
     let [stock, ours] = [stepping(flat::PhysicsPlugins::default()), stepping(ours)].map(|mut game| {
+        game.insert_resource(BroadphaseSettings { run_on: RunOn::Cpu, ..default() });
         // Sensors push nothing, so both worlds stay in the same state.
         for index in 0..400 {
             let (place, velocity) = (

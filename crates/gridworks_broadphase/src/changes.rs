@@ -36,9 +36,9 @@ impl Changes {
     /// Takes the values from `bodies`.
     pub fn new(bodies: &Bodies, dirty: &Dirty) -> Self {
         fn pick<T: Send>(bodies: &Bodies, dirty: &[u32], value: impl Fn(u32) -> T + Sync) -> (Vec<u32>, Vec<T>) {
-            let indices: Vec<_> =
-                dirty.iter().copied().filter(|&index| (index as usize) < bodies.boxes.len()).collect();
-            let values = indices.par_iter().with_min_len(1 << 14).map(|&index| value(index)).collect();
+            let mut indices = dirty.to_vec();
+            indices.retain(|&index| (index as usize) < bodies.boxes.len());
+            let values = indices.par_iter().with_min_len(1 << 12).map(|&index| value(index)).collect();
             (indices, values)
         }
         Self {

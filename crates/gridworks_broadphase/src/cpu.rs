@@ -5,6 +5,7 @@
 
 use crate::grid::{Grid, SLABS_PER_CELL, STATIC_TIER, Span, column_tag};
 use crate::index::Entry;
+use crate::index::task_size;
 use crate::{Bodies, BroadphaseError, Found, Index, MAX_BOXES, Pair};
 use rayon::prelude::*;
 use std::array::from_fn;
@@ -39,11 +40,11 @@ struct Sweep<'a> {
 impl Index {
     /// As [`find_pairs`]. `bodies` must be those that it was built from.
     pub fn find_pairs(&self, bodies: &Bodies, max_pairs: u32) -> Result<Found, BroadphaseError> {
-        let total = AtomicU64::new(0);
+        let (total, task_size) = (AtomicU64::new(0), task_size(self.entries.len(), BOXES_PER_TASK));
         let search = |first: usize| {
-            let pairs = vec![[0; 2]; 4 * BOXES_PER_TASK.min(self.entries.len())];
+            let pairs = vec![[0; 2]; 3 * task_size.min(self.entries.len())];
             let (mut sweep, mut checked_count) = (Sweep { index: self, pairs, pair_count: 0 }, 0);
-            let (end, mut listed) = (self.entries.len().min(first + BOXES_PER_TASK), [0; _]);
+            let (end, mut listed) = (self.entries.len().min(first + task_size), [0; _]);
             for own in first..end {
                 sweep.sweep(own as u32, &mut listed);
                 if sweep.pair_count - checked_count >= PAIRS_PER_CHECK || own + 1 == end {
@@ -55,8 +56,7 @@ impl Index {
             sweep.pairs.truncate(sweep.pair_count);
             Some(sweep.pairs)
         };
-        let lists: Option<Vec<_>> =
-            (0..self.entries.len()).into_par_iter().step_by(BOXES_PER_TASK).map(search).collect();
+        let lists: Option<Vec<_>> = (0..self.entries.len()).into_par_iter().step_by(task_size).map(search).collect();
         let lists = lists.ok_or(BroadphaseError::TooManyPairs { limit: max_pairs })?;
         Ok(Found { pairs: join(lists), invalid: self.census.invalid })
     }

@@ -85,11 +85,14 @@ impl Groups {
 }
 
 /// Puts pairs in ascending order.
-pub(crate) fn sort_pairs(pairs: Vec<Pair>) -> Vec<Pair> {
-    let key_count =
-        pairs.par_iter().with_min_len(8 * PAIRS_PER_TASK).map(|pair| pair[0] as usize + 1).max().unwrap_or(0);
-    let mut groups = Groups { pairs, ..Default::default() };
-    groups.sort(key_count);
+pub(crate) fn sort_pairs(mut pairs: Vec<Pair>) -> Vec<Pair> {
+    let first_numbers = || pairs.par_windows(2).with_min_len(2 * PAIRS_PER_TASK).map(|two| [two[0][0], two[1][0]]);
+    if first_numbers().any(|[a, b]| a > b) {
+        let key_count = first_numbers().map(|[a, b]| a.max(b) as usize + 1).max().unwrap_or(0);
+        let mut groups = Groups { pairs, ..Default::default() };
+        groups.sort(key_count);
+        pairs = groups.pairs;
+    }
     let sort_runs = |pairs: &mut [Pair]| {
         // Runs of a few are the rule, and one pass of insertion sorts them all without a call for each.
         for index in 1..pairs.len() {
@@ -104,13 +107,12 @@ pub(crate) fn sort_pairs(pairs: Vec<Pair>) -> Vec<Pair> {
             pairs[place] = own;
         }
     };
-    let (mut rest, mut tasks, mut start) = (&mut groups.pairs[..], Vec::new(), 0);
-    while !rest.is_empty() {
-        let end = groups.starts[rest[PAIRS_PER_TASK.min(rest.len()) - 1][0] as usize + 1];
-        tasks.extend(rest.split_off_mut(..(end - std::mem::replace(&mut start, end)) as usize));
+    let (mut rest, mut tasks) = (&mut pairs[..], Vec::new());
+    while let Some(&[last, _]) = rest.get(PAIRS_PER_TASK).or(rest.last()) {
+        tasks.extend(rest.split_off_mut(..rest.partition_point(|pair| pair[0] <= last)));
     }
     tasks.into_par_iter().for_each(sort_runs);
-    groups.pairs
+    pairs
 }
 
 /// From one sorted list of pairs to the next: the indices in `old` of those that have ended, and in `new` of those

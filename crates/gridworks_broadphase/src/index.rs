@@ -8,8 +8,14 @@ use glam::{Vec3A, Vec4};
 use rayon::prelude::*;
 use std::ops::Range;
 
-const BODIES_PER_TASK: usize = 2048;
+const BODIES_PER_TASK: usize = 1024;
 const MAX_LONERS: usize = 8;
+
+/// How many of `count` bodies make one task. A few thousand are done before another thread has woken.
+pub(crate) fn task_size(count: usize, usual: usize) -> usize {
+    const PARALLEL_FROM: usize = 1 << 12;
+    if count < PARALLEL_FROM { PARALLEL_FROM } else { usual }
+}
 
 /// A body's bounds, with the grid's order of axes. A GPU's corners are keys, not floats.
 #[repr(C, align(32))]
@@ -113,9 +119,10 @@ impl Index {
         checked_box_count(bodies.boxes.len())?;
         let Self { grid, unsorted, entries, buckets, census } = self;
         *grid = Grid::choose(bodies);
+        let task_size = task_size(bodies.boxes.len(), BODIES_PER_TASK);
         let place_each = |(task, (places, unsorted)): (usize, (&mut [Pair], &mut [Entry]))| {
             let (grid, mut census) = (*grid, Census::default());
-            for ((place, entry), id) in places.iter_mut().zip(unsorted).zip((task * BODIES_PER_TASK) as u32..) {
+            for ((place, entry), id) in places.iter_mut().zip(unsorted).zip((task * task_size) as u32..) {
                 let body = bodies.get(id);
                 *place = [grid.bucket_mask + 1, id];
                 if body.takes_part() {
@@ -130,15 +137,11 @@ impl Index {
         };
         buckets.pairs.resize(bodies.boxes.len(), [0; 2]);
         unsorted.resize(bodies.boxes.len(), Entry::zeroed());
-        let tasks = buckets.pairs.par_chunks_mut(BODIES_PER_TASK).zip(unsorted.par_chunks_mut(BODIES_PER_TASK));
+        let tasks = buckets.pairs.par_chunks_mut(task_size).zip(unsorted.par_chunks_mut(task_size));
         *census = tasks.enumerate().map(place_each).reduce(Census::default, Census::join);
         buckets.sort(grid.bucket_mask as usize + 2);
         let placed = &buckets.pairs[..buckets.starts[grid.bucket_mask as usize + 1] as usize];
-        placed
-            .par_iter()
-            .with_min_len(2 * BODIES_PER_TASK)
-            .map(|&[_, id]| unsorted[id as usize])
-            .collect_into_vec(entries);
+        placed.par_iter().with_min_len(task_size).map(|&[_, id]| unsorted[id as usize]).collect_into_vec(entries);
         Ok(())
     }
 

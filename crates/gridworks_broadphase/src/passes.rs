@@ -6,7 +6,7 @@ use crate::types::checked_box_count;
 use crate::{BroadphaseError, Found, InvalidBoxes, MAX_RADIUS, Pair, Traits};
 use bytemuck::{Pod, Zeroable};
 use gridworks_gpu::{Buffer, Count, Device, GpuError, KernelSource, Landed, Readback, Recorder, Scan, constants};
-use gridworks_gpu::{WgpuDevice, WgpuRecorder};
+use gridworks_gpu::{WgpuDevice, WgpuRecorder, wgpu};
 use std::mem::offset_of;
 
 const MAX_RADIUS_BITS: u32 = MAX_RADIUS.to_bits();
@@ -41,11 +41,18 @@ const PLACE_BOXES: KernelSource = kernel!("place_boxes", "place_boxes.wgsl", fil
 const SWEEP: KernelSource = kernel!("sweep", "sweep.wgsl", filters: false);
 const SWEEP_FILTERED: KernelSource = kernel!("sweep", "sweep.wgsl", filters: true);
 const SWEEP_CROWDED: KernelSource = kernel!("sweep_crowded", "sweep.wgsl", filters: true).per_group(1);
-const SUMMARIZE: KernelSource = KernelSource::new(
-    "gridworks.broadphase.summarize",
-    constants![SLABS_PER_CELL, STATIC_TIER],
-    &[include_str!("kernels/grid.wgsl"), include_str!("kernels/summarize.wgsl")],
-);
+const SUMMARIZE: KernelSource = about_pairs("gridworks.broadphase.summarize");
+const COUNT_FIRSTS: KernelSource = about_pairs("gridworks.broadphase.count_firsts");
+const GROUP_PAIRS: KernelSource = about_pairs("gridworks.broadphase.group_pairs");
+
+const fn about_pairs(label: &'static str) -> KernelSource {
+    const FILES: &[&str] = &[
+        include_str!("kernels/grid.wgsl"),
+        include_str!("kernels/group_pairs.wgsl"),
+        include_str!("kernels/summarize.wgsl"),
+    ];
+    KernelSource::new(label, constants![SLABS_PER_CELL, STATIC_TIER], FILES)
+}
 
 const FIRST_PAIR_CAPACITY: usize = 1024;
 
@@ -136,15 +143,21 @@ pub struct GpuBroadphase<D: Device> {
     sweep_filtered: D::Kernel,
     sweep_crowded: D::Kernel,
     summarize: D::Kernel,
+    count_firsts: D::Kernel,
+    group_pairs: D::Kernel,
     scan: Scan<D>,
     no_traits: Buffer<D, Traits>,
     grid: Buffer<D, Grid>,
+    /// Where each bucket starts, and once that is used, where each body's pairs do.
     buckets: Buffer<D, u32>,
     /// Each box's place in its bucket, and once that is used, the list of crowded boxes.
     places: Buffer<D, u32>,
     entries: Buffer<D, Entry>,
     pairs: Buffer<D, Pair>,
+    grouped: Buffer<D, Pair>,
     status: Buffer<D, Status>,
+    /// Of the last search.
+    params: SweepParams,
     /// How many pairs a readback copies.
     expected_pairs: usize,
 }
@@ -161,6 +174,10 @@ impl<D: Device> GpuBroadphase<D> {
             sweep_crowded: device.compile(&SWEEP_CROWDED)?,
             sweep_filtered: device.compile(&SWEEP_FILTERED)?,
             summarize: device.compile(&SUMMARIZE)?,
+            count_firsts: device.compile(&COUNT_FIRSTS)?,
+            group_pairs: device.compile(&GROUP_PAIRS)?,
+            grouped: Buffer::new(device, "gridworks.broadphase.grouped")?,
+            params: Zeroable::zeroed(),
             scan: Scan::new(device)?,
             no_traits: Buffer::new(device, "gridworks.broadphase.no_traits")?,
             grid: Buffer::new(device, "gridworks.broadphase.grid")?,
@@ -185,6 +202,7 @@ impl<D: Device> GpuBroadphase<D> {
     ) -> Result<(), BroadphaseError> {
         let params = self.record_sort(recorder, input, self.pairs.capacity() as u32, max_pairs)?;
         self.record_sweep(recorder, input, &self.pairs, &params);
+        self.params = params;
         Ok(())
     }
 
@@ -287,16 +305,27 @@ impl<D: Device> GpuBroadphase<D> {
 }
 
 impl GpuBroadphase<WgpuDevice> {
-    /// Has the search that was just recorded read back, for [`Self::take_pairs`].
+    /// Has the search that was just recorded read back, for [`Self::take_pairs`], with its pairs nearly sorted.
     pub fn request_pairs(
-        &self,
+        &mut self,
         recorder: &mut WgpuRecorder,
         readback: &mut Readback<usize>,
         frame: u32,
     ) -> Result<(), GpuError> {
         let room = self.pairs.capacity().min(self.expected_pairs);
-        let sources =
-            [(&*self.status, self.status.capacity_bytes()), (&*self.pairs, Buffer::<WgpuDevice, Pair>::bytes_of(room))];
+        self.grouped.reserve(room)?;
+        let params = SweepParams { pair_capacity: room as u32, ..self.params };
+        if params.box_count > 0 {
+            let buffers: [&wgpu::Buffer; 4] = [&self.status, &self.pairs, &self.buckets, &self.grouped];
+            recorder.clear(&self.buckets, 4 * u64::from(params.box_count));
+            recorder.launch(&self.count_firsts, params.pair_capacity, &params, &buffers[..3]);
+            self.scan.record(recorder, &self.buckets, params.box_count)?;
+            recorder.launch(&self.group_pairs, params.pair_capacity, &params, &buffers);
+        }
+        let sources = [
+            (&*self.status, self.status.capacity_bytes()),
+            (&*self.grouped, Buffer::<WgpuDevice, Pair>::bytes_of(room)),
+        ];
         readback.request(recorder, frame, room, &sources)
     }
 

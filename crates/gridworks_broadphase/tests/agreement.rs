@@ -198,7 +198,7 @@ fn a_gpu_that_gets_only_changes_keeps_up_and_differences_lead_from_each_result_t
         let old_count = bodies.boxes.len() as u32;
         bodies.resize(count as usize);
         let changed =
-            |one_in| (0..count).filter(|&id| id >= old_count || Stream(step).bits(id) % one_in == 0).collect();
+            |one_in| (0..count).filter(|&id| id >= old_count || Stream(step).bits(id).is_multiple_of(one_in)).collect();
         let dirty = Dirty { boxes: changed(3), traits: changed(10) };
         for &id in &dirty.boxes {
             bodies.boxes[id as usize] =

@@ -11,21 +11,24 @@ use super::engine::dynamics::solver::joint_graph::JointGraph;
 use super::engine::prelude::{
     BroadPhaseSystems, CollisionHooks, ContactEdge, ContactGraph, ContactPairFlags, PhysicsSchedule,
 };
+use crate::Job;
 use crate::broadphase::BroadphaseSettings;
 use crate::shared::{Reports, add_job};
-use crate::{Job, RunOn};
 use bevy::ecs::system::{StaticSystemParam, SystemParamItem};
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
+use bevy::tasks::{ComputeTaskPool, ParallelSlice};
 use gridworks_broadphase::{Aabb, Bodies, Pair, Searcher, Traits};
+use gridworks_gpu::{Place, Race};
 use rayon::prelude::*;
 use std::marker::PhantomData;
 
 /// A query of Avian's trees costs about as much as sorting this many colliders for a sweep.
 const COLLIDERS_PER_QUERY: usize = 12;
-/// For fewer moved colliders, a sweep's start costs more than all their queries.
-const MIN_SWEPT: usize = 96;
-const QUERIES_PER_TASK: usize = 64;
+/// Queries that take less than this are done before a sweep has got going.
+const MIN_SWEEP_MS: f64 = 0.5;
+/// Fewer queries are not worth another thread.
+const THREADED_FROM: usize = 128;
 const ITEMS_PER_TASK: usize = 4096;
 
 /// Finds the same pairs as Avian's own broad phase, and adds them in an order that depends on the colliders alone.
@@ -72,10 +75,17 @@ struct Colliders<'a> {
     joints: &'a JointGraph,
 }
 
-#[derive(Default)]
 struct Scratch {
     bodies: Bodies,
     searcher: Searcher,
+    /// Between Avian's trees and a sweep.
+    race: Race,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { bodies: default(), searcher: default(), race: Race::new(MIN_SWEEP_MS) }
+    }
 }
 
 impl Colliders<'_> {
@@ -95,7 +105,7 @@ impl Colliders<'_> {
     /// Those that have not moved count as static, so that no time goes into their pairs.
     fn fill(&self, bodies: &mut Bodies) {
         bodies.resize(self.starts[4] as usize);
-        let slots = bodies.boxes.par_iter_mut().zip(&mut bodies.traits).enumerate().with_min_len(ITEMS_PER_TASK);
+        let slots = bodies.boxes.par_iter_mut().zip(&mut bodies.traits).enumerate().with_min_len(ITEMS_PER_TASK / 2);
         slots.for_each(|(number, (aabb, traits))| {
             let key = self.key(number as u32);
             let tree = self.trees.tree_for_type(key.tree_type());
@@ -115,7 +125,7 @@ impl Colliders<'_> {
         }
     }
 
-    /// The new pairs of some moved colliders, from Avian's own trees. One may come twice.
+    /// The new pairs of some moved colliders, from Avian's own trees.
     fn query_trees(&self, moved: &[Key]) -> Vec<Pair> {
         let mut pairs = Vec::new();
         for &key in moved {
@@ -124,8 +134,8 @@ impl Colliders<'_> {
                 self.trees.tree_for_type(kind).bvh.aabb_traverse(bounds, |tree, node| {
                     let node = &tree.nodes[node as usize];
                     let ids = &tree.primitive_indices[node.first_index as usize..][..node.prim_count as usize];
-                    let others = ids.iter().map(|id| self.starts[kind as usize] + id).filter(|&other| other != own);
-                    pairs.extend(others.map(|other| [own.min(other), own.max(other)]).filter(|pair| self.is_new(pair)));
+                    let found = ids.iter().map(|id| [own, self.starts[kind as usize] + id]);
+                    pairs.extend(found.filter(|&pair| pair[1] != own && self.reports(pair) && self.is_new(&pair)));
                     true
                 });
             }
@@ -152,34 +162,38 @@ impl Colliders<'_> {
                 || !(key.is_static() && other_key.is_static() || is_left_to_other()))
     }
 
-    /// Ascending.
-    fn find_new_pairs(&self, scratch: &mut Scratch, run_on: RunOn, reports: &Reports) -> Vec<Pair> {
-        let moved = self.moved.proxies();
-        let is_worth_a_sweep = moved.len() >= MIN_SWEPT && moved.len() * COLLIDERS_PER_QUERY >= self.starts[4] as usize;
-        let mut sweep = || {
-            self.fill(&mut scratch.bodies);
-            let found = scratch.searcher.find_pairs(&scratch.bodies, None, run_on.same_step_place(), u32::MAX);
-            reports.measure(Job::Broadphase.memory_path(), scratch.searcher.gpu_bytes() as f64);
-            let found = reports.check(Job::Broadphase, None, found)?;
-            if let Some(proxy) = found.invalid.and_then(|invalid| self.proxy(invalid.first)) {
-                reports.error(
-                    Job::Broadphase,
-                    proxy.collider,
-                    "its collider's box holds a NaN, so it pairs with nothing",
-                );
-            }
-            Some(found.pairs.into_par_iter().with_min_len(ITEMS_PER_TASK).filter(|pair| self.is_new(pair)).collect())
-        };
-        let swept = match moved.len() {
-            _ if !is_worth_a_sweep => None,
-            ..ITEMS_PER_TASK => sweep(),
-            // From within the pool, whose threads then stay awake from one part to the next.
-            _ => rayon::scope(|_| sweep()),
-        };
-        let mut pairs: Vec<_> = swept
-            .unwrap_or_else(|| moved.par_chunks(QUERIES_PER_TASK).flat_map_iter(|own| self.query_trees(own)).collect());
-        pairs.par_sort_unstable();
-        pairs.dedup();
+    /// `None` after an error, which is reported.
+    fn sweep(
+        &self,
+        Scratch { bodies, searcher, .. }: &mut Scratch,
+        place: Place,
+        reports: &Reports,
+    ) -> Option<Vec<Pair>> {
+        self.fill(bodies);
+        let found = reports.check(Job::Broadphase, None, searcher.find_pairs(bodies, None, place, u32::MAX))?;
+        reports.measure(Job::Broadphase.memory_path(), searcher.gpu_bytes() as f64);
+        if let Some(proxy) = found.invalid.and_then(|invalid| self.proxy(invalid.first)) {
+            reports.error(Job::Broadphase, proxy.collider, "its collider's box holds a NaN, so it pairs with nothing");
+        }
+        let pairs = found.pairs.into_par_iter().with_min_len(ITEMS_PER_TASK / 4).filter(|pair| self.is_new(pair));
+        Some(pairs.flat_map_iter(|[a, b]| [[a, b], [b, a]]).filter(|&pair| self.reports(pair)).collect())
+    }
+
+    /// Each pair in every order in which Avian would report it, ascending.
+    fn find_new_pairs(&self, scratch: &mut Scratch, place: Place, reports: &Reports) -> Vec<Pair> {
+        let (moved, start) = (self.moved.proxies(), Instant::now());
+        let have_many_moved = moved.len() * COLLIDERS_PER_QUERY >= self.starts[4] as usize;
+        let sweeps = have_many_moved && (place != Place::Fastest || scratch.race.wants_challenger());
+        // From within the pool, which spares each parallel part the waking of this thread.
+        let swept = sweeps.then(|| rayon::scope(|_| self.sweep(scratch, place, reports))).flatten();
+        let mut pairs = swept.unwrap_or_else(|| match moved.len() {
+            ..THREADED_FROM => self.query_trees(moved),
+            _ => moved.par_splat_map(ComputeTaskPool::get(), None, |_, own| self.query_trees(own)).concat(),
+        });
+        if have_many_moved && place == Place::Fastest {
+            scratch.race.note(start.elapsed().as_secs_f64() * 1e3);
+        }
+        pairs.sort_unstable();
         pairs
     }
 }
@@ -203,22 +217,22 @@ fn add_new_pairs<H: CollisionHooks>(
         starts[tree + 1] = starts[tree] + trees.tree_for_type(kind).bvh.primitives_to_nodes.len() as u32;
     }
     let colliders = Colliders { trees: &trees, starts, moved: &moved, graph: &graph, joints: &joints };
-    let mut accepted = |pair: Pair| {
-        let [first, second] = [colliders.proxy(pair[0])?, colliders.proxy(pair[1])?];
-        let is_hooked = first.flags.union(second.flags).contains(Flags::CUSTOM_FILTER);
-        let is_accepted = colliders.reports(pair)
-            && (!is_hooked || hooks.filter_pairs(first.collider, second.collider, &mut commands));
-        is_accepted.then(|| [first.clone(), second.clone()])
+    let pairs = colliders.find_new_pairs(&mut scratch, settings.run_on.same_step_place(), &reports);
+    let mut is_accepted = |[first, second]: &[&ColliderTreeProxy; 2]| {
+        !first.flags.union(second.flags).contains(Flags::CUSTOM_FILTER)
+            || hooks.filter_pairs(first.collider, second.collider, &mut commands)
     };
-    let pairs = colliders.find_new_pairs(&mut scratch, settings.run_on, &reports);
-    let pairs: Vec<_> = pairs.into_iter().filter_map(|[a, b]| accepted([a, b]).or_else(|| accepted([b, a]))).collect();
-    pairs.iter().for_each(|pair| add_pair(&mut graph, pair));
-
-    diagnostics.broad_phase += start.elapsed();
+    let proxies = pairs.into_iter().map(|pair| pair.map(|number| trees.get_proxy(colliders.key(number))));
+    let pairs: Vec<_> =
+        proxies.filter_map(|[first, second]| Some([first?, second?]).filter(&mut is_accepted)).collect();
     reports.measure(Job::Broadphase.time_path(), start.elapsed().as_secs_f64() * 1e3);
+
+    // The graph ignores a pair that comes again the other way round.
+    pairs.into_iter().for_each(|pair| add_pair(&mut graph, pair));
+    diagnostics.broad_phase += start.elapsed();
 }
 
-fn add_pair(graph: &mut ContactGraph, [first, second]: &[ColliderTreeProxy; 2]) {
+fn add_pair(graph: &mut ContactGraph, [first, second]: [&ColliderTreeProxy; 2]) {
     let (mut edge, flags) = (ContactEdge::new(first.collider, second.collider), first.flags.union(second.flags));
     (edge.body1, edge.body2) = (first.body, second.body);
     edge.flags.set(ContactEdgeFlags::CONTACT_EVENTS, flags.contains(Flags::CONTACT_EVENTS));

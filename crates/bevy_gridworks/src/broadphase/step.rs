@@ -9,6 +9,8 @@ use bevy::diagnostic::FrameCount;
 use bevy::prelude::*;
 use gridworks_broadphase::{Changes, Dirty, Searcher};
 
+const POOLED_FROM: usize = 4096;
+
 pub(super) fn search(
     mut roster: ResMut<Roster>,
     frame: Res<FrameCount>,
@@ -31,14 +33,14 @@ pub(super) fn search(
     }
     if let Some(place) = place {
         let reports = publisher.reports.clone();
-        // From within the pool, whose threads then stay awake from one part to the next.
-        let search = || {
-            rayon::scope(|_| {
-                let found = searcher.find_pairs(bodies, Some(dirty), place, max_pairs);
-                publisher.publish(found.map(|found| Overlaps::new(found, entities, frame.0)));
-            })
+        let mut search = || {
+            let found = searcher.find_pairs(bodies, Some(dirty), place, max_pairs);
+            publisher.publish(found.map(|found| Overlaps::new(found, entities, frame.0)));
         };
-        reports.timed(Job::Broadphase, search);
+        // From within the pool, which spares each parallel part the waking of this thread.
+        reports.timed(Job::Broadphase, || {
+            if entities.len() < POOLED_FROM { search() } else { rayon::scope(|_| search()) }
+        });
         reports.measure(Job::Broadphase.memory_path(), searcher.gpu_bytes() as f64);
     } else {
         let changes = Changes::new(bodies, dirty);

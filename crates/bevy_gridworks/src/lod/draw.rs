@@ -24,7 +24,8 @@ pub(super) fn draw_clouds(
     if pass.state().is_none_or(|octrees| in_view().all(|cloud| octrees.library.get(cloud.key).is_none())) {
         return;
     }
-    let drawn = pass.record(|Octrees { device, pipelines, library, canvases, .. }, recorder| {
+    let reports = pass.reports.clone();
+    let drawn = pass.record(|Octrees { device, pipelines, library, canvases, raster_timer, .. }, recorder| {
         let (canvas, has_drawn) = match canvases.entry(entity) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => entry.insert((Canvas::new(device)?, true)),
@@ -49,23 +50,26 @@ pub(super) fn draw_clouds(
             }
         }
 
-        let mut resolve = recorder.encoder().begin_render_pass(&RenderPassDescriptor {
-            label: Some("gridworks.lod.resolve"),
-            color_attachments: &[Some(target.get_color_attachment())],
-            depth_stencil_attachment: Some(depth.get_attachment(StoreOp::Store)),
-            ..default()
-        });
         let formats = Target {
             color: target.main_texture_format(),
             depth: depth.texture.format(),
             sample_count: depth.texture.sample_count(),
         };
-        canvas.resolve(&mut resolve, pipelines, formats);
+        raster_timer.span(recorder, 0, |recorder| {
+            let mut resolve = recorder.encoder().begin_render_pass(&RenderPassDescriptor {
+                label: Some("gridworks.lod.resolve"),
+                color_attachments: &[Some(target.get_color_attachment())],
+                depth_stencil_attachment: Some(depth.get_attachment(StoreOp::Store)),
+                ..default()
+            });
+            canvas.resolve(&mut resolve, pipelines, formats);
+        });
+        std::iter::from_fn(|| raster_timer.take()).for_each(|(_, ms)| reports.measure(VoxelLodPlugin::RASTER_TIME, ms));
         Ok::<_, LodError>(batches.iter().map(|batch| batch.samples.len()).sum::<usize>())
     });
     match drawn {
-        Some(Ok(sample_count)) => pass.reports.measure(VoxelLodPlugin::DRAWN_SAMPLES, sample_count as f64),
-        Some(Err(error)) => pass.reports.error(Job::VoxelLod, None, error),
+        Some(Ok(sample_count)) => reports.measure(VoxelLodPlugin::DRAWN_SAMPLES, sample_count as f64),
+        Some(Err(error)) => reports.error(Job::VoxelLod, None, error),
         None => {}
     }
 }

@@ -39,6 +39,8 @@ pub struct VoxelLodPlugin;
 impl VoxelLodPlugin {
     /// The diagnostic of how many points and voxels a view drew.
     pub const DRAWN_SAMPLES: DiagnosticPath = DiagnosticPath::const_new("gridworks/lod/drawn_samples");
+    /// The diagnostic of the part of the job's time that a view spent in its raster pass, which writes colour and depth.
+    pub const RASTER_TIME: DiagnosticPath = DiagnosticPath::const_new("gridworks/lod/raster_time");
 }
 
 impl Plugin for VoxelLodPlugin {
@@ -60,6 +62,7 @@ impl Plugin for VoxelLodPlugin {
             .init_resource::<Mailbox<LiveCloudSaved>>()
             .add_message::<LiveCloudSaved>()
             .register_diagnostic(Diagnostic::new(Self::DRAWN_SAMPLES))
+            .register_diagnostic(Diagnostic::new(Self::RASTER_TIME).with_suffix("ms"))
             .add_systems(
                 PostUpdate,
                 (trackers, report_failed_loads::<VoxelCloud>(Job::VoxelLod)).in_set(VoxelLodSystems::Build),

@@ -11,7 +11,7 @@ use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::render::Extract;
 use gridworks_formats::Cause;
-use gridworks_gpu::{Landed, Readback, WgpuDevice, WgpuRecorder};
+use gridworks_gpu::{FrameTimer, Landed, Readback, WgpuDevice, WgpuRecorder};
 use gridworks_lod::draw::{Canvas, Pipelines, ResidentOctree};
 use gridworks_lod::{GpuLod, GpuSamples, LodError, Octree, Status};
 use std::sync::Arc;
@@ -23,6 +23,7 @@ pub(super) struct Wanted(HashMap<AssetId<CloudAsset>, Option<(Order, Option<Arc<
 pub(super) struct Octrees {
     pub device: WgpuDevice,
     pub pipelines: Pipelines,
+    pub raster_timer: FrameTimer,
     pub library: Library,
     pub searches: EntityHashMap<Search>,
     /// Each view's canvas, and whether it has drawn since the last frame began.
@@ -41,6 +42,7 @@ impl GpuJob for Octrees {
         Ok(Self {
             device: device.clone(),
             pipelines: Pipelines::new(device)?,
+            raster_timer: FrameTimer::new(device)?,
             library: default(),
             searches: default(),
             canvases: default(),

@@ -45,9 +45,8 @@ pub(super) fn pack(samples: SampleSlice, spacings: [f64; 3], bytes: &mut Vec<u8>
     let (packer, scales) = (BitPacker4x::new(), grid.spacings.map(|spacing| ONE / spacing as f64));
     let (mut columns, mut packed) = ([[0; BLOCK]; RECORD_COLUMNS + 1], [0; 4 * BLOCK]);
     for first in (0..samples.len()).step_by(BLOCK) {
-        for row in 0..BLOCK {
-            // The last block is filled up with the last sample.
-            let index = (first + row).min(samples.len() - 1);
+        // The last block is filled up with the last sample.
+        for (row, index) in (first..first + BLOCK).map(|index| index.min(samples.len() - 1)).enumerate() {
             let Point { position, color } = samples[index];
             for axis in 0..3 {
                 let place = (f64::from(position[axis] - grid.origin[axis]) * scales[axis] + 0.5) as u32;

@@ -1,5 +1,5 @@
 // summarize: one invocation tells the caller's own passes what a search found.
-// Reads    0 params; 1 status
+// Reads    0 params; 1 status, as declared in group_pairs.wgsl
 // Writes   2 summary
 
 struct PairSummary {
@@ -10,7 +10,6 @@ struct PairSummary {
     invalid_count: u32,
 }
 
-@group(0) @binding(1) var<storage, read_write> status: Status;
 @group(0) @binding(2) var<storage, read_write> summary: PairSummary;
 
 @compute @workgroup_size(GROUP_SIZE)

@@ -1,11 +1,12 @@
 //! One view's buffer of nearest samples.
 
 use super::paint::{PALETTE_COLORS, Source};
+use super::pipelines::SAMPLES_PER_GROUP;
 use super::{Batch, DrawSettings, Paint, Pipelines, Placement, ResidentOctree, Target, View, select};
 use crate::LodError;
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat4, DVec3};
-use gridworks_gpu::{Buffer, GROUP_SIZE, Recorder, WgpuDevice, WgpuRecorder, wgpu};
+use gridworks_gpu::{Buffer, Recorder, WgpuDevice, WgpuRecorder, wgpu};
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -124,7 +125,7 @@ impl Canvas {
             let mut group_count = 0;
             for (_, draw) in &mut *draws {
                 draw.first_group = group_count;
-                group_count += (draw.sample_end - draw.first_sample).div_ceil(GROUP_SIZE);
+                group_count += (draw.sample_end - draw.first_sample).div_ceil(SAMPLES_PER_GROUP);
             }
             launches.push((
                 draws[0].0,

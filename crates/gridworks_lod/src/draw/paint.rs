@@ -5,8 +5,6 @@ use glam::{DVec4, Vec3};
 use serde::{Deserialize, Serialize};
 
 pub(super) const PALETTE_COLORS: usize = 256;
-pub(super) const SOURCES: &[(&str, u32)] =
-    &[("OWN", Source::Own as u32), ("INTENSITY", Source::Intensity as u32), ("CLASS", Source::Class as u32)];
 
 /// From low to high, of rising lightness.
 const HEIGHT_COLORS: &[u32] = &[0x2c3e78, 0x26968c, 0xbec85a, 0xfaf5e1];

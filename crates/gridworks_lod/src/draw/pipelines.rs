@@ -1,18 +1,25 @@
 //! What all canvases of a device share.
 
-use super::paint::SOURCES;
+use super::paint::Source;
 use crate::LodError;
 use gridworks_gpu::wgpu::{self, Features, TextureFormat};
-use gridworks_gpu::{Device, KernelSource, WgpuDevice, WgpuKernel};
+use gridworks_gpu::{Device, GROUP_SIZE, KernelSource, WgpuDevice, WgpuKernel, constants};
 use std::collections::HashMap;
+
+/// Several for each lane, which then looks up their draw only once.
+pub(super) const SAMPLES_PER_GROUP: u32 = 4 * GROUP_SIZE;
+const OWN: u32 = Source::Own as u32;
+const INTENSITY: u32 = Source::Intensity as u32;
+const CLASS: u32 = Source::Class as u32;
+const CONSTANTS: &[(&str, u32)] = constants![SAMPLES_PER_GROUP, OWN, INTENSITY, CLASS];
 
 const FRAME: &str = include_str!("../kernels/frame.wgsl");
 const SPLAT: &str = include_str!("../kernels/splat.wgsl");
 pub(super) const SPLAT_WIDE: KernelSource =
-    KernelSource::new("gridworks.lod.splat", SOURCES, &[FRAME, SPLAT, include_str!("../kernels/keep_wide.wgsl")])
+    KernelSource::new("gridworks.lod.splat", CONSTANTS, &[FRAME, SPLAT, include_str!("../kernels/keep_wide.wgsl")])
         .per_group(1);
 const SPLAT_NARROW: KernelSource =
-    KernelSource::new("gridworks.lod.splat", SOURCES, &[FRAME, SPLAT, include_str!("../kernels/keep_narrow.wgsl")])
+    KernelSource::new("gridworks.lod.splat", CONSTANTS, &[FRAME, SPLAT, include_str!("../kernels/keep_narrow.wgsl")])
         .per_group(1);
 
 /// The attachments of the render pass that a canvas is resolved in.

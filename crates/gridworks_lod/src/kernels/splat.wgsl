@@ -1,4 +1,4 @@
-// splat: one invocation offers one point or voxel to the pixels that it covers.
+// splat: one invocation offers a few points or voxels of one draw to the pixels that they cover.
 // Reads    0 params; 1 frame; 2 draws, in the order of their workgroups; 3 samples; 5 intensities; 6 palettes
 // Writes   4 pixels, through `keep`
 //
@@ -61,13 +61,7 @@ fn color_of(draw: Draw, index: u32, in_node: vec4f) -> u32 {
     return palettes[draw.first_color + u32(clamp(shade, 0.0, 255.0))];
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn splat(at: Invocation) {
-    let draw = draws[draw_of(group_index(at))];
-    let index = draw.first_sample + (group_index(at) - draw.first_group) * GROUP_SIZE + at.lane;
-    if index >= draw.sample_end {
-        return;
-    }
+fn splat_sample(draw: Draw, index: u32) {
     let in_node = vec4(vec3f(samples[index].xyz - draw.corner), 1.0);
     let clip = draw.clip_from_node * in_node;
     if !(clip.z > 0.0 && clip.z <= clip.w && all(abs((draw.box_from_node * in_node).xyz) <= vec3(0.5))) {
@@ -94,5 +88,14 @@ fn splat(at: Invocation) {
                 keep(y * frame.size.x + x, bitcast<u32>(depth), color);
             }
         }
+    }
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn splat(at: Invocation) {
+    let draw = draws[draw_of(group_index(at))];
+    let first = draw.first_sample + (group_index(at) - draw.first_group) * SAMPLES_PER_GROUP;
+    for (var index = first + at.lane; index < min(first + SAMPLES_PER_GROUP, draw.sample_end); index += GROUP_SIZE) {
+        splat_sample(draw, index);
     }
 }

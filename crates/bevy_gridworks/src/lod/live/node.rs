@@ -40,7 +40,7 @@ pub(crate) enum Shape {
 /// An order that has been taken in.
 enum Step {
     Append(PointCloud),
-    AppendStaged(Staged<WgpuDevice>),
+    AppendStaged(Box<Staged<WgpuDevice>>),
     Clear,
     Save(PathBuf, Ticket),
 }
@@ -126,7 +126,9 @@ impl Builder {
         self.order_count += 1;
         self.steps.push_back(match order {
             Order::Append(points) => Step::Append(points),
-            Order::AppendBuffer(points) => Step::AppendStaged(self.cloud.stage(recorder, &points.checked()?)?),
+            Order::AppendBuffer(points) => {
+                Step::AppendStaged(Box::new(self.cloud.stage(recorder, &points.checked()?)?))
+            }
             Order::Clear => Step::Clear,
             Order::Save(path, ticket) => Step::Save(path, ticket),
         });
@@ -136,7 +138,7 @@ impl Builder {
     fn take_step(&mut self, recorder: &mut WgpuRecorder, step: Step, post: &Post) -> Result<(), Cause> {
         match step {
             Step::Append(points) => self.cloud.append(&points)?,
-            Step::AppendStaged(points) => self.cloud.append_staged(points),
+            Step::AppendStaged(points) => self.cloud.append_staged(*points),
             Step::Clear => {
                 post.cleared(self.cloud.clear(self.settings).map(|()| self.answers = Readback::new(&self.device)))
             }
