@@ -47,7 +47,7 @@ fn describe_jobs(
     }
     for field in &fields {
         if let FieldSites::Points { size, points } = &field.sites {
-            rows.push((Job::Flood, "Jump flood", format!("{} × {}, {} sites", size.x, size.y, points.len())));
+            rows.push((Job::Flood, "Distance field", format!("{} × {}, {} sites", size.x, size.y, points.len())));
         }
     }
     for RayHits { hits, .. } in &batches {

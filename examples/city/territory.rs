@@ -43,12 +43,12 @@ fn follow_leaders(
     adapter: Res<RenderAdapterInfo>,
 ) {
     let texels_per_unit = if is_software(&adapter) { 4.0 } else { 12.0 };
-    let site = |(leader, label): (&Transform, u32)| FieldSite {
-        position: (leader.translation.xz() - SQUARE.min) * texels_per_unit,
-        label,
+    let site = |(leader, label): (&Transform, u32)| {
+        FieldSite::new((leader.translation.xz() - SQUARE.min) * texels_per_unit, label)
     };
     **field =
-        DistanceField::from_points((SQUARE.size() * texels_per_unit).as_uvec2(), leaders.iter().zip(0..).map(site));
+        DistanceField::from_points((SQUARE.size() * texels_per_unit).as_uvec2(), leaders.iter().zip(0..).map(site))
+            .with_outputs(FieldOutputs { label: true, ..default() });
 }
 
 fn pave(
@@ -60,9 +60,11 @@ fn pave(
     mut shader: Local<Option<Handle<Shader>>>,
 ) {
     // Waiting for the shader lets a screenshot know that the floor is there.
-    if assets.is_loaded(&*shader.get_or_insert_with(|| assets.load(SHADER))) {
-        let (entity, images) = *field;
-        let extension = Territory { label: images.label.clone(), distance: images.distance.clone() };
+    let (entity, images) = *field;
+    if assets.is_loaded(&*shader.get_or_insert_with(|| assets.load(SHADER)))
+        && let (Some(label), Some(distance)) = (images.label.clone(), images.distance.clone())
+    {
+        let extension = Territory { label, distance };
         let material =
             materials.add(Paving { base: StandardMaterial { perceptual_roughness: 0.8, ..default() }, extension });
         commands

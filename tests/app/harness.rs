@@ -148,11 +148,20 @@ impl Game {
 
     /// A camera that draws on black into the image that it returns.
     pub fn camera(&mut self, bundle: impl Bundle) -> Handle<Image> {
+        self.any_camera((Camera3d::default(), bundle))
+    }
+
+    /// The same in 2D, where a unit is a pixel.
+    pub fn flat_camera(&mut self, bundle: impl Bundle) -> Handle<Image> {
+        self.any_camera((Camera2d, bundle))
+    }
+
+    fn any_camera(&mut self, bundle: impl Bundle) -> Handle<Image> {
         let mut image =
             Image::new_target_texture(PICTURE_SIDE as u32, PICTURE_SIDE as u32, TextureFormat::Rgba8UnormSrgb, None);
         image.texture_descriptor.usage |= TextureUsages::COPY_SRC;
         let (image, camera) = (self.add(image), Camera { clear_color: Color::BLACK.into(), ..default() });
-        self.spawn((Camera3d::default(), camera, RenderTarget::Image(image.clone().into()), bundle));
+        self.spawn((camera, RenderTarget::Image(image.clone().into()), bundle));
         image
     }
 

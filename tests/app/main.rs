@@ -9,5 +9,6 @@ mod lod;
 mod lod_live;
 mod lod_recipes;
 mod lod_viewing;
+mod outline;
 mod raygrid;
 mod volume;

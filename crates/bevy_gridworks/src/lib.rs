@@ -56,8 +56,8 @@ pub mod prelude {
     };
     #[cfg(feature = "flood")]
     pub use crate::flood::{
-        DistanceField, DistanceFieldImages, DistanceFieldValues, FieldSite, FieldSites, FloodPlugin, FloodSettings,
-        FloodSystems,
+        DistanceField, DistanceFieldImages, DistanceFieldValues, FieldAxes, FieldOutputs, FieldSite, FieldSites,
+        FloodMode, FloodPlugin, FloodSettings, FloodSystems, Outline, SiteOf,
     };
     #[cfg(feature = "lod")]
     pub use crate::lod::{

@@ -2,17 +2,31 @@
 
 use crate::Salt;
 use crate::measure::{Timer, Workload, checksum};
-use gridworks_flood::{Field, FloodMode, GpuFlood, Sites, flood};
+use gridworks_flood::{Field, FloodMode, FloodRule, GpuFlood, Side, Sites, flood};
 use gridworks_formats::Cause;
 use gridworks_gpu::Device;
 use serde_json::{Value, json};
 
-pub struct Seeds(Sites);
+pub struct Seeds(Sites, FloodRule);
 
 impl Seeds {
-    pub fn new(size: [u32; 2], one_in: u32, salt: Salt) -> Result<Self, Cause> {
-        let is_seed = |x, y| salt.stream(10).bits(y * size[0] + x).is_multiple_of(one_in);
-        Ok(Self(Sites::from_mask(size, |x, y| is_seed(x, y).then_some(0))?))
+    /// `name` is what follows `jump-` or `exact-`.
+    pub fn named(name: &str, mode: FloodMode, salt: Salt) -> Result<Self, Cause> {
+        let (size, one_in, max_distance) = match name {
+            "1080p" => ([1920, 1080, 1], 1000, None),
+            "sparse" => ([4096, 4096, 1], 100_000, None),
+            "3d" => ([256; 3], 1000, None),
+            "outline" => ([3840, 2160, 1], 1000, Some(32.0)),
+            side => (
+                side.parse().map(|side| [side, side, 1]).map_err(|_| "no such workload; --help lists them")?,
+                1000,
+                None,
+            ),
+        };
+        let is_seed =
+            |[x, y, z]: [u32; 3]| salt.stream(10).bits((z * size[1] + y) * size[0] + x).is_multiple_of(one_in);
+        let sites = Sites::from_mask(size, |texel| is_seed(texel).then_some(0))?;
+        Ok(Self(sites, FloodRule { mode, max_distance, ..FloodRule::default() }))
     }
 }
 
@@ -20,21 +34,18 @@ impl Workload for Seeds {
     type Output = Field;
 
     fn on_cpu(&self) -> Result<Field, Cause> {
-        Ok(flood(&self.0, FloodMode::Jump))
+        Ok(flood(&self.0, self.1, false))
     }
 
     fn on_gpu<D: Device>(&self, device: &D, timer: &mut Timer) -> Result<Field, Cause> {
         let mut job = GpuFlood::new(device)?;
-        job.upload(&self.0)?;
-        timer.on_gpu(device, |recorder| {
-            job.record(recorder, FloodMode::Jump);
-            Ok(())
-        })?;
+        device.run(|recorder| job.load(recorder, &self.0))?;
+        timer.on_gpu(device, |recorder| Ok(job.record(recorder, self.1, Side::Outside)?))?;
         Ok(job.read_field()?)
     }
 
     fn answer(&self, field: &Field) -> Value {
-        let squares = || field.texels().flatten().map(|nearest| u64::from(nearest.squared_distance));
+        let squares = || field.texels().flatten().map(|nearest| u64::from(nearest.squared_distance()));
         let sites: Vec<_> = field.texels().flatten().map(|nearest| nearest.site).collect();
         json!({"squared_sum": squares().sum::<u64>(), "squared_max": squares().max(), "checksum": checksum(&sites)})
     }

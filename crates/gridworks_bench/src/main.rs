@@ -13,6 +13,7 @@ mod volumes;
 
 use clap::{Parser, ValueEnum};
 use gridworks_core::random::Stream;
+use gridworks_flood::FloodMode;
 use gridworks_formats::Cause;
 use gridworks_gpu::{Device, WgpuDevice};
 use measure::{Measured, Workload};
@@ -25,7 +26,8 @@ use std::process::ExitCode;
 struct Arguments {
     /// cloud-10k, cloud-100k, cloud-1m, cloud-10m, ground-1m, mixed-1m, stack-1m, far-1m, sand-1m, rods-1m,
     /// tiles-1m, spheres-1m, terrain-N, city-N,
-    /// jump-1080p, jump-sparse, jump-N, hills-N, mesh:FILE, or for N million points, bake-N and append-N.
+    /// jump-SIZE and exact-SIZE (N, 1080p, sparse, 3d or outline),
+    /// hills-N, mesh:FILE, or for N million points, bake-N and append-N.
     #[arg(required = true)]
     workloads: Vec<String>,
     #[arg(long, default_value = "wgpu", ignore_case = true)]
@@ -139,9 +141,8 @@ fn run(name: &str, arguments: &Arguments, device: Option<&impl Device>) -> Resul
         ("append", _, Some(millions @ ..=500)) if runs <= 500 => live::measure(millions, salt, device, runs),
         ("city", _, Some(side)) => volumes::City::new(side, salt)?.measure(device, runs),
         ("hills", _, Some(side @ ..=4096)) => rays::Rays::at_hills(side, salt)?.measure(device, runs),
-        ("jump", "1080p", _) => fields::Seeds::new([1920, 1080], 1000, salt)?.measure(device, runs),
-        ("jump", "sparse", _) => fields::Seeds::new([4096, 4096], 100_000, salt)?.measure(device, runs),
-        ("jump", _, Some(side)) => fields::Seeds::new([side, side], 1000, salt)?.measure(device, runs),
+        ("jump", ..) => fields::Seeds::named(size, FloodMode::Jump, salt)?.measure(device, runs),
+        ("exact", ..) => fields::Seeds::named(size, FloodMode::Exact, salt)?.measure(device, runs),
         _ => boxes::Boxes::named(name, salt).ok_or("no such workload; --help lists them")?.measure(device, runs),
     }
 }

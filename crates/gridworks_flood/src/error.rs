@@ -1,4 +1,4 @@
-use crate::{MAX_LABEL, MAX_SIDE};
+use crate::{MAX_LABEL, MAX_SIDE, MAX_TEXELS};
 use gridworks_gpu::GpuError;
 
 /// Why a field could not be made.
@@ -6,12 +6,17 @@ use gridworks_gpu::GpuError;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say what each field is")]
 pub enum FloodError {
-    #[error("the field is {width} x {height}, and each side must be from 1 to {MAX_SIDE}")]
-    BadSize { width: u32, height: u32 },
+    #[error(
+        "the field is {} x {} x {}; each side must be from 1 to {MAX_SIDE}, and rounded up to powers of two they may make {MAX_TEXELS} texels",
+        size[0], size[1], size[2]
+    )]
+    BadSize { size: [u32; 3] },
     #[error("site {index} is at {texel:?}, outside the field of {size:?}")]
-    SiteOutside { index: usize, texel: [u32; 2], size: [u32; 2] },
+    SiteOutside { index: usize, texel: [u32; 3], size: [u32; 3] },
     #[error("site {index} has label {label}, and the highest is {MAX_LABEL}")]
     LabelTooHigh { index: usize, label: u32 },
+    #[error("`max_distance` is {0}, and must be 0 or more")]
+    BadMaxDistance(f32),
     #[error(transparent)]
     Gpu(#[from] GpuError),
 }

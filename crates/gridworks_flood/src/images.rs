@@ -1,74 +1,141 @@
-//! A field as three float images, which any material can sample.
+//! A field as float images, which any material can read.
 
-use crate::sites::NONE;
-use crate::{Field, FloodError, GpuFlood};
+use crate::kernels::{FieldParams, Kernel};
+use crate::{Field, FloodError, FloodRule, GpuFlood, Shape, Side};
 use gridworks_gpu::wgpu::{TextureFormat, TextureView};
-use gridworks_gpu::{Device, KernelSource, WgpuDevice, WgpuKernel, WgpuRecorder, constants};
+use gridworks_gpu::{Landed, Readback, WgpuDevice, WgpuRecorder};
+use rayon::prelude::*;
 
-const NO_SITE_BITS: u32 = (-1f32).to_bits();
-const NO_DISTANCE_BITS: u32 = f32::MAX.to_bits();
-const WRITE_IMAGES: KernelSource = KernelSource::new(
-    "gridworks.flood.write_images",
-    constants![NONE, NO_SITE_BITS, NO_DISTANCE_BITS],
-    &[include_str!("kernels/write_images.wgsl")],
-);
+pub(crate) const SITE: u32 = Output::Site as u32;
+pub(crate) const LABEL: u32 = Output::Label as u32;
+pub(crate) const SIGNED_DISTANCE: u32 = Output::SignedDistance as u32;
+pub(crate) const DIRECTION: u32 = Output::Direction as u32;
 
-/// One `T` for each image of a field.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct FieldImages<T> {
-    /// The column and row of the nearest site; -1 in a field without sites.
-    pub site: T,
-    /// Its label; -1 in a field without sites.
-    pub label: T,
-    /// The distance to it in texels; `f32::MAX` in a field without sites.
-    pub distance: T,
+/// One image of a field. Lengths are in texels. A texel has no site if the field has none, or none within its maximum distance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// The column, row and layer of the nearest site; -1 for none.
+    Site,
+    /// Its label; -1 for none.
+    Label,
+    /// The distance to it; `f32::MAX` for none.
+    Distance,
+    /// As [`Field::signed_distance`].
+    SignedDistance,
+    /// A unit vector towards it; 0 on a site, and for none.
+    Direction,
 }
 
-impl<T> From<FieldImages<T>> for [T; 3] {
-    fn from(FieldImages { site, label, distance }: FieldImages<T>) -> Self {
-        [site, label, distance]
+impl Output {
+    /// All five.
+    pub const ALL: [Self; 5] = [Self::Site, Self::Label, Self::Distance, Self::SignedDistance, Self::Direction];
+
+    /// The format of the image, which is a 3D texture if the field is more than 1 deep.
+    pub fn format(self, shape: &Shape) -> TextureFormat {
+        match self {
+            Self::Site | Self::Direction if shape.size()[2] > 1 => TextureFormat::Rgba32Float,
+            Self::Site | Self::Direction => TextureFormat::Rg32Float,
+            _ => TextureFormat::R32Float,
+        }
     }
-}
-
-impl FieldImages<TextureFormat> {
-    /// The format of each image.
-    pub const FORMATS: Self =
-        Self { site: TextureFormat::Rg32Float, label: TextureFormat::R32Float, distance: TextureFormat::R32Float };
 }
 
 impl Field {
-    /// The samples that [`ImageWriter`] writes for the same field.
-    pub fn to_images(&self) -> FieldImages<Vec<f32>> {
-        let no_site = f32::from_bits(NO_SITE_BITS);
-        let mut images = FieldImages::<Vec<f32>>::default();
-        for nearest in self.texels() {
-            images.site.extend(nearest.map_or([no_site; 2], |nearest| nearest.site.map(|at| at as f32)));
-            images.label.push(nearest.map_or(no_site, |nearest| nearest.label as f32));
-            images.distance.push(nearest.map_or(f32::from_bits(NO_DISTANCE_BITS), |nearest| nearest.distance()));
-        }
-        images
+    /// The samples that [`GpuFlood::record_outputs`] writes for the same field.
+    pub fn to_image(&self, output: Output) -> Vec<f32> {
+        let channel_count = output.format(&self.shape).components().into();
+        let mut samples = vec![0.0; channel_count * self.shape.texel_count()];
+        samples.par_chunks_mut(channel_count).enumerate().with_min_len(1 << 12).for_each(|(index, channels)| {
+            let (texel, nearest) = (self.shape.texel_at(index), self.nearest(self.shape.texel_at(index)));
+            let value = match output {
+                Output::Site => nearest.map_or([-1.0; 3], |own| own.site.map(|at| at as f32)),
+                Output::Label => [nearest.map_or(-1.0, |own| own.label as f32); 3],
+                Output::Distance => [nearest.map_or(f32::MAX, |own| own.distance()); 3],
+                Output::SignedDistance => [self.signed_distance(texel).unwrap_or(f32::MAX); 3],
+                Output::Direction => {
+                    nearest.map_or([0.0; 3], |own| own.offset.map(|along| along as f32 / own.distance().max(1.0)))
+                }
+            };
+            channels.iter_mut().zip(value).for_each(|(channel, value)| *channel = value);
+        });
+        samples
     }
 }
 
-/// Writes a flood's result to storage textures.
-pub struct ImageWriter(WgpuKernel);
+/// What to make of a field's floods.
+pub struct Outputs<'a, C> {
+    /// Storage textures of the field's size, each with its [`Output::format`].
+    pub images: &'a [(Output, &'a TextureView)],
+    /// Whether the inside is flooded too. An image of the signed distance needs that.
+    pub is_signed: bool,
+    /// Takes the words for [`Field::from_landed`], with a frame and a context.
+    pub readback: Option<(&'a mut Readback<C>, u32, C)>,
+}
 
-impl ImageWriter {
-    /// Builds the kernel.
-    pub fn new(device: &WgpuDevice) -> Result<Self, FloodError> {
-        Ok(Self(device.compile(&WRITE_IMAGES)?))
+impl GpuFlood<WgpuDevice> {
+    /// As [`Self::load`], from a 2D texture of that shape: a site of label 0 wherever `channel`, as a shader reads it, is above `threshold`.
+    pub fn load_texture(
+        &mut self,
+        recorder: &mut WgpuRecorder,
+        (texture, shape): (&TextureView, Shape),
+        channel: u32,
+        threshold: f32,
+    ) -> Result<(), FloodError> {
+        self.reserve(shape)?;
+        let params =
+            FieldParams { choice: channel.min(3), threshold, ..FieldParams::new(&shape, &FloodRule::default()) };
+        let kernel = self.kernels.get(Kernel::ReadTexture)?;
+        recorder.launch_with_textures(kernel, params.item_count.into(), &params, &[&self.labels], &[texture]);
+        Ok(())
     }
 
-    /// Records the writing. The textures have the field's size and [`FieldImages::FORMATS`].
-    pub fn record(&self, recorder: &mut WgpuRecorder, flood: &GpuFlood<WgpuDevice>, images: FieldImages<&TextureView>) {
-        let texel_count = flood.size[0] * flood.size[1];
-        let textures = [images.site, images.label, images.distance];
-        recorder.launch_with_textures(
-            &self.0,
-            texel_count.into(),
-            &flood.size,
-            &[&flood.nearest, &flood.labels],
-            &textures,
-        );
+    /// Records the floods of the labels that were loaded, and all that is to come of them.
+    pub fn record_outputs<C>(
+        &mut self,
+        recorder: &mut WgpuRecorder,
+        rule: FloodRule,
+        outputs: Outputs<C>,
+    ) -> Result<(), FloodError> {
+        let (count, mut inside) = (self.shape.texel_count(), None);
+        for side in [Side::Inside, Side::Outside].into_iter().skip((!outputs.is_signed).into()) {
+            self.record(recorder, rule, side)?;
+            for &(output, image) in
+                outputs.images.iter().filter(|(own, _)| side == Side::Outside || *own == Output::SignedDistance)
+            {
+                let from_labels = if output == Output::SignedDistance { side as u32 + 1 } else { 0 };
+                let params = FieldParams { choice: output as u32, from_labels, ..FieldParams::new(&self.shape, &rule) };
+                let (is_3d, is_vector) = (params.size[2] > 1, output.format(&self.shape).components() > 1);
+                let kernel = self.kernels.get(Kernel::WriteImage { is_3d, is_vector })?;
+                recorder.launch_with_textures(
+                    kernel,
+                    params.item_count.into(),
+                    &params,
+                    &[&self.nearest, &self.labels],
+                    &[image],
+                );
+            }
+            if side == Side::Inside && outputs.readback.is_some() {
+                let kept = inside.insert(self.nearest.take()?);
+                self.nearest.reserve(kept.capacity())?;
+            }
+        }
+        if let Some((readback, frame, context)) = outputs.readback {
+            let sources: Vec<_> = [&self.labels, &self.nearest]
+                .into_iter()
+                .chain(&inside)
+                .map(|own| (&**own, 4 * count as u64))
+                .collect();
+            readback.request(recorder, frame, context, &sources)?;
+        }
+        Ok(())
+    }
+}
+
+impl Field {
+    /// From the readback of [`GpuFlood::record_outputs`].
+    pub fn from_landed<C>(shape: Shape, rule: FloodRule, landed: &Landed<C>) -> Result<Self, FloodError> {
+        let mut words = landed.answer()?.into_iter();
+        let [labels, outside] = [(); 2].map(|()| words.next().unwrap_or_default());
+        Ok(Self::from_words(shape, rule, labels, outside, words.next()))
     }
 }

@@ -1,124 +1,205 @@
-//! The main world's part: checks sites, and keeps the images at the right size.
+//! The main world's part: finds the fields that are due, checks them, and floods them or hands them on.
 
-use super::{DistanceField, DistanceFieldImages, DistanceFieldValues, FieldSite, FieldSites, FloodSettings};
+use super::field::texel_of;
+use super::node::{Answer, Request};
+use super::sources::Source;
+use super::{DistanceField, DistanceFieldImages, DistanceFieldValues, FieldSites, FloodSettings, MAX_LABEL, SiteOf};
 use crate::Job;
-use crate::shared::{Mailbox, Renderer, Reports};
-use bevy::asset::RenderAssetUsages;
-use bevy::image::{ImageSampler, ToExtents};
+use crate::shared::{Mailbox, Renderer, Reports, is_no_older};
+use bevy::diagnostic::FrameCount;
+use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
+use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
-use bevy::render::render_resource::{TextureDimension, TextureUsages};
-use gridworks_flood::{FieldImages, FloodMode, Site, Sites, flood};
+use gridworks_flood::{Field, FloodOrder, Flooder, Site};
 use gridworks_formats::Cause;
+use std::sync::Arc;
 
-/// A flood for the render graph.
-pub(super) struct Request {
-    pub entity: Entity,
-    pub sites: Sites,
-    pub mode: FloodMode,
-    pub images: DistanceFieldImages,
+type Fields<'w, 's> = Query<'w, 's, (Entity, Ref<'static, DistanceField>, Ref<'static, GlobalTransform>)>;
+
+/// The sites of the fields that follow entities.
+#[derive(SystemParam)]
+pub(super) struct EntitySites<'w, 's> {
+    entities: Query<'w, 's, (Entity, &'static SiteOf, &'static GlobalTransform)>,
+    last: Local<'s, EntityHashMap<Vec<Site>>>,
+    strays: Local<'s, EntityHashSet>,
 }
 
-impl DistanceFieldImages {
-    pub(super) fn ids(&self) -> [AssetId<Image>; 3] {
-        [self.site.id(), self.label.id(), self.distance.id()]
+impl EntitySites<'_, '_> {
+    /// Returns the fields in which a site has come, gone or moved to another texel. A stray is reported and left out.
+    fn gather(&mut self, fields: &Fields, reports: &Reports) -> EntityHashSet {
+        let follow = |(entity, field, transform): (Entity, Ref<DistanceField>, Ref<GlobalTransform>)| {
+            let FieldSites::Entities { size } = field.sites else { return None };
+            Some((entity, (field.world_from_texels(size, &transform).inverse(), size, field.wraps, Vec::new())))
+        };
+        let (mut all, were_strays): (EntityHashMap<_>, _) =
+            (fields.iter().filter_map(follow).collect(), std::mem::take(&mut *self.strays));
+        for (entity, &SiteOf { field, label }, transform) in &self.entities {
+            let Some((texels_from_world, size, wraps, sites)) = all.get_mut(&field) else { continue };
+            match texel_of(texels_from_world.transform_point3(transform.translation()), *size, *wraps)
+                .filter(|_| label <= MAX_LABEL)
+            {
+                Some(texel) => sites.push(Site { texel, label }),
+                None => _ = self.strays.insert(entity),
+            }
+        }
+        for &entity in self.strays.symmetric_difference(&were_strays) {
+            let fault = || {
+                format!(
+                    "this site is outside its field or not finite, or its label is above {MAX_LABEL}, so it is left out"
+                )
+            };
+            reports.check(Job::Flood, entity, if self.strays.contains(&entity) { Err(fault()) } else { Ok(()) });
+        }
+        let before =
+            std::mem::replace(&mut *self.last, all.into_iter().map(|(field, (.., sites))| (field, sites)).collect());
+        self.last.iter().filter(|&(field, sites)| before.get(field) != Some(sites)).map(|(&field, _)| field).collect()
     }
 }
 
+/// Gives fields their components.
+#[derive(SystemParam)]
+pub(super) struct Results<'w, 's> {
+    commands: Commands<'w, 's>,
+    shown: Query<'w, 's, (Option<&'static DistanceFieldImages>, Option<&'static DistanceFieldValues>)>,
+    images: Option<ResMut<'w, Assets<Image>>>,
+}
+
+impl Results<'_, '_> {
+    fn update_images(
+        &mut self,
+        entity: Entity,
+        own: &DistanceField,
+        source: &Source,
+        field: Option<&Field>,
+    ) -> DistanceFieldImages {
+        let shown = self.shown.get(entity).ok().and_then(|(images, _)| images);
+        let mut handles = shown.cloned().unwrap_or_default();
+        if self
+            .images
+            .as_deref_mut()
+            .is_some_and(|images| handles.update(own.outputs, source.shape(), field, images) || shown.is_none())
+        {
+            self.commands.entity(entity).try_insert(handles.clone());
+        }
+        if !own.outputs.values {
+            self.commands.entity(entity).try_remove::<DistanceFieldValues>();
+        }
+        handles
+    }
+
+    fn move_values(&mut self, entity: Entity, field: &DistanceField, transform: &GlobalTransform) {
+        if let Ok((_, Some(values))) = self.shown.get(entity) {
+            let place = field.world_from_texels(values.field().shape().size().into(), transform);
+            self.commands.entity(entity).try_insert(values.moved_to(place));
+        }
+    }
+}
+
+fn check(
+    field: &DistanceField,
+    image: Option<&Image>,
+    of_entities: &[Site],
+    renderer: &Renderer,
+) -> Result<Option<Source>, Cause> {
+    field.rule().check()?;
+    if !(field.texel_size > 0.0 && field.texel_size.is_finite()) {
+        return Err(format!("`texel_size` is {}, and must be finite and above 0", field.texel_size).into());
+    }
+    if matches!(field.sites, FieldSites::Rendered { .. }) && !renderer.takes(default()) {
+        return Err("a field of what a camera draws needs a renderer with compute shaders".into());
+    }
+    let source = field.sites.check(image, of_entities, field.wraps)?;
+    let size = source.as_ref().map_or([1; 3], |source| source.shape().size());
+    let (limit, has_images) = (
+        renderer.max_texture_side(size[2] > 1),
+        super::FieldOutputs { values: false, ..field.outputs } != super::FieldOutputs::NONE,
+    );
+    if has_images && size.iter().any(|&side| side > limit) {
+        return Err(format!("the field is {size:?}, and this device's images end at {limit}").into());
+    }
+    Ok(source)
+}
+
 pub(super) fn update_fields(
-    mut commands: Commands,
-    fields: Query<(Entity, Ref<DistanceField>, Option<&DistanceFieldImages>)>,
+    fields: Fields,
+    mut entity_sites: EntitySites,
     mut image_events: MessageReader<AssetEvent<Image>>,
-    mut images: Option<ResMut<Assets<Image>>>,
-    settings: Res<FloodSettings>,
+    mut results: Results,
+    (settings, frame, reports): (Res<FloodSettings>, Res<FrameCount>, Res<Reports>),
     renderer: Renderer,
     outbox: Res<Mailbox<Request>>,
-    reports: Res<Reports>,
+    mut flooder: Local<Flooder>,
 ) {
     let changed_id = |event: &AssetEvent<Image>| match *event {
         AssetEvent::Added { id } | AssetEvent::Modified { id } => Some(id),
         _ => None,
     };
     let changed_images: HashSet<_> = image_events.read().filter_map(changed_id).collect();
-    for (entity, field, outputs) in &fields {
-        let mask_changed = matches!(&field.sites, FieldSites::Mask(mask) if changed_images.contains(&mask.id()));
-        if !(field.is_changed() || mask_changed || settings.is_changed()) {
+    let (moved, place) = (entity_sites.gather(&fields, &reports), renderer.same_step_place(settings.run_on));
+    let (mut due, mut orders) = (Vec::new(), Vec::new());
+    for (entity, field, transform) in &fields {
+        let has_new_sites =
+            moved.contains(&entity) || field.sites.image().is_some_and(|id| changed_images.contains(&id));
+        // The sites of entities and cameras are in the world, so their last field still holds where it was.
+        if transform.is_changed()
+            && (!has_new_sites || field.sites.image().is_some())
+            && !matches!(field.sites, FieldSites::Rendered { .. })
+        {
+            results.move_values(entity, &field, &transform);
+        }
+        let follows_place = matches!(field.sites, FieldSites::Rendered { .. }) && transform.is_changed();
+        if !(field.is_changed() || has_new_sites || follows_place || settings.is_changed()) {
             continue;
         }
-        let sites = checked_sites(&field.sites, images.as_deref(), renderer.max_texture_side());
-        let Some(Some(sites)) = reports.check(Job::Flood, entity, sites) else { continue };
-        let field_on_cpu =
-            (!renderer.takes(settings.run_on)).then(|| reports.timed(Job::Flood, || flood(&sites, field.mode)));
-
-        if let Some(images) = images.as_deref_mut() {
-            let size = UVec2::from(sites.size());
-            let own = outputs.filter(|own| own.ids().iter().all(|&id| id != AssetId::default())).cloned();
-            let own = own.unwrap_or_else(|| {
-                let [site, label, distance] = [(); 3].map(|()| images.reserve_handle());
-                DistanceFieldImages { site, label, distance }
+        let image = field.sites.image().and_then(|id| results.images.as_ref()?.get(id));
+        let source = check(&field, image, entity_sites.last.get(&entity).map_or(&[], Vec::as_slice), &renderer);
+        let Some(Some(source)) = reports.check(Job::Flood, entity, source) else { continue };
+        let (rule, is_signed) = (field.rule(), field.outputs.signed_distance);
+        let world_from_texels = field.world_from_texels(source.shape().size().into(), &transform);
+        if let (Some(_), Source::Known(sites)) = (place, &source) {
+            orders.push(FloodOrder { sites: sites.clone(), rule, is_signed });
+            due.push((entity, field, source, world_from_texels));
+        } else {
+            let images = results.update_images(entity, &field, &source, None);
+            outbox.post(Request {
+                entity,
+                source,
+                rule,
+                is_signed,
+                images,
+                values_at: field.outputs.values.then_some(world_from_texels),
             });
-            let is_resized = images.get(&own.site).is_none_or(|image| image.size() != size);
-            if is_resized || field_on_cpu.is_some() {
-                write_images(images, &own, size, field_on_cpu.as_ref().map(|field| field.to_images()));
-            }
-            if is_resized {
-                commands.entity(entity).try_insert(own.clone());
-            }
-            if field_on_cpu.is_none() {
-                outbox.post(Request { entity, sites, mode: field.mode, images: own });
-            }
         }
-        match field_on_cpu {
-            Some(values) => commands.entity(entity).try_insert(DistanceFieldValues(values)),
-            None => commands.entity(entity).try_remove::<DistanceFieldValues>(),
-        };
+    }
+
+    let Some(place) = place.filter(|_| !orders.is_empty()) else { return };
+    let flooded = reports.check(Job::Flood, None, reports.timed(Job::Flood, || flooder.flood_all(&orders, place)));
+    for ((entity, own, source, world_from_texels), field) in due.into_iter().zip(flooded.into_iter().flatten()) {
+        results.update_images(entity, &own, &source, Some(&field));
+        if own.outputs.values {
+            results.commands.entity(entity).try_insert(DistanceFieldValues::new(
+                Arc::new(field),
+                frame.0,
+                world_from_texels,
+            ));
+        }
     }
 }
 
-/// `None` while the mask is loading.
-fn checked_sites(sites: &FieldSites, images: Option<&Assets<Image>>, max_side: u32) -> Result<Option<Sites>, Cause> {
-    let sites = match sites {
-        FieldSites::Points { size, points } => {
-            let site = |(index, point): (usize, &FieldSite)| {
-                let inside = point.position.cmpge(Vec2::ZERO).all() && point.position.cmplt(size.as_vec2()).all();
-                let fault =
-                    || format!("site {index} is not finite, or is outside the field of {} x {}", size.x, size.y);
-                inside.then(|| Site { texel: point.position.as_uvec2().into(), label: point.label }).ok_or_else(fault)
-            };
-            Sites::from_points((*size).into(), points.iter().enumerate().map(site).collect::<Result<_, _>>()?)?
-        }
-        FieldSites::Mask(mask) => {
-            let Some(mask) = images.and_then(|images| images.get(mask)) else { return Ok(None) };
-            mask.get_color_at(0, 0).map_err(|error| format!("the mask cannot be read: {error}"))?;
-            let is_set = |color| match color {
-                Color::Srgba(stored) => stored.red > 0.5,
-                stored => LinearRgba::from(stored).red > 0.5,
-            };
-            Sites::from_mask(mask.size().into(), |x, y| mask.get_color_at(x, y).is_ok_and(is_set).then_some(0))?
-        }
-    };
-    let [width, height] = sites.size();
-    if width.max(height) > max_side {
-        return Err(format!("the field is {width} x {height}, and this device's images end at {max_side}").into());
-    }
-    Ok(Some(sites))
-}
-
-/// Without `samples`, the images are left for the GPU to fill.
-fn write_images(
-    images: &mut Assets<Image>,
-    own: &DistanceFieldImages,
-    size: UVec2,
-    samples: Option<FieldImages<Vec<f32>>>,
+pub(super) fn receive_values(
+    mut commands: Commands,
+    inbox: Res<Mailbox<Answer>>,
+    fields: Query<(&DistanceField, &GlobalTransform, Option<&DistanceFieldValues>)>,
 ) {
-    let formats = <[_; 3]>::from(FieldImages::FORMATS);
-    let samples = samples.map_or([None, None, None], |samples| <[_; 3]>::from(samples).map(Some));
-    for ((id, format), samples) in own.ids().into_iter().zip(formats).zip(samples) {
-        let mut image = Image::new_uninit(size.to_extents(), TextureDimension::D2, format, RenderAssetUsages::all());
-        image.texture_descriptor.usage |= TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC;
-        image.sampler = ImageSampler::nearest();
-        image.data = samples.map(|samples| bytemuck::cast_slice(&samples).to_vec());
-        // The handle is held, so its id is valid.
-        let _ = images.insert(id, image);
+    for (entity, mut values) in inbox.take() {
+        let Ok((field, transform, shown)) = fields.get(entity) else { continue };
+        // Sites that belong to the field have moved with it since.
+        if !matches!(field.sites, FieldSites::Entities { .. } | FieldSites::Rendered { .. }) {
+            values = values.moved_to(field.world_from_texels(values.field().shape().size().into(), transform));
+        }
+        if field.outputs.values && is_no_older(Some(values.frame()), shown.map(DistanceFieldValues::frame)) {
+            commands.entity(entity).try_insert(values);
+        }
     }
 }

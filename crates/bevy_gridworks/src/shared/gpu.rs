@@ -24,7 +24,7 @@ pub enum RunOn {
     RenderGraph,
     /// Ready within the frame, from [`Self::Cpu`] or [`Self::OwnGpu`], whichever measures faster as the app runs.
     SameStep,
-    /// Ready within the frame, from a second device, which needs no renderer. Only pairs are found there; for the other
+    /// Ready within the frame, from a second device, which needs no renderer. Pairs and fields are found there; for the other
     /// jobs it means [`Self::Cpu`].
     OwnGpu,
     /// On the CPU's threads. Pairs, fields and hits are ready in the same frame; clouds and volumes build in the background.
@@ -61,8 +61,16 @@ impl Renderer<'_> {
         (!self.takes(run_on)).then(|| run_on.same_step_place())
     }
 
-    pub fn max_texture_side(&self) -> u32 {
-        self.0.as_ref().map_or(u32::MAX, |device| device.limits().max_texture_dimension_2d)
+    pub fn is_there(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn max_texture_side(&self, is_3d: bool) -> u32 {
+        let limits = self.0.as_ref().map(|device| device.limits());
+        limits.map_or(
+            u32::MAX,
+            |limits| if is_3d { limits.max_texture_dimension_3d } else { limits.max_texture_dimension_2d },
+        )
     }
 }
 

@@ -3,14 +3,6 @@
 constexpr unsigned NONE = 0xffffffffu;
 constexpr unsigned STRIP_TEXELS = 4;
 
-struct PlaceParams {
-    unsigned width, count;
-};
-
-struct Site {
-    unsigned texel[2], label;
-};
-
 struct JumpParams {
     unsigned width, height, log_length, item_count, from_labels;
 };
@@ -23,10 +15,10 @@ extern "C" __global__ void clear_labels(unsigned texel_count, unsigned* labels) 
     if (item_index() < texel_count) labels[item_index()] = NONE;
 }
 
-extern "C" __global__ void place_sites(PlaceParams params, const Site* points, unsigned* labels) {
-    if (item_index() >= params.count) return;
-    Site site = points[item_index()];
-    atomicMin(&labels[site.texel[1] * params.width + site.texel[0]], site.label);
+extern "C" __global__ void place_sites(unsigned count, const uint2* points, unsigned* labels) {
+    if (item_index() >= count) return;
+    uint2 site = points[item_index()];
+    atomicMin(&labels[site.x], site.y);
 }
 
 extern "C" __global__ void jump(JumpParams params, const unsigned* __restrict__ known, unsigned* __restrict__ nearest) {
@@ -43,8 +35,10 @@ extern "C" __global__ void jump(JumpParams params, const unsigned* __restrict__ 
 #pragma unroll
         for (unsigned column = 0; column < 3; column++) {
             unsigned u = x + (column - 1) * length, v = first_y + (row - 1) * length;
-            unsigned site = u < params.width && v < params.height ? known[v * params.width + u] : NONE;
-            sites[row][column] = params.from_labels && site != NONE ? v << 16 | u : site;
+            bool is_inside = u < params.width && v < params.height;
+            unsigned site = is_inside ? known[v * params.width + u] : NONE;
+            if (params.from_labels) site = is_inside && (site == NONE) == (params.from_labels == 2) ? v << 16 | u : NONE;
+            sites[row][column] = site;
         }
     }
 #pragma unroll

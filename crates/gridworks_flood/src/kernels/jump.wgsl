@@ -9,6 +9,7 @@ struct JumpParams {
     height: u32,
     log_length: u32,
     item_count: u32,
+    // As in field.wgsl.
     from_labels: u32,
 }
 
@@ -16,13 +17,12 @@ struct JumpParams {
 @group(0) @binding(1) var<storage, read> known: array<u32>;
 @group(0) @binding(2) var<storage, read_write> nearest: array<u32>;
 
-// A coordinate below zero has wrapped, and so is outside too.
 fn site_at(x: u32, y: u32) -> u32 {
-    var site = NONE;
-    if x < params.width && y < params.height {
-        site = known[y * params.width + x];
+    let site = known[y * params.width + x];
+    if FROM_LABELS == 0u {
+        return site;
     }
-    return select(site, (y << 16u) | x, params.from_labels != 0u && site != NONE);
+    return select(NONE, (y << 16u) | x, (site == NONE) == (params.from_labels == 2u));
 }
 
 // The best so far is the square of its distance, then the site.
@@ -38,10 +38,6 @@ fn nearest_of_row(best: vec2u, row: vec3u, x: u32, y: u32) -> vec2u {
     return nearer(nearer(nearer(best, row.x, x, y), row.y, x, y), row.z, x, y);
 }
 
-fn row_at(x: u32, y: u32, length: u32) -> vec3u {
-    return vec3(site_at(x - length, y), site_at(x, y), site_at(x + length, y));
-}
-
 @compute @workgroup_size(GROUP_SIZE)
 fn jump(at: Invocation) {
     let item = item_index(at);
@@ -53,14 +49,19 @@ fn jump(at: Invocation) {
     let x = item - strip * params.width;
     let first_y = (strip >> params.log_length) * STRIP_TEXELS * length + (strip & (length - 1u));
 
+    // A neighbour outside the field is replaced by one that is looked at anyway. A coordinate below zero has wrapped.
+    let xs = select(vec2(x), vec2(x - length, x + length), vec2(x - length, x + length) < vec2(params.width));
     var rows: array<vec3u, STRIP_TEXELS + 2u>;
+    var row_y = first_y;
     for (var i = 0u; i < STRIP_TEXELS + 2u; i++) {
-        rows[i] = row_at(x, first_y + (i - 1u) * length, length);
+        let y = first_y + (i - 1u) * length;
+        row_y = select(row_y, y, y < params.height);
+        rows[i] = vec3(site_at(xs.x, row_y), site_at(x, row_y), site_at(xs.y, row_y));
     }
     for (var i = 0u; i < STRIP_TEXELS; i++) {
         let y = first_y + i * length;
         if y < params.height {
-            var best = nearest_of_row(vec2(U32_MAX, NONE), rows[i], x, y);
+            var best = nearest_of_row(vec2(U32_MAX), rows[i], x, y);
             best = nearest_of_row(best, rows[i + 1u], x, y);
             nearest[y * params.width + x] = nearest_of_row(best, rows[i + 2u], x, y).y;
         }

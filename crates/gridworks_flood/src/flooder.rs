@@ -1,0 +1,56 @@
+//! Floods that are done when they return, on the CPU or on a GPU of their own.
+
+use crate::{Field, FloodError, FloodRule, GpuFlood, Outputs, Sites, flood};
+use gridworks_gpu::{Chooser, Place, Readback, WgpuDevice};
+
+/// One field to make.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FloodOrder {
+    /// Its size and its sites.
+    pub sites: Sites,
+    /// How they are flooded.
+    pub rule: FloodRule,
+    /// Whether the inside is flooded too.
+    pub is_signed: bool,
+}
+
+/// Makes fields within one step of a game or a simulation.
+pub struct Flooder(Chooser<(GpuFlood<WgpuDevice>, Readback<()>), FloodError>);
+
+impl Default for Flooder {
+    fn default() -> Self {
+        Self(Chooser::new(|device| Ok((GpuFlood::new(device)?, Readback::new(device)))))
+    }
+}
+
+impl Flooder {
+    /// The fields of one step, in order. Work too large for the GPU goes to the CPU.
+    pub fn flood_all(&mut self, orders: &[FloodOrder], place: Place) -> Result<Vec<Field>, FloodError> {
+        orders.iter().try_for_each(|order| order.rule.check())?;
+        let on_gpu = |(job, readback): &mut (GpuFlood<WgpuDevice>, Readback<()>)| {
+            let flood = |&FloodOrder { ref sites, rule, is_signed }: &FloodOrder| {
+                let landed = readback.wait_for(|recorder, readback| {
+                    job.load(recorder, sites)?;
+                    job.record_outputs(
+                        recorder,
+                        rule,
+                        Outputs { images: &[], is_signed, readback: Some((readback, 0, ())) },
+                    )
+                })?;
+                Field::from_landed(sites.shape(), rule, &landed)
+            };
+            match orders.iter().map(flood).collect() {
+                Err(FloodError::Gpu(error)) if error.is_too_small() || place == Place::Fastest => None,
+                fields => Some(fields),
+            }
+        };
+        self.0.run(place, on_gpu, || {
+            Ok(orders.iter().map(|order| flood(&order.sites, order.rule, order.is_signed)).collect())
+        })
+    }
+
+    /// Whether the last step ran on the GPU.
+    pub fn used_gpu(&self) -> bool {
+        self.0.used_gpu()
+    }
+}
