@@ -26,7 +26,7 @@ use std::process::ExitCode;
 struct Arguments {
     /// cloud-10k, cloud-100k, cloud-1m, cloud-10m, ground-1m, mixed-1m, stack-1m, far-1m, sand-1m, rods-1m,
     /// tiles-1m, spheres-1m, terrain-N, city-N,
-    /// jump-SIZE and exact-SIZE (N, 1080p, sparse, 3d or outline),
+    /// jump-, refined- or exact- with N, 1080p, sparse, 3d, outline or dark:IMAGE,
     /// hills-N, mesh:FILE, or for N million points, bake-N and append-N.
     #[arg(required = true)]
     workloads: Vec<String>,
@@ -142,6 +142,7 @@ fn run(name: &str, arguments: &Arguments, device: Option<&impl Device>) -> Resul
         ("city", _, Some(side)) => volumes::City::new(side, salt)?.measure(device, runs),
         ("hills", _, Some(side @ ..=4096)) => rays::Rays::at_hills(side, salt)?.measure(device, runs),
         ("jump", ..) => fields::Seeds::named(size, FloodMode::Jump, salt)?.measure(device, runs),
+        ("refined", ..) => fields::Seeds::named(size, FloodMode::JumpRefined, salt)?.measure(device, runs),
         ("exact", ..) => fields::Seeds::named(size, FloodMode::Exact, salt)?.measure(device, runs),
         _ => boxes::Boxes::named(name, salt).ok_or("no such workload; --help lists them")?.measure(device, runs),
     }

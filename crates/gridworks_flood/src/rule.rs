@@ -7,7 +7,7 @@ pub(crate) const NO_LIMIT: u32 = i32::MAX as u32;
 /// How the nearest sites are found. The jump modes give a few texels a site that is not quite the nearest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum FloodMode {
-    /// One pass for each axis. Right in every texel, and as a rule the fastest.
+    /// One pass for each axis. Right in every texel, and the fastest for large fields.
     #[default]
     Exact,
     /// A step of 1, then the halving steps. For scattered points.

@@ -25,17 +25,23 @@ fn site_at(x: u32, y: u32) -> u32 {
     return select(NONE, (y << 16u) | x, (site == NONE) == (params.from_labels == 2u));
 }
 
-// The best so far is the square of its distance, then the site.
-fn nearer(best: vec2u, site: u32, x: u32, y: u32) -> vec2u {
-    let dx = (site & 0x7fffu) - x;
-    let dy = ((site >> 16u) & 0x7fffu) - y;
-    // Only NONE has the top bit, which puts it behind every real distance.
-    let square = dy * dy + (dx * dx + (site & 0x80000000u));
-    return select(best, vec2(square, site), (square < best.x) | ((square == best.x) & (site < best.y)));
+// Three sites, seen from the strip's first texel. NONE is further than any, and stays so along the strip.
+struct Row {
+    sites: vec3u,
+    squares: vec3i,
+    dys: vec3i,
 }
 
-fn nearest_of_row(best: vec2u, row: vec3u, x: u32, y: u32) -> vec2u {
-    return nearer(nearer(nearer(best, row.x, x, y), row.y, x, y), row.z, x, y);
+fn row_of(sites: vec3u, x: u32, y: u32) -> Row {
+    let is_none = sites == vec3(NONE);
+    let dxs = vec3i(sites & vec3(0xffffu)) - i32(x);
+    let dys = select(vec3i(sites >> vec3(16u)) - i32(y), vec3(0), is_none);
+    return Row(sites, select(dxs * dxs + dys * dys, vec3(i32(NO_LIMIT)), is_none), dys);
+}
+
+// The squared distances from the texel `down` rows on, less the square of `down`, which all share.
+fn keys_of(row: Row, down: u32) -> vec3i {
+    return row.squares + row.dys * (-2 * i32(down));
 }
 
 @compute @workgroup_size(GROUP_SIZE)
@@ -51,19 +57,23 @@ fn jump(at: Invocation) {
 
     // A neighbour outside the field is replaced by one that is looked at anyway. A coordinate below zero has wrapped.
     let xs = select(vec2(x), vec2(x - length, x + length), vec2(x - length, x + length) < vec2(params.width));
-    var rows: array<vec3u, STRIP_TEXELS + 2u>;
+    var rows: array<Row, STRIP_TEXELS + 2u>;
     var row_y = first_y;
     for (var i = 0u; i < STRIP_TEXELS + 2u; i++) {
         let y = first_y + (i - 1u) * length;
         row_y = select(row_y, y, y < params.height);
-        rows[i] = vec3(site_at(xs.x, row_y), site_at(x, row_y), site_at(xs.y, row_y));
+        rows[i] = row_of(vec3(site_at(xs.x, row_y), site_at(x, row_y), site_at(xs.y, row_y)), x, first_y);
     }
     for (var i = 0u; i < STRIP_TEXELS; i++) {
-        let y = first_y + i * length;
-        if y < params.height {
-            var best = nearest_of_row(vec2(U32_MAX), rows[i], x, y);
-            best = nearest_of_row(best, rows[i + 1u], x, y);
-            nearest[y * params.width + x] = nearest_of_row(best, rows[i + 2u], x, y).y;
+        let down = i * length;
+        if first_y + down < params.height {
+            let keys = array(keys_of(rows[i], down), keys_of(rows[i + 1u], down), keys_of(rows[i + 2u], down));
+            let lows = min(min(keys[0], keys[1]), keys[2]);
+            let least = vec3(min(min(lows.x, lows.y), lows.z));
+            var sites = select(vec3(NONE), rows[i].sites, keys[0] == least);
+            sites = select(sites, min(sites, rows[i + 1u].sites), keys[1] == least);
+            sites = select(sites, min(sites, rows[i + 2u].sites), keys[2] == least);
+            nearest[(first_y + down) * params.width + x] = min(min(sites.x, sites.y), sites.z);
         }
     }
 }
