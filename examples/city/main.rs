@@ -42,13 +42,13 @@ struct Arguments {
     /// Names the columns of a text file, such as x,y,z,i,r,g,b.
     #[arg(long, requires = "cloud")]
     columns: Option<String>,
-    /// Shows a PNG height map as voxels.
+    /// Shows a PNG, TIFF or RAW height map as voxels.
     #[arg(long, value_name = "FILE", conflicts_with = "cloud")]
     heights: Option<PathBuf>,
-    /// A PNG that numbers its buildings from 1, with 0 for the ground.
+    /// A map that numbers its buildings from 1, with 0 for the ground.
     #[arg(long, value_name = "FILE", requires = "heights")]
     ids: Option<PathBuf>,
-    /// Voxels for each step of the height map. By default 1, or less for a map that would tower.
+    /// Multiplies its heights. By default 1, or less for a map that would tower.
     #[arg(long, requires = "heights")]
     height_scale: Option<f64>,
     /// Shows a glTF, GLB, OBJ or .raygrid file, and casts rays at it.
@@ -86,6 +86,7 @@ fn main() -> AppExit {
 fn spawn_camera_and_sun(mut commands: Commands) {
     commands.spawn((
         Camera3d::default(),
+        bevy_gridworks::volume::PreloadsVolumes,
         Projection::Perspective(PerspectiveProjection { far: 1e6, ..default() }),
         Transform::from_xyz(78.0, 66.0, 158.0).looking_at(Vec3::new(-16.0, 15.0, 0.0), Vec3::Y),
         FreeCamera { walk_speed: 40.0, run_speed: 160.0, ..default() },
@@ -119,19 +120,21 @@ fn report_progress(
         (),
         Or<(
             (With<VoxelCloud>, Without<VoxelCloudInfo>),
-            (With<VoxelVolume>, Without<VolumeVoxels>),
+            (With<VoxelVolume>, Without<VolumeProgress>),
             (Or<(With<DistanceField>, With<RayTarget>)>, Without<Mesh3d>),
         )>,
     >,
     boxes: Query<(), With<BroadphaseBox>>,
     batches: Query<(&RayBatch, &RayHits)>,
     streams: Query<&VoxelCloudProgress>,
+    worlds: Query<&VolumeProgress>,
     overlaps: Res<Overlaps>,
     mut progress: ResMut<Progress>,
 ) {
     let has_hits = batches.iter().all(|(batch, hits)| batch.rays.len() == hits.hits.len());
     progress.is_complete = unbuilt.is_empty()
         && streams.iter().all(|stream| stream.is_settled)
+        && worlds.iter().all(|world| world.is_settled)
         && has_hits
         && (boxes.is_empty() || overlaps.frame().is_some());
 }

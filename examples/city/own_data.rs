@@ -8,7 +8,7 @@ use bevy_gridworks::data::UpAxis;
 use bevy_gridworks::formats::{File, FileError};
 use bevy_gridworks::lod::PointOptions;
 use bevy_gridworks::prelude::*;
-use bevy_gridworks::volume::{Class, MapLayers, Numbering, Rgb, Rules, VolumeInput, VolumeRecipe};
+use bevy_gridworks::volume::{Class, Layer, Numbering, Rgb, Source, VolumeInput, VolumeRecipe};
 use std::path::Path;
 
 /// By default, the highest point of a height map is at most this share of its longer side.
@@ -48,22 +48,23 @@ fn spawn_data(
 /// A game would load a `.volume.ron` recipe. Here the scale is chosen from the map itself.
 fn read_maps(heights: &Path, arguments: &Arguments) -> Result<VolumeInput, FileError> {
     let top = File::open(heights)?.map()?;
-    let ids = arguments.ids.as_ref().map(|path| File::open(path)?.map()).transpose()?;
     let highest = f64::from(top.samples().iter().copied().fold(1.0, f32::max));
-    let fitting_scale = (MAX_RELIEF * f64::from(UVec2::from(top.size()).max_element()) / highest).min(1.0);
-    let layers = MapLayers {
-        ids: ids.as_ref(),
-        numbering: Numbering::Consecutive { ground: 1 },
-        height_scale: arguments.height_scale.unwrap_or(fitting_scale),
-        ..MapLayers::new(&top)
-    };
-    let maps = layers.join(&Rules::default()).map_err(|error| FileError::new(heights, error))?;
-    let mut recipe = VolumeRecipe::default();
-    if ids.is_some() {
+    let texel_size = top.placement.as_ref().map_or(1.0, |own| own.texel_size.min_element());
+    let fitting_scale = (MAX_RELIEF * texel_size * f64::from(UVec2::from(top.size()).max_element()) / highest).min(1.0);
+    let height_scale = arguments.height_scale.unwrap_or(fitting_scale);
+    let lowest = f64::from(top.samples().iter().copied().fold(f32::MAX, f32::min)) * height_scale;
+
+    let name = |path: &Path| path.display().to_string();
+    let mut layer = Layer { bottom: Some((lowest - texel_size).into()), height_scale, ..Layer::new(&*name(heights)) };
+    let (mut recipe, mut maps) = (VolumeRecipe::default(), vec![(name(heights), top)]);
+    if let Some(ids) = &arguments.ids {
+        maps.push((name(ids), File::open(ids)?.map()?));
+        (layer.ids, layer.numbering) = (Source::Map(name(ids)), Numbering::Consecutive { ground: 1 });
         let roof_colors = [0xb5583c, 0xc4714d, 0x9c4a38, 0xcf8a62].map(Rgb).into();
         recipe.classes =
             [(1, Class { colors: vec![Rgb(0x8d9488)], ..default() }), (2, Class { roof_colors, ..default() })].into();
     }
+    recipe.layers.push(layer);
     recipe.with_maps(maps).map_err(|cause| FileError::new(heights, cause))
 }
 
@@ -74,19 +75,13 @@ fn new_bounds(
     targets: Query<&RayTarget, Added<Reach>>,
     grids: Res<Assets<RayGridAsset>>,
 ) -> Option<[Vec3; 2]> {
-    let of_volume = |voxels: &VolumeVoxels| {
-        let size = UVec2::from(voxels.size()).as_vec2();
-        let top =
-            (0..1024).filter_map(|i| voxels.top((IVec2::new(i % 32, i / 32).as_vec2() * size / 32.0).as_ivec2())).max();
-        [Vec3::ZERO, Vec3::new(size.x, top.unwrap_or(0).into(), size.y)]
-    };
     let of_target = |target: &RayTarget| {
         grids.get(&target.0)?.grid().mesh().bounds().map(|bounds| [bounds.min.as_vec3(), bounds.max.as_vec3()])
     };
     clouds
         .iter()
         .map(|info| [info.min, info.max])
-        .chain(volumes.iter().map(of_volume))
+        .chain(volumes.iter().map(common::ground_bounds))
         .chain(targets.iter().filter_map(of_target))
         .next()
 }

@@ -19,7 +19,7 @@ pub fn plugin(app: &mut App) {
 /// The name and the counts of each job that has something to do.
 fn describe_jobs(
     clouds: Query<&VoxelCloudInfo>,
-    volumes: Query<&VolumeVoxels>,
+    volumes: Query<&VolumeProgress>,
     boxes: Query<(), With<BroadphaseBox>>,
     overlaps: Res<Overlaps>,
     fields: Query<&DistanceField>,
@@ -36,7 +36,9 @@ fn describe_jobs(
         ));
     }
     rows.extend(
-        volumes.iter().map(|voxels| (Job::Volume, "Volume", format!("{} voxels", amount(voxels.voxel_count())))),
+        volumes
+            .iter()
+            .map(|own| (Job::Volume, "Volume", format!("{} triangles in view", amount(own.triangles_in_view)))),
     );
     if !boxes.is_empty() {
         rows.push((

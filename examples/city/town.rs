@@ -41,14 +41,14 @@ fn spawn_town(mut commands: Commands, mut volumes: ResMut<Assets<VolumeAsset>>) 
         (MARKING, class(&[0xe8e4d4])),
         (GLASS, class(&[0x2b4a66, 0x6fa3c8])),
     ];
-    let recipe = VolumeRecipe { voxel_size: VOXEL_SIZE, classes: classes.into(), ..default() };
+    let recipe = VolumeRecipe { voxel_size: Some(VOXEL_SIZE.into()), classes: classes.into(), ..default() };
     let size = (Vec2::new(SITE.width(), SQUARE.min.y - SITE.min.y) / VOXEL_SIZE).as_uvec2();
     let maps = VolumeMaps::from_fn(size.into(), |x, z| {
         let (id, top) = column(UVec2::new(x, z) + STREET / 2, size);
         Texel::new(id, 0, top as i16)
     })?;
-    let asset = volumes.add(recipe.with_maps(maps).map_err(|cause| cause.to_string())?);
-    commands.spawn((VoxelVolume(asset), Transform::from_xyz(SITE.min.x, 0.0, SITE.min.y)));
+    let asset = volumes.add(recipe.with_texels([maps]).map_err(|cause| cause.to_string())?);
+    commands.spawn((VoxelVolume(asset), Transform::from_xyz(SITE.min.x, VOXEL_SIZE, SITE.min.y)));
     Ok(())
 }
 

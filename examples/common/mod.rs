@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "no one example needs all of it")]
 
 pub mod capture;
+pub mod flight;
 
 use bevy::camera_controller::free_camera::{FreeCamera, FreeCameraPlugin};
 use bevy::prelude::*;
@@ -64,6 +65,14 @@ pub fn amount(count: impl TryInto<u64>) -> String {
         count @ 0..1_000_000 => format!("{},{:03}", count / 1000, count % 1000),
         count => format!("{:.2} M", count as f64 / 1e6),
     }
+}
+
+/// The lowest and the highest corner of a world's surface, from a sample of its columns.
+pub fn ground_bounds(voxels: &VolumeVoxels) -> [Vec3; 2] {
+    let size = UVec2::from(voxels.size()).as_vec2();
+    let tops = (0..1024).filter_map(|i| voxels.top((IVec2::new(i % 32, i / 32).as_vec2() * size / 32.0).as_ivec2()));
+    let [low, high] = [tops.clone().min(), tops.max()].map(|top| top.unwrap_or(0) as f32);
+    [Vec3::Y * low, Vec3::new(size.x, high, size.y)].map(|corner| voxels.world_from_voxels().transform_point3(corner))
 }
 
 /// A camera that sees all of a box, and its distance from the middle.

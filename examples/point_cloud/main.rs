@@ -47,7 +47,10 @@ fn main() -> AppExit {
         .insert_resource(common::DARK)
         .insert_resource(arguments.clone())
         .add_systems(Startup, |mut commands: Commands| _ = commands.spawn((Camera3d::default(), Msaa::Off)))
-        .add_systems(Update, (spawn_cloud.run_if(flight::has_warmed_up), frame_camera, apply_choices, report_progress));
+        .add_systems(
+            Update,
+            (spawn_cloud.run_if(common::flight::has_warmed_up), frame_camera, apply_choices, report_progress),
+        );
     match arguments.fly {
         Some(seconds) => flight::add(&mut app, seconds),
         None => _ = app.add_systems(Update, pick_under_cursor).add_systems(EguiPrimaryContextPass, show_panel),
@@ -118,7 +121,7 @@ fn show_panel(
         };
         let loading =
             progress.map_or_else(String::new, |progress| format!(", {} on their way", progress.loading_count));
-        ui.label(format!("{} points in {} nodes{loading}", amount(info.point_count), amount(info.node_count)));
+        ui.label(format!("Points: {}. Nodes: {}{loading}", amount(info.point_count), amount(info.node_count)));
         let Arguments { color, keep, .. } = &mut *arguments;
         ui.horizontal(|ui| COLORINGS.map(|(name, _)| ui.selectable_value(color, name.into(), name)));
         for (share, axis) in keep.iter_mut().zip(["x", "y", "z"]) {

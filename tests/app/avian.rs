@@ -6,7 +6,6 @@ use avian3d::collision::contact_types::ContactEdgeFlags;
 use avian3d::prelude::*;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use bevy::time::TimeUpdateStrategy;
 use bevy_gridworks::broadphase::{avian2d as ours2d, avian3d as ours3d};
 use bevy_gridworks::data::random::Stream;
 use bevy_gridworks::prelude::*;
@@ -31,14 +30,8 @@ impl CollisionHooks for Hooks<'_, '_> {
     }
 }
 
-fn stepping<M>(plugins: impl bevy::app::Plugins<M>) -> Game {
-    let mut game = Game::without_renderer(default(), plugins);
-    game.insert_resource(TimeUpdateStrategy::ManualDuration(Time::<Fixed>::default().timestep()));
-    game
-}
-
 fn with_ours() -> Game {
-    stepping(
+    Game::stepping(
         PhysicsPlugins::default()
             .build()
             .disable::<BvhBroadPhasePlugin>()
@@ -106,7 +99,7 @@ fn from_the_same_state_it_finds_the_pairs_of_avians_own() {
     for run_on in [RunOn::Cpu, RunOn::OwnGpu] {
         let physics =
             PhysicsPlugins::default().with_collision_hooks::<Hooks>().build().disable::<BvhBroadPhasePlugin<Hooks>>();
-        let mut game = stepping(physics.add(ours3d::AvianBroadphasePlugin::<Hooks>::with_hooks()));
+        let mut game = Game::stepping(physics.add(ours3d::AvianBroadphasePlugin::<Hooks>::with_hooks()));
         let mut stock = App::new();
         stock.add_plugins(BvhBroadPhasePlugin::<Hooks>::default());
         let mut stock = stock.world_mut().resource_mut::<Schedules>().remove(PhysicsSchedule).unwrap();
@@ -219,7 +212,7 @@ fn in_2d_it_finds_the_pairs_of_avians_own_too() {
         .build()
         .disable::<flat::BvhBroadPhasePlugin>()
         .add(ours2d::AvianBroadphasePlugin::default());
-    let [stock, ours] = [stepping(flat::PhysicsPlugins::default()), stepping(ours)].map(|mut game| {
+    let [stock, ours] = [Game::stepping(flat::PhysicsPlugins::default()), Game::stepping(ours)].map(|mut game| {
         game.insert_resource(BroadphaseSettings { run_on: RunOn::Cpu, ..default() });
         // Sensors push nothing, so both worlds stay in the same state.
         for index in 0..400 {

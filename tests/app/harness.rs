@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use bevy::render::RenderPlugin;
 use bevy::render::gpu_readback::{Readback, ReadbackComplete};
 use bevy::render::render_resource::{TextureFormat, TextureUsages};
+use bevy::time::TimeUpdateStrategy;
 use bevy::window::ExitCondition;
 use bevy::winit::WinitPlugin;
 use bevy_gridworks::prelude::*;
@@ -31,10 +32,15 @@ pub fn assets_in(folder: &Path) -> AssetPlugin {
     AssetPlugin { file_path: folder.display().to_string(), ..default() }
 }
 
+/// A system allows few watchers, and tests run side by side, so only a test that asks for one gets it.
+fn unwatched(assets: AssetPlugin) -> AssetPlugin {
+    AssetPlugin { watch_for_changes_override: assets.watch_for_changes_override.or(Some(false)), ..assets }
+}
+
 impl Game {
     pub fn with_renderer<M>(assets: AssetPlugin, plugins: impl Plugins<M>) -> Self {
         let engine = DefaultPlugins
-            .set(assets)
+            .set(unwatched(assets))
             .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
             .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
             .disable::<WinitPlugin>()
@@ -44,7 +50,7 @@ impl Game {
     }
 
     pub fn without_renderer<M>(assets: AssetPlugin, plugins: impl Plugins<M>) -> Self {
-        Self::new((MinimalPlugins, TransformPlugin, assets, plugins))
+        Self::new((MinimalPlugins, TransformPlugin, unwatched(assets), plugins))
     }
 
     fn new<M>(plugins: impl Plugins<M>) -> Self {
@@ -58,6 +64,13 @@ impl Game {
         app.finish();
         app.cleanup();
         Self(app)
+    }
+
+    /// One that takes a fixed step in each frame.
+    pub fn stepping<M>(plugins: impl Plugins<M>) -> Self {
+        let mut game = Self::without_renderer(default(), plugins);
+        game.insert_resource(TimeUpdateStrategy::ManualDuration(Time::<Fixed>::default().timestep()));
+        game
     }
 
     pub fn frames(&mut self, count: usize) {
@@ -137,9 +150,14 @@ impl Game {
     /// The texels of `image` as the GPU has them. Its rows must be whole multiples of 256 bytes.
     pub fn read_image<T: bytemuck::Pod>(&mut self, image: &Handle<Image>) -> Vec<T> {
         self.frames(3);
+        self.read_next_picture(image)
+    }
+
+    /// The same as the very next frame leaves them.
+    pub fn read_next_picture<T: bytemuck::Pod>(&mut self, image: &Handle<Image>) -> Vec<T> {
         let reader = self.spawn(Readback::texture(image.clone()));
         self.world_mut().entity_mut(reader).observe(|done: On<ReadbackComplete>, mut commands: Commands| {
-            commands.entity(done.entity).try_insert(Bytes(done.data.clone()));
+            commands.entity(done.entity).try_insert_if_new(Bytes(done.data.clone()));
         });
         let texels = self.until(|world| Some(bytemuck::pod_collect_to_vec(&world.get::<Bytes>(reader)?.0)));
         self.world_mut().despawn(reader);

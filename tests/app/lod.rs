@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy_gridworks::data::{PointCloud, UpAxis};
 use bevy_gridworks::lod::{BuildSettings, Cloud};
 use bevy_gridworks::prelude::*;
-use gridworks_bake::cloud::{Bake, vlod::Header};
+use gridworks_bake::cloud::{Bake, PointFiles, vlod::Header};
 use std::path::Path;
 
 /// The left of the wall, its middle, its right, and a corner of the picture.
@@ -133,7 +133,7 @@ pub fn bake_wall(folder: &Path) -> Header {
         .map(|(at, [red, _, blue])| format!("{} 0 {} {red} 0 {blue}\n", at.x, at.z));
     std::fs::write(&tile, lines.collect::<String>()).unwrap();
     let settings = BuildSettings { max_leaf_points: 2000, ..default() };
-    Bake { settings, ..Bake::new(&[tile]) }.run(&folder.join("wall.vlod")).unwrap()
+    Bake { settings, ..Bake::new(&PointFiles::new([tile])) }.run(&folder.join("wall.vlod")).unwrap()
 }
 
 /// Waits until the cloud has settled, and returns how many samples are drawn.

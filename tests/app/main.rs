@@ -12,3 +12,5 @@ mod lod_viewing;
 mod outline;
 mod raygrid;
 mod volume;
+mod volume_bodies;
+mod volume_files;

@@ -3,7 +3,7 @@
 //! | Plugin and cargo feature | Spawn | Read |
 //! |---|---|---|
 //! | `VoxelLodPlugin`, `lod` | `VoxelCloud`, `LiveCloud`, `CloudPick` | the picture; `VoxelCloudInfo`, `PickedPoint` |
-//! | `VolumePlugin`, `volume` | `VoxelVolume` | lit meshes; `VolumeVoxels` |
+//! | `VolumePlugin`, `volume` | `VoxelVolume`, `VoxelRegion` | lit meshes; `VolumeVoxels`; a 3D image |
 //! | `BroadphasePlugin`, `broadphase` | `BroadphaseBox` | `Overlaps`, `OverlapStarted`, `BroadphaseQuery` |
 //! | `FloodPlugin`, `flood` | `DistanceField` | `DistanceFieldImages` |
 //! | `RayGridPlugin`, `raygrid` | `RayTarget`, `RayBatch` | `RayGridCast`, `RayHits` |
@@ -69,7 +69,10 @@ pub mod prelude {
         RayBatch, RayGridAsset, RayGridCast, RayGridPlugin, RayGridSettings, RayGridSystems, RayHit, RayHits, RayTarget,
     };
     #[cfg(feature = "volume")]
-    pub use crate::volume::{VolumeAsset, VolumePlugin, VolumeSettings, VolumeSystems, VolumeVoxels, VoxelVolume};
+    pub use crate::volume::{
+        Brush, VolumeAsset, VolumeHit, VolumeMaterials, VolumePlugin, VolumeProgress, VolumeSettings, VolumeSystems,
+        VolumeVoxels, VoxelRegion, VoxelShape, VoxelVolume,
+    };
     pub use crate::{GeoOrigin, GridworksError, GridworksPlugins, Job, RunOn};
 }
 

@@ -1,7 +1,7 @@
 //! Baked clouds against a build of all their points at once.
 
 use gridworks_bake::cloud::vlod::{Entry, Header};
-use gridworks_bake::cloud::{Bake, CloudRecipe, Stage, list_tiles, save};
+use gridworks_bake::cloud::{Bake, CloudRecipe, PointFiles, Stage, list_tiles, save};
 use gridworks_core::{PointCloud, random::Stream};
 use gridworks_formats::{Cause, File, FileError};
 use gridworks_lod::{BuildSettings, Cloud, Filter, Node, Octree};
@@ -31,7 +31,7 @@ fn write_tiles(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn bake(tiles: &[PathBuf], memory_bytes: u64, output: &Path) -> Result<Vec<u8>, FileError> {
-    Bake { settings: SETTINGS, memory_bytes, ..Bake::new(tiles) }.run(output)?;
+    Bake { settings: SETTINGS, memory_bytes, ..Bake::new(&PointFiles::new(tiles)) }.run(output)?;
     Ok(std::fs::read(output).unwrap())
 }
 
@@ -102,7 +102,7 @@ fn progress_rises_through_each_stage_to_its_end() {
     let folder = tempfile::tempdir().unwrap();
     let (tiles, reports) = (write_tiles(folder.path()), std::sync::Mutex::new(Vec::new()));
     let progress = &|stage: Stage, done, total| reports.lock().unwrap().push((stage as u8, done, total));
-    Bake { settings: SETTINGS, memory_bytes: 1 << 20, progress, ..Bake::new(&tiles) }
+    Bake { settings: SETTINGS, memory_bytes: 1 << 20, progress, ..Bake::new(&PointFiles::new(tiles)) }
         .run(&folder.path().join("a.vlod"))
         .unwrap();
     let reports = reports.into_inner().unwrap();

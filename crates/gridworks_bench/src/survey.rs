@@ -3,7 +3,7 @@
 use crate::Salt;
 use crate::measure::Measured;
 use crate::terrain::ground;
-use gridworks_bake::cloud::{Bake, gpu_builder};
+use gridworks_bake::cloud::{Bake, PointFiles, gpu_builder};
 use gridworks_formats::Cause;
 use gridworks_gpu::Device;
 use rayon::prelude::*;
@@ -56,8 +56,9 @@ pub fn measure(
         .map(|tile| write_tile(folder.path(), tile, tiles_across, salt))
         .collect::<Result<_, _>>()?;
 
+    let files = PointFiles::new(tiles);
     let (on_gpu, mut bake) =
-        (device.map(gpu_builder).transpose()?, Bake { memory_bytes: MEMORY_BYTES, ..Bake::new(&tiles) });
+        (device.map(gpu_builder).transpose()?, Bake { memory_bytes: MEMORY_BYTES, ..Bake::new(&files) });
     if let Some(on_gpu) = &on_gpu {
         bake.build = on_gpu;
     }

@@ -59,18 +59,18 @@ pub fn run(arguments: &Arguments) -> Result<String, Cause> {
 }
 
 fn bake_cloud(Arguments { inputs, output, backend, memory, scratch, reading }: &Arguments) -> Result<String, Cause> {
-    let (tiles, recipe) = reading.resolve(inputs)?;
     let on_gpu = match backend {
         Backend::Cpu => None,
         Backend::Wgpu => Some(gpu_builder(&WgpuDevice::request()?)?),
     };
-    let (options, scratch, progress) = (recipe.options(), scratch.as_deref(), &progress_line());
-    let mut bake =
-        Bake { options, settings: recipe.build, memory_bytes: *memory, scratch, progress, ..Bake::new(&tiles) };
-    if let Some(on_gpu) = &on_gpu {
-        bake.build = on_gpu;
-    }
-    let header = bake.run(output)?;
+    let (scratch, progress) = (scratch.as_deref(), &progress_line());
+    let header = reading.with_tiles(inputs, |tiles, settings| {
+        let mut bake = Bake { settings, memory_bytes: *memory, scratch, progress, ..Bake::new(tiles) };
+        if let Some(on_gpu) = &on_gpu {
+            bake.build = on_gpu;
+        }
+        Ok(bake.run(output)?)
+    })?;
     Ok(format!("{}: {} points in {} nodes", output.display(), header.root.point_count, header.node_count))
 }
 

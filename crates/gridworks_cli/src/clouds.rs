@@ -1,8 +1,10 @@
 //! What `info` and `bake` share for point clouds.
 
-use gridworks_bake::cloud::{CloudRecipe, Stage, list_tiles};
+use gridworks_bake::cloud::{CloudRecipe, PointFiles, Stage, Tiles, list_tiles};
+use gridworks_bake::volume::{VolumeRecipe, VoxelTiles};
 use gridworks_core::UpAxis;
-use gridworks_formats::Cause;
+use gridworks_formats::{Cause, File, points::PointOptions};
+use gridworks_lod::BuildSettings;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -26,16 +28,34 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// The tiles of files and folders, or of one recipe, and how to read and build them.
-    pub fn resolve(&self, inputs: &[PathBuf]) -> Result<(Vec<PathBuf>, CloudRecipe), Cause> {
+    /// Gives `work` the tiles of files and folders or of one recipe, and how to build them.
+    pub fn with_tiles<T>(
+        &self,
+        inputs: &[PathBuf],
+        work: impl FnOnce(&dyn Tiles, BuildSettings) -> Result<T, Cause>,
+    ) -> Result<T, Cause> {
+        match inputs {
+            [input] if input.to_string_lossy().to_lowercase().ends_with(".volume.ron") => {
+                if self.up.is_some() || self.unit.is_some() || self.columns.is_some() {
+                    return Err("--up, --unit and --columns are for point files, not for a volume's recipe".into());
+                }
+                let mut world = VolumeRecipe::open(&File::open(input)?)?;
+                world.crs = self.crs.clone().or(world.crs);
+                work(&VoxelTiles::new(&world, input), BuildSettings::default())
+            }
+            _ => self.point_files(inputs).and_then(|(files, settings)| work(&files, settings)),
+        }
+    }
+
+    fn point_files(&self, inputs: &[PathBuf]) -> Result<(PointFiles, BuildSettings), Cause> {
         let (recipe, inputs) = match inputs {
             [input] if crate::has_extension(input, "ron") => CloudRecipe::open(input)?,
             _ => (CloudRecipe::default(), inputs.to_vec()),
         };
         let up = self.up.as_ref().map(|axis| if axis.eq_ignore_ascii_case("y") { UpAxis::Y } else { UpAxis::Z });
         let (unit, columns) = (self.unit.unwrap_or(recipe.unit), self.columns.clone().or(recipe.columns));
-        let crs = self.crs.clone().or(recipe.crs);
-        Ok((list_tiles(inputs)?, CloudRecipe { up: up.or(recipe.up), unit, columns, crs, ..recipe }))
+        let options = PointOptions { up: up.or(recipe.up), unit, columns, crs: self.crs.clone().or(recipe.crs) };
+        Ok((PointFiles { paths: list_tiles(inputs)?, options }, recipe.build))
     }
 }
 

@@ -18,8 +18,7 @@ pub fn describe(path: &Path, reading: &Reading) -> Result<Facts, Cause> {
         return Ok(baked_cloud_facts(path).map_err(|cause| FileError::new(path, cause))?);
     }
     if path.is_dir() || has_extension(path, "ron") || Kind::of(path) == Some(Kind::Points) {
-        let (tiles, recipe) = reading.resolve(&[path.to_owned()])?;
-        let found = survey(&tiles, &recipe.options(), usize::MAX, &|_, _, _| {})?;
+        let found = reading.with_tiles(&[path.to_owned()], |tiles, _| survey(tiles, usize::MAX, &|_, _, _| {}))?;
         return Ok(cloud_facts(found.count, &found.facts));
     }
     let file = File::open(path)?;

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 enum Command {
     /// Measures what a point cloud, a map, a mesh or a baked file holds.
     Info {
-        /// A point file, a folder or .cloud.ron recipe of them, a map, a mesh, a .vlod or a .raygrid.
+        /// A point file, a folder or .cloud.ron recipe of them, a map, a .volume.ron recipe, a mesh, a .vlod or a .raygrid.
         file: PathBuf,
         /// Prints one line of JSON.
         #[arg(long)]
@@ -23,7 +23,7 @@ enum Command {
         #[command(flatten)]
         reading: clouds::Reading,
     },
-    /// Bakes point files into a .vlod, or a mesh into a .raygrid.
+    /// Bakes point files or a .volume.ron recipe into a .vlod, or a mesh into a .raygrid.
     Bake(bake::Arguments),
 }
 

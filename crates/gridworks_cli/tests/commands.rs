@@ -91,12 +91,25 @@ fn a_failure_names_the_file_and_keeps_the_old_output() {
     assert_eq!(std::fs::read(folder.path().join("old.raygrid")).unwrap(), b"old");
 }
 
+#[test]
+fn a_volume_s_recipe_bakes_to_its_voxels() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("flat.r16"), [3, 0].repeat(25)).unwrap();
+    std::fs::write(folder.path().join("a.volume.ron"), r#"(layers: [(top: "flat.r16", ids: 10)], shell: Outline)"#)
+        .unwrap();
+    gridworks(folder.path(), &["bake", "a.volume.ron", "a.vlod"]).unwrap();
+    let [recipe, baked, map] = ["a.volume.ron", "a.vlod", "flat.r16"].map(|name| info(folder.path(), name));
+    assert_eq!((&baked["count"], &baked["max"], &map["sum"]), (&json!(88), &json!([4.5, -0.5, 2.5]), &json!(75.0)));
+    assert!(["count", "min", "max", "has_color"].iter().all(|name| baked[name] == recipe[name]));
+}
+
 /// The cells of each table row that is about a file of a format that is read.
 fn rows_of_sources(folder: &Path) -> Vec<Vec<String>> {
     let text = std::fs::read_to_string(folder.join("SOURCES.md")).unwrap();
     let rows = text.lines().map(|line| line.split('|').skip(1).map(|cell| cell.trim().to_owned()).collect::<Vec<_>>());
     let is_read = |name: &String| {
-        [".las", ".laz", ".ply", ".xyz", ".pts", ".png", ".glb", ".gltf", ".obj"].iter().any(|end| name.ends_with(end))
+        let extension = name.rsplit_once('.').unwrap_or_default().1;
+        ["las", "laz", "ply", "xyz", "pts", "png", "tif", "glb", "gltf", "obj"].contains(&extension)
     };
     rows.filter(|cells| cells.len() > 8 && is_read(&cells[0])).collect()
 }
@@ -139,13 +152,11 @@ fn real_files_are_as_other_readers_measure_them() {
             let facts = info(&folder, &cells[0]);
             if kind == "maps" {
                 assert_eq!(format!("{}x{}", facts["width"], facts["height"]), cells[5]);
-                let first_channel = |cell: &str| cell.split('/').next().unwrap().trim().parse::<f64>().ok();
-                assert!(
-                    ["min", "max", "sum"]
-                        .iter()
-                        .zip(&cells[7..])
-                        .all(|(name, cell)| facts[name].as_f64() == first_channel(cell))
-                );
+                // Floats are listed to six digits or more.
+                let tolerance = if cells[6] == "float32" { 5e-6 } else { 0.0 };
+                for (name, cell) in ["min", "max", "sum"].iter().zip(&cells[7..]) {
+                    assert_near(&serde_json::json!([facts[name]]), cell.split('/').next().unwrap(), tolerance);
+                }
             } else {
                 let (first, tolerance) = if kind == "points" { (2, 1e-9) } else { (4, 1e-5) };
                 assert_eq!(facts["count"].to_string(), cells[first], "{}", cells[0]);

@@ -7,6 +7,6 @@ mod points;
 pub mod random;
 
 pub use bounds::Bounds;
-pub use map::Map;
+pub use map::{MAX_MAP_SAMPLES, Map, MapPlacement};
 pub use mesh::{MeshError, TriangleMesh};
 pub use points::{PointCloud, UpAxis};

@@ -1,3 +1,8 @@
+use glam::DVec2;
+
+/// The most samples in a map that is read or resampled.
+pub const MAX_MAP_SAMPLES: u64 = 1 << 30;
+
 /// A raster of numbers: heights, labels or a mask.
 ///
 /// Samples are the values as stored, with no gamma and no widening. NaN means no data.
@@ -6,18 +11,45 @@ pub struct Map {
     width: u32,
     height: u32,
     samples: Vec<f32>,
+    /// The lowest and the highest number that its file's kind of sample can hold. For floats, 0 and 1.
+    pub full_range: [f64; 2],
+    /// What its file says of its place on the Earth.
+    pub placement: Option<MapPlacement>,
+}
+
+/// Where a map lies. Its columns run east, and its rows south.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MapPlacement {
+    /// The east and north of the first texel's outer corner. `None` for a map in degrees, which has no place on a plane.
+    pub corner: Option<DVec2>,
+    /// A texel's width and depth. For a map in degrees, in metres at its middle.
+    pub texel_size: DVec2,
+    /// Such as `EPSG:2154`.
+    pub crs: Option<String>,
 }
 
 impl Map {
     /// Takes `samples` row by row. Returns `None` unless there are `width * height` of them.
     pub fn new(width: u32, height: u32, samples: Vec<f32>) -> Option<Self> {
-        (u64::from(width) * u64::from(height) == samples.len() as u64).then_some(Self { width, height, samples })
+        (u64::from(width) * u64::from(height) == samples.len() as u64).then(|| Self::of_rows(width, height, samples))
     }
 
     /// Fills a map from a function of column and row.
     pub fn from_fn(width: u32, height: u32, mut sample: impl FnMut(u32, u32) -> f32) -> Self {
-        let texels = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
-        Self { width, height, samples: texels.map(|(x, y)| sample(x, y)).collect() }
+        let mut samples = Vec::with_capacity(width as usize * height as usize);
+        (0..height).for_each(|y| samples.extend((0..width).map(|x| sample(x, y))));
+        Self::of_rows(width, height, samples)
+    }
+
+    fn of_rows(width: u32, height: u32, samples: Vec<f32>) -> Self {
+        Self { width, height, samples, full_range: [0.0, 1.0], placement: None }
+    }
+
+    /// Sets [`Self::full_range`] to that of whole numbers of so many bits.
+    pub fn of_integers(self, bits: u32, is_signed: bool) -> Self {
+        let count = f64::from(bits).exp2();
+        let lowest = if is_signed { -count / 2.0 } else { 0.0 };
+        Self { full_range: [lowest, lowest + count - 1.0], ..self }
     }
 
     /// Width and height.
@@ -28,5 +60,19 @@ impl Map {
     /// Every sample, row by row.
     pub fn samples(&self) -> &[f32] {
         &self.samples
+    }
+
+    /// The same, to change.
+    pub fn samples_mut(&mut self) -> &mut [f32] {
+        &mut self.samples
+    }
+
+    /// The sample at a column and row.
+    ///
+    /// # Panics
+    /// Outside the map.
+    #[inline]
+    pub fn get(&self, [x, y]: [u32; 2]) -> f32 {
+        self.samples[y as usize * self.width as usize..][..self.width as usize][x as usize]
     }
 }

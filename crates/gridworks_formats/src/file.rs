@@ -1,7 +1,7 @@
 //! Tells formats apart, and hands a file to the reader of its own.
 
 use crate::points::{PointOptions, read_whole};
-use crate::{Cause, FileError};
+use crate::{Cause, FileError, RawLayout, maps};
 use gridworks_core::{Map, PointCloud, TriangleMesh};
 use std::borrow::Cow;
 use std::io::Cursor;
@@ -33,7 +33,7 @@ impl Kind {
     pub fn extensions(self) -> &'static [&'static str] {
         match self {
             Self::Points => &["las", "laz", "ply", "e57", "xyz", "pts", "csv", "txt", "asc"],
-            Self::Map => &["png"],
+            Self::Map => &["png", "tif", "tiff", "r16", "raw"],
             Self::Mesh => &["gltf", "glb", "obj"],
         }
     }
@@ -114,9 +114,17 @@ impl File {
 
     /// Its first channel, as stored.
     pub fn map(&self) -> Result<Map, FileError> {
+        self.map_with(RawLayout::default())
+    }
+
+    /// The same, with the layout that it has if it is a RAW file.
+    pub fn map_with(&self, raw: RawLayout) -> Result<Map, FileError> {
         self.decode(|extension| match extension {
             #[cfg(feature = "png")]
-            "png" => crate::png::read(&self.bytes),
+            "png" => maps::png::read(&self.bytes),
+            #[cfg(feature = "tiff")]
+            "tif" | "tiff" => maps::tiff::read(&self.bytes),
+            "r16" | "raw" => maps::raw::read(&self.bytes, raw),
             _ => Err(unknown(&[Kind::Map])),
         })
     }

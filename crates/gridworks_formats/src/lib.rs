@@ -3,7 +3,7 @@
 //! | Kind | Formats | Cargo feature |
 //! |---|---|---|
 //! | Points | LAS, LAZ and COPC; PLY; E57; XYZ, PTS and CSV | `las`; `ply`; `e57`; `text` |
-//! | Maps | PNG | `png` |
+//! | Maps | PNG; TIFF and GeoTIFF; 16-bit RAW | `png`; `tiff`; always |
 //! | Meshes | glTF and GLB; OBJ | `gltf`; `obj` |
 //!
 //! ```
@@ -18,12 +18,12 @@ mod error;
 mod file;
 #[cfg(feature = "gltf")]
 mod gltf;
+mod maps;
 #[cfg(feature = "obj")]
 mod obj;
-#[cfg(feature = "png")]
-mod png;
 #[cfg_attr(not(all(feature = "las", feature = "ply", feature = "e57", feature = "text")), allow(unused))]
 pub mod points;
 
 pub use error::{Cause, FileError};
 pub use file::{File, Kind, MeshFile};
+pub use maps::raw::RawLayout;

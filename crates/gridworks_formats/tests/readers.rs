@@ -171,6 +171,6 @@ fn missing_empty_and_unknown_files_are_named() {
     assert_eq!(File::new("a.glb", Vec::new()).mesh(&[]).unwrap_err().to_string(), "a.glb: the file is empty");
     assert_eq!(
         File::new("a.jpg", vec![1]).map().unwrap_err().to_string(),
-        "a.jpg: unknown format; the name must end in .png"
+        "a.jpg: unknown format; the name must end in .png, .tif, .tiff, .r16, .raw"
     );
 }

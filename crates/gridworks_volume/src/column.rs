@@ -1,6 +1,6 @@
 //! The output of the job.
 
-use crate::{Region, Run};
+use crate::Region;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
@@ -50,24 +50,12 @@ impl Column {
         if number >= self.roof_first.into() { self.roof_id } else { self.id }
     }
 
-    /// Appends the column as runs, from the bottom up.
-    pub(crate) fn push_runs(&self, runs: &mut Vec<Run>) {
-        let hollow = u32::from(self.hollow_first)..u32::from(self.hollow_first) + u32::from(self.hollow_count);
-        let end = if self.id == 0 { 0 } else { u32::from(self.last) + 1 };
-        let (first_run, mut number) = (runs.len(), 0);
-        while number < end {
-            let changes = [hollow.start, hollow.end, self.roof_first.into()].into_iter().filter(|&at| at > number);
-            let next = if self.step == 1 { changes.fold(end, u32::min) } else { number + 1 };
-            let (bottom, top) = (self.height(number), self.height(next - 1));
-            let run = Run { bottom, top, id: self.id_at(number), hidden: hollow.contains(&number) };
-            match runs[first_run..].last_mut() {
-                Some(below) if (below.top + 1, below.id, below.hidden) == (bottom, run.id, run.hidden) => {
-                    below.top = top
-                }
-                _ => runs.push(run),
-            }
-            number = next;
-        }
+    /// The kept voxels of the column at `x` and `z`, from the bottom up.
+    fn voxels(self, x: u32, z: u32) -> impl Iterator<Item = Voxel> {
+        (0..self.voxel_count()).map(move |kept| {
+            let number = kept + if kept >= self.hollow_first.into() { self.hollow_count.into() } else { 0 };
+            Voxel { x: x as u16, y: self.height(number), z: z as u16, id: self.id_at(number) }
+        })
     }
 }
 
@@ -91,6 +79,14 @@ impl Columns {
     }
 
     /// Every kept voxel: row by row, and each column from the bottom up.
+    pub fn iter_voxels(&self) -> impl Iterator<Item = Voxel> {
+        self.columns.iter().enumerate().flat_map(|(index, column)| {
+            let [x, z] = self.region.texel(index);
+            column.voxels(x, z)
+        })
+    }
+
+    /// The same all at once, on the CPU's threads.
     pub fn voxels(&self) -> Vec<Voxel> {
         let mut voxels = bytemuck::zeroed_vec(self.voxel_count() as usize);
         let width = self.region.size[0].max(1) as usize;
@@ -101,13 +97,10 @@ impl Columns {
             })
             .collect();
         self.columns.par_chunks(width).zip(outputs).enumerate().for_each(|(row, (columns, mut output))| {
-            let z = (self.region.corner[1] + row as u32) as u16;
+            let z = self.region.corner[1] + row as u32;
             for (column, x) in columns.iter().zip(self.region.corner[0]..) {
                 let own = output.split_off_mut(..column.voxel_count() as usize).unwrap_or_default();
-                for (voxel, kept) in own.iter_mut().zip(0u32..) {
-                    let number = kept + if kept >= column.hollow_first.into() { column.hollow_count.into() } else { 0 };
-                    *voxel = Voxel { x: x as u16, y: column.height(number), z, id: column.id_at(number) };
-                }
+                own.iter_mut().zip(column.voxels(x, z)).for_each(|(place, voxel)| *place = voxel);
             }
         });
         voxels

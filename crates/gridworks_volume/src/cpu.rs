@@ -3,11 +3,14 @@
 use crate::{Column, Columns, Region, Rules, Shell, Texel, VolumeError, VolumeMaps};
 use rayon::prelude::*;
 
-struct Lift<'a> {
-    maps: &'a VolumeMaps,
-    rules: &'a Rules,
-    scales: Vec<u32>,
-    coarse_scales: u32,
+/// Rules, applied to one set of maps.
+pub(crate) struct Lift<'a> {
+    pub maps: &'a VolumeMaps,
+    pub rules: &'a Rules,
+    /// [`Rules::scale_table`].
+    pub scales: &'a [u32],
+    /// [`Rules::coarse_scales`].
+    pub coarse_scales: u32,
 }
 
 impl Columns {
@@ -15,7 +18,7 @@ impl Columns {
     pub fn build(maps: &VolumeMaps, rules: &Rules, region: Region) -> Result<Self, VolumeError> {
         rules.check(maps)?;
         maps.check_region(region)?;
-        let lift = Lift { maps, rules, scales: rules.scale_table(), coarse_scales: rules.coarse_scales() };
+        let lift = Lift { maps, rules, scales: &rules.scale_table(), coarse_scales: rules.coarse_scales() };
         let decide = if rules.shell == Shell::Outline { Lift::outline } else { Lift::filled };
         let columns = (0..region.texel_count()).into_par_iter().map(|index| decide(&lift, region.texel(index)));
         Ok(Self { region, columns: columns.collect() })
@@ -25,10 +28,6 @@ impl Columns {
 impl Lift<'_> {
     fn scale(&self, texel: Texel) -> u32 {
         self.scales[texel.id.min(self.rules.first_building_id) as usize]
-    }
-
-    fn roof_id(&self, id: u16) -> u16 {
-        if self.rules.class_of(id) == self.rules.facade_class { id + self.rules.roof_offset } else { id }
     }
 
     fn outline(&self, at: [u32; 2]) -> Column {
@@ -50,13 +49,18 @@ impl Lift<'_> {
             hollow_first: 0,
             hollow_count: if wall { 0 } else { last },
             id: own.id,
-            roof_id: self.roof_id(own.id),
+            roof_id: self.rules.roof_id(own.id),
             roof_first: last,
             step: scale as u16,
         }
     }
 
-    /// The texel that fills a column once scales are applied.
+    /// The texel that fills a column once scales are applied, and its scale.
+    pub fn block(&self, at: [u32; 2]) -> (Texel, u32) {
+        let texel = self.sampled(at);
+        (texel, self.scale(texel))
+    }
+
     fn sampled(&self, at: [u32; 2]) -> Texel {
         let own = self.maps.get(at);
         if self.coarse_scales == 0 || (0..2).any(|axis| at[axis] >= self.maps.size()[axis]) {
@@ -102,7 +106,7 @@ impl Lift<'_> {
             hollow_first: if hollow { (low - i32::from(own.bottom)) as u16 } else { 0 },
             hollow_count: if hollow { (high - low + 1) as u16 } else { 0 },
             id: own.id,
-            roof_id: self.roof_id(own.id),
+            roof_id: self.rules.roof_id(own.id),
             roof_first: last.saturating_sub(self.scale(own) as u16 - 1),
             step: 1,
         }

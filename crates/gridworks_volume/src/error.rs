@@ -1,4 +1,5 @@
-use crate::{MAX_SCALE, MAX_SIDE, Region};
+use crate::{MAX_DENSE_VOXELS, MAX_EDIT_COLUMNS, MAX_SCALE, MAX_SIDE, Region};
+use gridworks_core::MAX_MAP_SAMPLES;
 use gridworks_gpu::GpuError;
 
 /// Why maps could not become a volume. A texel is given as column and row.
@@ -8,11 +9,15 @@ use gridworks_gpu::GpuError;
 pub enum VolumeError {
     #[error("the maps are {} x {}, and each side must be from 1 to {MAX_SIDE}", size[0], size[1])]
     BadSize { size: [u32; 2] },
-    #[error("the `{map}` map is {} x {}, but the `top` map is {} x {}", size[0], size[1], top[0], top[1])]
-    SizesDiffer { map: &'static str, size: [u32; 2], top: [u32; 2] },
+    #[error("the `{map}` map is {} x {}, but the first map is {} x {}", size[0], size[1], expected[0], expected[1])]
+    SizesDiffer { map: &'static str, size: [u32; 2], expected: [u32; 2] },
+    #[error("there is no layer")]
+    NoLayer,
+    #[error("layer {}: {cause}", index + 1)]
+    InLayer { index: usize, cause: Box<VolumeError> },
     #[error(
         "the `{map}` map gives a height of {height} voxels at {texel:?}, outside -32768 to 32767; \
-         change `height_scale` or `height_offset`"
+         change `voxel_size`, `height_scale` or `height_offset`"
     )]
     HeightOutOfRange { map: &'static str, texel: [u32; 2], height: f64 },
     #[error("`{name}` is {value}, which is not finite")]
@@ -34,6 +39,27 @@ pub enum VolumeError {
          `numbering: Consecutive()`, or else change `roof_offset` or `facade_class`"
     )]
     RoofIdTaken { id: u16, roof_id: u16 },
+    #[error("class {class} has an `opacity` of {opacity}, which must be above 0 and at most 1")]
+    BadOpacity { class: u16, opacity: f32 },
+    #[error(
+        "`classes` has an entry for {class}, which no id has: classes run from 1 to below `first_building_id`, \
+         and all buildings are of `facade_class`"
+    )]
+    UnreachableClass { class: u16 },
+    #[error("class {class} has a scale, which a world that comes from a function cannot apply")]
+    ScaledFunction { class: u16 },
+    #[error("an edit uses id {id}, which has no entry in `classes`")]
+    EditWithoutClass { id: u16 },
+    #[error("an edit's sphere must have a finite centre and a finite radius of 0 or more")]
+    BadSphere,
+    #[error("the edit covers {count} columns, and the limit is {MAX_EDIT_COLUMNS}; make it in parts")]
+    EditTooLarge { count: u64 },
+    #[error("change {index} of the edits is out of order, overlaps another or ends below its start")]
+    BadPatch { index: usize },
+    #[error("a region of {} x {} x {} must hold from 1 to {MAX_DENSE_VOXELS} voxels", size[0], size[1], size[2])]
+    BadDenseSize { size: [u32; 3] },
+    #[error("resampled, the map would be {} x {}, and the limit is {MAX_MAP_SAMPLES} samples", size[0], size[1])]
+    TooManySamples { size: [u32; 2] },
     #[error("{region:?} reaches outside the maps, which are {} x {}", size[0], size[1])]
     RegionOutside { region: Region, size: [u32; 2] },
     #[error("{region:?} holds 2^32 voxels or more; list a smaller region")]

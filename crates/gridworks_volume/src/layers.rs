@@ -2,6 +2,7 @@
 
 use crate::{Rules, Texel, VolumeError, VolumeMaps};
 use gridworks_core::Map;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// What the numbers in a label map mean.
@@ -19,80 +20,133 @@ pub enum Numbering {
     },
 }
 
-/// Maps of one size. A texel for which any of them has no data is empty.
+/// A number for each texel.
 #[derive(Clone, Copy, Debug)]
-pub struct MapLayers<'a> {
+pub enum Numbers<'a> {
+    /// The samples of a map.
+    Map(&'a Map),
+    /// One for all.
+    Same(f32),
+}
+
+/// The maps of one layer, all of one size. A texel for which any of them has no data is empty.
+///
+/// A layer stands on those below it: each column starts above theirs, and is empty if it would end no higher.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerMaps<'a> {
+    /// Width and height.
+    pub size: [u32; 2],
     /// The height of each column's highest voxel.
-    pub top: &'a Map,
-    /// The height of its lowest. Without it, columns start at 0, or at the lowest top if that is below 0.
-    pub bottom: Option<&'a Map>,
-    /// Its id. Without it, every id is 1.
-    pub ids: Option<&'a Map>,
+    pub top: Numbers<'a>,
+    /// The height of its lowest. Without it, columns reach down to what is below, or else to 0 or the lowest top.
+    pub bottom: Option<Numbers<'a>>,
+    /// Its id.
+    pub ids: Numbers<'a>,
     /// Columns are left out where this is 0.
-    pub mask: Option<&'a Map>,
-    /// A height in voxels is `sample * height_scale + height_offset`, rounded.
+    pub mask: Numbers<'a>,
+    /// A map's height in voxels is `sample * height_scale + height_offset`, rounded. [`Numbers::Same`] is in voxels already.
     pub height_scale: f64,
     /// See `height_scale`.
     pub height_offset: f64,
-    /// What the samples of `ids` mean.
+    /// Heights count from the top of the layers below, and a column with nothing below is empty.
+    pub is_relative: bool,
+    /// What the numbers of `ids` mean.
     pub numbering: Numbering,
 }
 
-impl<'a> MapLayers<'a> {
-    /// Heights in voxels, and nothing else.
+impl Numbers<'_> {
+    #[inline]
+    fn at(self, texel: [u32; 2]) -> f32 {
+        match self {
+            Self::Map(map) => map.get(texel),
+            Self::Same(number) => number,
+        }
+    }
+}
+
+impl<'a> LayerMaps<'a> {
+    /// Heights in voxels, of id 1.
     pub fn new(top: &'a Map) -> Self {
+        Self { top: Numbers::Map(top), ..Self::level(top.size(), 0.0) }
+    }
+
+    /// The same at one height everywhere.
+    pub fn level(size: [u32; 2], top: f32) -> Self {
         Self {
-            top,
+            size,
+            top: Numbers::Same(top),
             bottom: None,
-            ids: None,
-            mask: None,
+            ids: Numbers::Same(1.0),
+            mask: Numbers::Same(1.0),
             height_scale: 1.0,
             height_offset: 0.0,
+            is_relative: false,
             numbering: Numbering::Ids,
         }
     }
 
-    /// Checks and joins the maps. `rules` says where the ids of buildings start, and how far apart they are.
-    pub fn join(&self, rules: &Rules) -> Result<VolumeMaps, VolumeError> {
-        let size = self.top.size();
-        for (name, map) in [("bottom", self.bottom), ("ids", self.ids), ("mask", self.mask)] {
-            if let Some(map) = map.filter(|map| map.size() != size) {
-                return Err(VolumeError::SizesDiffer { map: name, size: map.size(), top: size });
+    /// Checks the maps, and joins them on top of `below`. `rules` says where the ids of buildings start, and how far apart they are.
+    pub fn join(&self, rules: &Rules, below: &[VolumeMaps]) -> Result<VolumeMaps, VolumeError> {
+        self.check(below)?;
+        let lowest_top = match self.top {
+            Numbers::Map(map) => {
+                map.samples().par_iter().map(|&top| self.in_voxels(self.top, top)).reduce(|| 0.0, f64::min)
             }
-        }
-        for (name, value) in [("height_scale", self.height_scale), ("height_offset", self.height_offset)] {
-            if !value.is_finite() {
-                return Err(VolumeError::NotFinite { name, value });
-            }
-        }
-        let floor = self.top.samples().iter().map(|&top| self.in_voxels(top)).fold(0.0, f64::min) as i16;
+            Numbers::Same(top) => top.round().min(0.0).into(),
+        };
+        let floor = below.iter().map(VolumeMaps::lowest_bottom).fold(lowest_top as i16, i16::min);
 
-        VolumeMaps::try_from_fn(size, |texel| {
-            let sample = |map: &Map| map.samples()[texel[1] as usize * size[0] as usize + texel[0] as usize];
-            let (top, [bottom, label, mask]) =
-                (sample(self.top), [self.bottom, self.ids, self.mask].map(|map| map.map(sample)));
-            if [Some(top), bottom, label, mask].into_iter().flatten().any(f32::is_nan) {
+        VolumeMaps::try_from_fn(self.size, |texel| {
+            let ground = below.iter().map(|layer| layer.get(texel)).rfind(|own| own.is_present()).map(|own| own.top);
+            let [top, label, mask] = [self.top.at(texel), self.ids.at(texel), self.mask.at(texel)];
+            let bottom = self.bottom.map(|bottom| (bottom, bottom.at(texel)));
+            let has_gap = top.is_nan() || label.is_nan() || mask.is_nan() || bottom.is_some_and(|own| own.1.is_nan());
+            if has_gap || (self.is_relative && ground.is_none()) {
                 return Ok(Texel::default());
             }
-            let joined = Texel::new(
-                label.map_or(Ok(1), |label| self.id(label, texel, rules))?,
-                bottom.map_or(Ok(floor), |bottom| self.height("bottom", bottom, texel))?,
-                self.height("top", top, texel)?,
-            );
-            Ok(if mask == Some(0.0) { joined.masked() } else { joined })
+            let zero = ground.filter(|_| self.is_relative).unwrap_or(0);
+            let height = |map, (numbers, sample)| {
+                let height = self.in_voxels(numbers, sample) + f64::from(zero);
+                let fits = f64::from(height as i16) == height;
+                if fits { Ok(height as i16) } else { Err(VolumeError::HeightOutOfRange { map, texel, height }) }
+            };
+            let top = height("top", (self.top, top))?;
+            let bottom = bottom.map_or(Ok(floor.min(top)), |bottom| height("bottom", bottom))?;
+            let own = Texel::new(self.id(label, texel, rules)?, bottom, top);
+            let own = if mask == 0.0 { own.masked() } else { own }.checked(texel)?;
+            Ok(match ground {
+                Some(ground) if ground >= top || !own.is_present() => Texel::default(),
+                Some(ground) => Texel::new(own.id, bottom.max(ground + 1), top),
+                None => own,
+            })
         })
     }
 
-    fn in_voxels(&self, sample: f32) -> f64 {
-        (f64::from(sample) * self.height_scale + self.height_offset).round()
+    fn check(&self, below: &[VolumeMaps]) -> Result<(), VolumeError> {
+        let expected = below.first().map_or(self.size, VolumeMaps::size);
+        let named =
+            [("top", Some(self.top)), ("bottom", self.bottom), ("ids", Some(self.ids)), ("mask", Some(self.mask))];
+        for (map, numbers) in named {
+            let size = if let Some(Numbers::Map(own)) = numbers { own.size() } else { self.size };
+            if size != expected {
+                return Err(VolumeError::SizesDiffer { map, size, expected });
+            }
+        }
+        let bad = [("height_scale", self.height_scale), ("height_offset", self.height_offset)]
+            .into_iter()
+            .chain(named.into_iter().filter_map(|(name, numbers)| match numbers? {
+                Numbers::Same(value) => Some((name, value.into())),
+                Numbers::Map(_) => None,
+            }))
+            .find(|(_, value)| !value.is_finite());
+        bad.map_or(Ok(()), |(name, value)| Err(VolumeError::NotFinite { name, value }))
     }
 
-    fn height(&self, map: &'static str, sample: f32, texel: [u32; 2]) -> Result<i16, VolumeError> {
-        let height = self.in_voxels(sample);
-        if f64::from(height as i16) == height {
-            Ok(height as i16)
-        } else {
-            Err(VolumeError::HeightOutOfRange { map, texel, height })
+    #[inline]
+    fn in_voxels(&self, numbers: Numbers, sample: f32) -> f64 {
+        match numbers {
+            Numbers::Map(_) => (f64::from(sample) * self.height_scale + self.height_offset).round(),
+            Numbers::Same(_) => sample.round().into(),
         }
     }
 

@@ -1,9 +1,10 @@
 //! Lifts top-down maps of heights and ids into a voxel world.
 //!
 //! The `Outline` shell is the lifting step of GaussianCity (Xie, Chen, Hong and Liu 2025). Each texel is
-//! decided once, as a [`Column`]; columns then become a list of [`Voxel`]s, or a [`Volume`] of runs that
-//! can be queried and meshed. Cost follows the texels and the voxels kept, never the empty space.
-//! Start at [`Columns::build`] or [`GpuVolume`].
+//! decided once, as a [`Column`], and columns then become a list of [`Voxel`]s. Cost follows the texels and
+//! the voxels kept, never the empty space. Start at [`Columns::build`] or [`GpuVolume`].
+//!
+//! A [`Volume`] is the same maps as a world to query, edit and draw. It reads columns from them as they are needed.
 //!
 //! ```
 //! use gridworks_volume::{Columns, Rules, Shell, Texel, VolumeMaps};
@@ -16,23 +17,27 @@
 //! # Ok::<(), gridworks_volume::VolumeError>(())
 //! ```
 
+mod census;
 mod column;
 mod cpu;
+pub mod draw;
 mod error;
-mod faces;
 mod layers;
 mod maps;
 mod palette;
 mod passes;
+pub mod raster;
 mod rules;
-mod volume;
+mod world;
 
 pub use column::{Column, Columns, Voxel};
 pub use error::VolumeError;
-pub use faces::Face;
-pub use layers::{MapLayers, Numbering};
+pub use layers::{LayerMaps, Numbering, Numbers};
 pub use maps::{MAX_SIDE, Region, Texel, VolumeMaps};
-pub use palette::{Paint, Palette, Rgb};
+pub use palette::{Look, Paint, Rgb};
 pub use passes::GpuVolume;
 pub use rules::{MAX_SCALE, Rules, Shell};
-pub use volume::{CHUNK_SIDE, Run, Volume};
+pub use world::{
+    Brush, CHUNK_SIDE, ChunkArea, ChunkKey, ChunkLayer, Edited, GpuRegion, MAX_DENSE_VOXELS, MAX_EDIT_COLUMNS, Patch,
+    RegionRuns, Run, Volume, VoxelHit, VoxelShape,
+};

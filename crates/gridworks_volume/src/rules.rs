@@ -55,15 +55,23 @@ impl Rules {
         if id < self.first_building_id { id } else { self.facade_class }
     }
 
+    /// The id of the top of a column of `id`, once [`Self::check`] has passed.
+    pub(crate) fn roof_id(&self, id: u16) -> u16 {
+        if self.class_of(id) == self.facade_class { id.saturating_add(self.roof_offset) } else { id }
+    }
+
     /// Checks the rules, and that they can be applied to `maps`.
     pub fn check(&self, maps: &VolumeMaps) -> Result<(), VolumeError> {
+        self.check_up_to(maps.highest_id())
+    }
+
+    pub(crate) fn check_up_to(&self, highest: u16) -> Result<(), VolumeError> {
         if let Some((&class, &scale)) = self.scales.iter().find(|(_, scale)| !(1..=MAX_SCALE).contains(scale)) {
             return Err(VolumeError::BadScale { class, scale });
         }
         if self.first_building_id == 0 {
             return Err(VolumeError::BuildingsFromZero);
         }
-        let highest = maps.highest_id();
         let id = if highest >= self.first_building_id { highest } else { self.facade_class.min(highest) };
         id.checked_add(self.roof_offset)
             .map(drop)

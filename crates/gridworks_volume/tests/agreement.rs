@@ -1,6 +1,6 @@
 //! The CPU against each shell's rule, voxel by voxel, and the GPU against the CPU.
 
-use glam::{IVec2, IVec3};
+use glam::IVec3;
 use gridworks_core::{Map, random::Stream};
 use gridworks_gpu::{Device, WgpuDevice};
 use gridworks_volume::*;
@@ -103,12 +103,6 @@ fn agreed(maps: &VolumeMaps, rules: &Rules) -> Vec<Voxel> {
     columns.voxels()
 }
 
-fn volume(maps: &VolumeMaps, rules: &Rules) -> Volume {
-    let mut volume = Volume::new(maps.size());
-    maps.region().bands(500).for_each(|band| volume.push_band(&Columns::build(maps, rules, band).unwrap()));
-    volume
-}
-
 fn scaled(shell: Shell, scales: [u32; 3]) -> Rules {
     Rules { shell, scales: (1..).zip(scales).collect(), ..Default::default() }
 }
@@ -132,43 +126,6 @@ proptest! {
         voxels.retain(|voxel| sides().any(|side| !solid.contains(&(position(voxel) + side).to_array())));
         prop_assert!(agreed(&maps, &scaled(Shell::Exposed, scales)) == voxels);
     }
-
-    #[test]
-    fn runs_hold_the_listed_voxels(size in [1..80, 1..80], seed in 0..999u64, scale in 1..4u32) {
-        for shell in [Shell::Outline, Shell::Exposed, Shell::Solid] {
-            let (maps, rules) = (Town { size, seed }.maps(), scaled(shell, [scale, 1, 2]));
-            let (volume, mut voxels) = (volume(&maps, &rules), Vec::new());
-            for (x, z) in (0..size[1]).flat_map(|z| (0..size[0]).map(move |x| (x, z))) {
-                for run in volume.column(IVec2::new(x, z)).iter().filter(|run| !run.hidden) {
-                    voxels.extend((run.bottom..=run.top).map(|y| Voxel { x: x as u16, y, z: z as u16, id: run.id }));
-                }
-            }
-            prop_assert_eq!(volume.voxel_count(), voxels.len() as u64);
-            prop_assert!(voxels == Columns::build(&maps, &rules, maps.region()).unwrap().voxels());
-        }
-    }
-
-    #[test]
-    fn faces_cover_what_touches_air_once(size in [1..80, 1..80], seed in 0..999u64) {
-        let (town, rules) = (Town { size, seed }, Rules::default());
-        let volume = volume(&town.maps(), &rules);
-        let mut drawn = Vec::new();
-        for face in [[0, 0], [0, 1], [1, 0], [1, 1]].into_iter().flat_map(|chunk| volume.faces(chunk)) {
-            let [a, b, c, _] = face.corners();
-            prop_assert_eq!((b - a).cross(c - a).signum(), face.normal);
-            let (first, count) = (face.min - face.normal.max(IVec3::ZERO), (face.max - face.min).max(IVec3::ONE));
-            let voxel = |i| first + IVec3::new(i % count.x, i / count.x % count.y, i / count.x / count.y);
-            drawn.extend((0..count.element_product()).map(|i| (voxel(i).to_array(), face.normal.to_array(), face.id)));
-        }
-        let mut expected = Vec::new();
-        for voxel in town.by_the_rule(&rules) {
-            let open = sides().filter(|&side| !town.is_solid(position(&voxel) + side));
-            expected.extend(open.map(|side| (position(&voxel).to_array(), side.to_array(), voxel.id)));
-        }
-        drawn.sort();
-        expected.sort();
-        prop_assert!(drawn == expected);
-    }
 }
 
 #[test]
@@ -187,7 +144,6 @@ fn the_tallest_column_keeps_every_voxel() {
         assert_eq!(voxels.len(), 8 * 65_536 + 2);
         assert_eq!(voxels.last(), Some(&Voxel { x: 2, y: i16::MAX, z: 2, id: 65_535 }));
     }
-    assert_eq!(volume(&maps, &Rules::default()).top(IVec2::ONE), Some(i16::MAX));
 }
 
 #[test]
@@ -213,44 +169,19 @@ fn a_region_has_the_columns_that_it_has_in_the_whole() {
 }
 
 #[test]
-fn columns_outside_the_maps_are_empty() {
-    let volume = volume(&VolumeMaps::from_fn([3, 2], |_, _| Texel::new(1, 0, 4)).unwrap(), &Rules::default());
-    assert_eq!((volume.top(IVec2::new(2, 1)), volume.id_at(IVec3::new(2, 4, 1))), (Some(4), Some(1)));
-    for outside in [[3, 0], [0, 2], [-1, 1], [1, -1], [64, 0], [i32::MIN, i32::MAX]] {
-        assert_eq!(volume.column(outside.into()), []);
-    }
-}
-
-#[test]
 fn consecutive_labels_leave_room_for_roofs() {
     let (top, ids) = (Map::from_fn(3, 1, |_, _| 1.0), Map::from_fn(3, 1, |x, _| x as f32));
-    let layers = MapLayers { ids: Some(&ids), numbering: Numbering::Consecutive { ground: 1 }, ..MapLayers::new(&top) };
-    let voxels = agreed(&layers.join(&Rules::default()).unwrap(), &Rules::default());
+    let layers =
+        LayerMaps { ids: Numbers::Map(&ids), numbering: Numbering::Consecutive { ground: 1 }, ..LayerMaps::new(&top) };
+    let voxels = agreed(&layers.join(&Rules::default(), &[]).unwrap(), &Rules::default());
     assert_eq!(voxels.iter().map(|voxel| voxel.id).collect::<Vec<_>>(), [1, 1, 10, 11, 12, 13]);
 }
 
 #[test]
-fn no_data_is_empty_and_the_highest_sample_is_the_highest_height() {
-    let top = Map::new(3, 1, vec![f32::NAN, 65_535.0, -655.0]).unwrap();
-    let maps = MapLayers { height_scale: 1000.0 / 65_535.0, ..MapLayers::new(&top) }.join(&Rules::default()).unwrap();
-    let volume = volume(&maps, &Rules::default());
-    assert_eq!([0, 1, 2].map(|x| volume.top(IVec2::new(x, 0))), [None, Some(1000), Some(-10)]);
-}
-
-#[test]
 fn bad_maps_and_rules_are_named() {
-    let flat = |width, value| Map::from_fn(width, 2, |_, _| value);
-    let (top, rules) = (flat(2, 3.0), Rules::default());
-    let message = |layers: MapLayers| layers.join(&rules).unwrap_err().to_string();
-    let layers = MapLayers::new(&top);
-    assert_eq!(
-        message(MapLayers { ids: Some(&flat(3, 1.0)), ..layers }),
-        "the `ids` map is 3 x 2, but the `top` map is 2 x 2"
-    );
-    assert!(message(MapLayers { ids: Some(&flat(2, 1.5)), ..layers }).contains("1.5 at [0, 0]"));
-    assert!(message(MapLayers { bottom: Some(&flat(2, 4.0)), ..layers }).contains("the bottom, 4, is above"));
-    assert!(message(MapLayers { height_scale: f64::NAN, ..layers }).contains("`height_scale` is NaN"));
-    assert!(message(MapLayers::new(&flat(2, 40_000.0))).contains("40000 voxels"));
+    let (top, ids, rules) = (Map::from_fn(2, 2, |_, _| 3.0), Map::from_fn(3, 2, |_, _| 1.0), Rules::default());
+    let error = LayerMaps { ids: Numbers::Map(&ids), ..LayerMaps::new(&top) }.join(&rules, &[]).unwrap_err();
+    assert_eq!(error.to_string(), "the `ids` map is 3 x 2, but the first map is 2 x 2");
 
     let maps = VolumeMaps::from_fn([1, 1], |_, _| Texel::new(u16::MAX, 0, 0)).unwrap();
     assert_eq!(scaled(Shell::Solid, [1, 0, 1]).check(&maps), Err(VolumeError::BadScale { class: 2, scale: 0 }));

@@ -12,7 +12,7 @@ use bevy::asset::processor::{AssetProcessor, Process, ProcessContext, ProcessErr
 use bevy::asset::{AssetPath, AsyncWriteExt};
 use bevy::prelude::*;
 use bevy::tasks::futures_lite;
-use gridworks_bake::cloud::{Bake, CloudRecipe, list_tiles, vlod};
+use gridworks_bake::cloud::{Bake, CloudRecipe, PointFiles, list_tiles, vlod};
 use gridworks_bake::write_whole;
 use gridworks_formats::points::PointOptions;
 use gridworks_formats::{Cause, FileError};
@@ -85,8 +85,8 @@ fn is_outdated(recipe: &Path, output: &Path) -> Result<bool, FileError> {
 
 fn bake(recipe: &Path, file: &mut File, scratch: &Path) -> Result<(), Cause> {
     let (recipe, inputs) = CloudRecipe::open(recipe)?;
-    let tiles = list_tiles(inputs)?;
-    let bake = Bake { options: recipe.options(), settings: recipe.build, ..Bake::new(&tiles) };
+    let tiles = PointFiles { paths: list_tiles(inputs)?, options: recipe.options() };
+    let bake = Bake { settings: recipe.build, ..Bake::new(&tiles) };
     // On threads of its own, or the game's work on rayon's would wait behind whole tiles.
     rayon::ThreadPoolBuilder::new().build()?.install(|| bake.write(file, scratch).map(drop))
 }

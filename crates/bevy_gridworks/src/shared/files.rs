@@ -2,6 +2,7 @@
 
 use crate::{GridworksError, Job};
 use bevy::asset::{AsAssetId, AssetLoadError, AssetLoadFailedEvent, AssetPath, AsyncReadExt, LoadContext};
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::tasks::futures_lite::AsyncRead;
 use gridworks_formats::{File, FileError};
@@ -28,21 +29,30 @@ pub(crate) async fn read_beside(file: &File, relative: &str, context: &mut LoadC
 }
 
 /// A system that sends a message for each failed load of `C`'s kind of asset. Bevy has logged it already.
-pub(crate) fn report_failed_loads<C: AsAssetId>(
-    job: Job,
-) -> impl FnMut(MessageReader<AssetLoadFailedEvent<C::Asset>>, Query<(Entity, &C)>, MessageWriter<GridworksError>) {
-    move |mut failures, users, mut errors| {
+pub(crate) fn report_failed_loads<C: AsAssetId>(job: Job) -> impl System<In = (), Out = ()> {
+    // A watcher often reports one save twice.
+    let mut standing = HashMap::new();
+    let report = move |mut failures: MessageReader<AssetLoadFailedEvent<C::Asset>>,
+                       mut events: MessageReader<AssetEvent<C::Asset>>,
+                       users: Query<(Entity, &C)>,
+                       mut errors: MessageWriter<GridworksError>| {
+        for event in events.read() {
+            if let AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::Unused { id } = event {
+                standing.remove(id);
+            }
+        }
         for AssetLoadFailedEvent { id, path, error } in failures.read() {
             let entity = users.iter().find(|(_, user)| user.as_asset_id() == *id).map(|(entity, _)| entity);
             let own = match error {
                 AssetLoadError::AssetLoaderError(error) => error.error().downcast_ref::<FileError>(),
                 _ => None,
             };
-            errors.write(GridworksError {
-                job,
-                entity,
-                cause: own.map_or_else(|| format!("{path}: {error}"), FileError::to_string),
-            });
+            let cause = own.map_or_else(|| format!("{path}: {error}"), FileError::to_string);
+            let error = GridworksError { job, entity, cause };
+            if standing.insert(*id, error.clone()).as_ref() != Some(&error) {
+                errors.write(error);
+            }
         }
-    }
+    };
+    IntoSystem::into_system(report)
 }

@@ -8,8 +8,8 @@ const NEAR: f64 = 8192.0;
 
 /// The survey position that lies at the world's origin, with y up: east, height, and minus north.
 ///
-/// While it is `None`, the first cloud to load sets it: to the middle of that cloud's floor, or to zero
-/// if the cloud lies within 8,192 units of zero. Later clouds then line up with the first.
+/// While it is `None`, the first cloud or GeoTIFF to load sets it: to the middle of its floor, or to zero
+/// if it lies within 8,192 units of zero. Later ones then line up with the first.
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
 #[reflect(Resource, Default, Serialize, Deserialize)]
 pub struct GeoOrigin(pub Option<DVec3>);

@@ -1,36 +1,59 @@
-//! Faces as Bevy meshes, coloured at their vertices.
+//! A chunk as Bevy meshes.
 
-use super::VolumeInput;
+use super::materials::Wardrobe;
 use bevy::asset::RenderAssetUsages;
-use bevy::mesh::{Indices, PrimitiveTopology};
+use bevy::camera::primitives::Aabb;
+use bevy::mesh::{Indices, MeshVertexAttribute, PrimitiveTopology, VertexAttributeValues, VertexFormat};
 use bevy::prelude::*;
-use gridworks_volume::{CHUNK_SIDE, Face, Volume};
-use rayon::prelude::*;
+use gridworks_volume::draw::{Built, MeshPart};
+use gridworks_volume::{ChunkKey, Volume};
 
-/// A mesh for each chunk that shows anything, and where it goes in the volume.
-pub(super) fn chunk_meshes(volume: &Volume, input: &VolumeInput) -> Vec<(Transform, Mesh)> {
-    let [across, down] = volume.chunk_counts();
-    let chunk_mesh = |index: u32| {
-        let [x, z] = [index % across, index / across];
-        let (faces, corner) = (volume.faces([x, z]), (UVec3::new(x, 0, z) * CHUNK_SIDE).as_ivec3());
-        let transform =
-            Transform::from_translation(corner.as_vec3() * input.voxel_size).with_scale(Vec3::splat(input.voxel_size));
-        (!faces.is_empty()).then(|| (transform, mesh_of(&faces, corner, input)))
-    };
-    (0..across * down).into_par_iter().filter_map(chunk_mesh).collect()
+// Shaders read these as floats all the same, and a vertex takes 24 bytes in place of 40.
+const NORMAL: MeshVertexAttribute = MeshVertexAttribute { format: VertexFormat::Snorm8x4, ..Mesh::ATTRIBUTE_NORMAL };
+const COLOR: MeshVertexAttribute = MeshVertexAttribute { format: VertexFormat::Unorm16x4, ..Mesh::ATTRIBUTE_COLOR };
+
+pub(super) struct Meshed {
+    /// Each with the class that has it to itself.
+    pub meshes: Vec<(Option<u16>, Mesh)>,
+    pub bounds: Aabb,
+    pub built: Built,
+    pub bytes: u64,
 }
 
-fn mesh_of(faces: &[Face], origin: IVec3, input: &VolumeInput) -> Mesh {
-    let corners = || faces.iter().flat_map(|face| face.corners().map(|corner| (face, corner)));
-    let positions: Vec<_> = corners().map(|(_, corner)| (corner - origin).as_vec3()).collect();
-    let normals: Vec<_> = corners().map(|(face, _)| face.normal.as_vec3()).collect();
-    // A voxel's top lies one above its height.
-    let color = |(face, corner): (&Face, IVec3)| Srgba::from_vec3(input.palette.color(face.id, corner.y - 1));
-    let colors: Vec<_> = corners().map(|corner| LinearRgba::from(color(corner)).to_f32_array()).collect();
-    let indices = (0..faces.len() as u32).flat_map(|face| [0, 1, 2, 2, 3, 0].map(|corner| 4 * face + corner));
-    Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::default())
-        .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
-        .with_inserted_attribute(Mesh::ATTRIBUTE_NORMAL, normals)
-        .with_inserted_attribute(Mesh::ATTRIBUTE_COLOR, colors)
-        .with_inserted_indices(Indices::U32(indices.collect()))
+pub(super) fn mesh_chunk(volume: &Volume, key: ChunkKey, wardrobe: &Wardrobe) -> Meshed {
+    let chunk = volume.mesh(key, |class| wardrobe.has_own_material(class));
+    let built = Built { triangle_count: chunk.triangle_count(), heights: chunk.heights, is_split: false };
+    let (columns, [bottom, top]) =
+        ((key.end(volume.size()) - key.corner()).as_vec2(), chunk.heights.unwrap_or_default());
+    let bounds = Aabb::from_min_max(Vec3::Y * bottom as f32, Vec3::new(columns.x, top as f32, columns.y));
+    let mesh = |part: MeshPart| (part.class, mesh_of(wardrobe.uv_period(part.class), part, key.corner()));
+    let meshes: Vec<_> = chunk.parts.into_iter().map(mesh).collect();
+    let bytes_of = |mesh: &Mesh| mesh.get_vertex_buffer_size() + mesh.get_index_buffer_bytes().map_or(0, <[u8]>::len);
+    Meshed { bytes: meshes.iter().map(|(_, mesh)| bytes_of(mesh) as u64).sum(), meshes, bounds, built }
+}
+
+fn mesh_of(uv_period: Option<u32>, MeshPart { positions, normals, colors, .. }: MeshPart, corner: UVec2) -> Mesh {
+    let mut mesh = Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::RENDER_WORLD);
+    if let Some(period) = uv_period {
+        let start = (corner % period).as_vec2();
+        // Upright on every wall, and never mirrored.
+        let uv = |(&[x, y, z], normal): (&[f32; 3], &[i8; 4])| {
+            let (x, z) = (x + start.x, z + start.y);
+            let along = match normal.map(|along| f32::from(along.signum())) {
+                [0.0, 0.0, facing, _] => [x * facing, -y],
+                [0.0, facing, ..] => [x, z * facing],
+                [facing, ..] => [-z * facing, -y],
+            };
+            along.map(|voxels| voxels / period as f32)
+        };
+        mesh.insert_attribute(Mesh::ATTRIBUTE_UV_0, positions.iter().zip(&normals).map(uv).collect::<Vec<_>>());
+    }
+    let quads = (0..positions.len() as u32 / 4).map(|quad| [0, 1, 2, 2, 3, 0].map(|corner| 4 * quad + corner));
+    mesh.insert_indices(match positions.len() < usize::from(u16::MAX) {
+        true => Indices::U16(quads.map(|quad| quad.map(|index| index as u16)).collect::<Vec<_>>().into_flattened()),
+        false => Indices::U32(quads.collect::<Vec<_>>().into_flattened()),
+    });
+    mesh.with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
+        .with_inserted_attribute(NORMAL, VertexAttributeValues::Snorm8x4(normals))
+        .with_inserted_attribute(COLOR, VertexAttributeValues::Unorm16x4(colors))
 }

@@ -1,65 +1,109 @@
-//! Voxel worlds from height and label maps.
+//! Voxel worlds from height and label maps: to look at, walk on, edit and save.
 
 mod asset;
-mod builds;
+mod chunks;
+#[cfg(feature = "avian3d")]
+mod colliders;
+mod images;
+mod materials;
 mod meshes;
 mod node;
+mod regions;
+mod voxels;
 
 pub use asset::VolumeAsset;
-pub use gridworks_bake::volume::{Class, VolumeInput, VolumeRecipe};
-pub use gridworks_volume::{MapLayers, Numbering, Rgb, Rules, Run, Shell, Texel, Volume, VolumeError, VolumeMaps};
+#[cfg(feature = "avian3d")]
+pub use colliders::{VolumeCollider, VolumeCollidersPlugin};
+pub use gridworks_bake::volume::{Class, Layer, Source, VolumeInput, VolumeRecipe};
+pub use gridworks_volume::{
+    Brush, ChunkArea, ChunkKey, ChunkLayer, Edited, Look, Numbering, RegionRuns, Rgb, Run, Shell, Texel, Volume,
+    VolumeError, VolumeMaps, VoxelShape,
+};
+pub use images::map_of_image;
+pub use materials::VolumeMaterials;
+pub use regions::VoxelRegion;
+pub use voxels::{VolumeHit, VolumeVoxels};
 
-use crate::shared::{Mailbox, add_frame_pass, add_job, report_failed_loads, share};
+use crate::shared::{Mailbox, add_frame_pass, add_job, report_failed_loads};
 use crate::{Job, RunOn};
-use bevy::asset::AsAssetId;
+use bevy::asset::{AsAssetId, AssetEventSystems};
+use bevy::camera::visibility::VisibilitySystems;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
 
-/// Builds each [`VoxelVolume`] whenever its asset changes, and gives it a lit mesh for each chunk.
+/// Gives each [`VoxelVolume`] its [`VolumeVoxels`], and draws those as lit chunks that grow coarser with distance.
 #[derive(Default)]
 pub struct VolumePlugin;
 
 impl Plugin for VolumePlugin {
     fn build(&self, app: &mut App) {
         add_job(app, Job::Volume);
-        share::<Mailbox<node::Outcome>>(app)
-            .init_asset::<VolumeAsset>()
+        let can_draw = resource_exists::<Assets<Mesh>>.and_then(resource_exists::<Assets<StandardMaterial>>);
+        app.init_asset::<VolumeAsset>()
             .register_asset_loader(asset::VolumeLoader)
             .init_resource::<Mailbox<node::Request>>()
             .init_resource::<VolumeSettings>()
-            .add_observer(builds::clear_volume)
+            .add_observer(clear_volume)
+            .configure_sets(
+                PostUpdate,
+                VolumeSystems::Show
+                    .before(TransformSystems::Propagate)
+                    .before(VisibilitySystems::VisibilityPropagate)
+                    .before(VisibilitySystems::CalculateBounds)
+                    .before(AssetEventSystems),
+            )
             .add_systems(
                 PreUpdate,
-                (
-                    (builds::start_builds, builds::finish_builds).chain(),
-                    report_failed_loads::<VoxelVolume>(Job::Volume),
-                )
-                    .in_set(VolumeSystems::Build),
+                (voxels::load_volumes, report_failed_loads::<VoxelVolume>(Job::Volume)).in_set(VolumeSystems::Load),
+            )
+            .add_systems(
+                PostUpdate,
+                (chunks::show_chunks.run_if(can_draw), regions::fill_regions.run_if(resource_exists::<Assets<Image>>))
+                    .in_set(VolumeSystems::Show),
             );
-        if let Some(render_app) = add_frame_pass::<node::Lifts, _>(app, node::decide_columns) {
-            render_app.init_resource::<node::Waiting>().add_systems(ExtractSchedule, node::extract_maps);
+        if let Some(render_app) = add_frame_pass::<node::Regions, _>(app, node::fill_images) {
+            render_app.init_resource::<node::Waiting>().add_systems(ExtractSchedule, node::extract_regions);
         }
     }
 }
 
-/// Where volumes are built in a frame.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum VolumeSystems {
-    /// In `PreUpdate`: starts the builds that are due, and adds [`VolumeVoxels`] and chunks for those that are done.
-    Build,
+fn clear_volume(removal: On<Remove, VoxelVolume>, mut commands: Commands, mut drawings: Query<&mut chunks::Drawing>) {
+    if let Ok(mut drawing) = drawings.get_mut(removal.entity) {
+        drawing.clear(&mut commands);
+    }
+    commands.entity(removal.entity).try_remove::<(VolumeVoxels, VolumeProgress, voxels::Seen, chunks::Drawing)>();
 }
 
-/// How volumes are built.
-#[derive(Resource, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+/// Where volumes are handled in a frame.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum VolumeSystems {
+    /// In `PreUpdate`: adds or renews [`VolumeVoxels`] once an asset has loaded, and places them in the world.
+    Load,
+    /// In `PostUpdate`, before transforms propagate: chooses and meshes chunks, and fills regions. Edits made before it show in the same frame.
+    Show,
+}
+
+/// How volumes are drawn.
+#[derive(Resource, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
 #[reflect(Resource, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct VolumeSettings {
-    /// Where columns are decided. Meshing is always done in the background, on the CPU.
+    /// Where a [`VoxelRegion`] that keeps no data is filled. Chunks are always meshed on the CPU.
     pub run_on: RunOn,
+    /// A chunk whose cells look wider than this is split, while there are triangles left.
+    pub max_cell_pixels: f32,
+    /// The most triangles of one volume in one camera's view. Its meshes take up to 200 bytes of GPU memory for each.
+    pub max_triangles: u32,
 }
 
-/// Shows a voxel world. Voxel (0, 0, 0) starts at the entity's origin; the maps' columns run along X and rows along Z.
+impl Default for VolumeSettings {
+    fn default() -> Self {
+        Self { run_on: default(), max_cell_pixels: 1.0, max_triangles: 3_000_000 }
+    }
+}
+
+/// Shows a voxel world. The maps' columns run along X and their rows along Z, from the entity's origin;
+/// a GeoTIFF starts where [`GeoOrigin`](crate::GeoOrigin) puts it.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
 #[require(Transform, Visibility)]
@@ -73,27 +117,32 @@ impl AsAssetId for VoxelVolume {
     }
 }
 
-/// The voxels of a [`VoxelVolume`]. It is added once they are built.
-#[derive(Component, Clone, Debug, Deref)]
-pub struct VolumeVoxels {
-    #[deref]
-    volume: Arc<Volume>,
-    voxel_size: f32,
-}
-
-impl VolumeVoxels {
-    /// The side of a voxel in the entity's space.
-    pub fn voxel_size(&self) -> f32 {
-        self.voxel_size
-    }
-
-    /// The voxel that holds a point of the entity's space.
-    pub fn voxel_at(&self, point: Vec3) -> IVec3 {
-        (point / self.voxel_size).floor().as_ivec3()
-    }
+/// How far the drawing of a [`VoxelVolume`] has got. An app that cannot draw has none.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[non_exhaustive]
+pub struct VolumeProgress {
+    /// All that the cameras want is shown, and up to date.
+    pub is_settled: bool,
+    /// The chunks that are shown, in view or not.
+    pub chunk_count: usize,
+    /// The most triangles that any camera has in view.
+    pub triangles_in_view: u64,
+    /// The GPU memory of all its meshes.
+    pub mesh_bytes: u64,
 }
 
 /// Marks the children of a [`VoxelVolume`] that hold its meshes.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[reflect(Component, Default)]
-pub struct VolumeChunk;
+pub struct VolumeChunk {
+    /// A cell is `2^level` voxels wide.
+    pub level: u32,
+    /// The class that has this mesh to itself, for its texture, its opacity or its material.
+    pub class: Option<u16>,
+}
+
+/// Has chunks loaded around a camera even while it is not active, as before a cut to it.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+pub struct PreloadsVolumes;

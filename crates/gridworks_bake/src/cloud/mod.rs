@@ -13,7 +13,7 @@ pub mod vlod;
 mod writer;
 
 pub use builder::gpu_builder;
-pub use tiles::{Progress, Survey, list_tiles, survey};
+pub use tiles::{PointFiles, Progress, Survey, Tiles, list_tiles, survey};
 
 use crate::{folder_of, read_recipe, write_whole};
 use gridworks_core::UpAxis;
@@ -81,12 +81,10 @@ pub enum Stage {
     Building,
 }
 
-/// One bake. Only the tiles, `options` and `settings` have any bearing on the bytes that it writes.
+/// One bake. Only `tiles` and `settings` have any bearing on the bytes that it writes.
 pub struct Bake<'a> {
-    /// From [`list_tiles`].
-    pub tiles: &'a [PathBuf],
-    /// How they are read.
-    pub options: PointOptions,
+    /// The points: [`PointFiles`], or a world's voxels.
+    pub tiles: &'a dyn Tiles,
     /// The shape and the colours of the octree.
     pub settings: BuildSettings,
     /// About the most memory to use.
@@ -101,12 +99,10 @@ pub struct Bake<'a> {
 
 impl<'a> Bake<'a> {
     /// With default settings, on the CPU, within 2 GiB.
-    pub fn new(tiles: &'a [PathBuf]) -> Self {
-        let (options, settings) = Default::default();
+    pub fn new(tiles: &'a dyn Tiles) -> Self {
         Self {
             tiles,
-            options,
-            settings,
+            settings: BuildSettings::default(),
             memory_bytes: 2 << 30,
             scratch: None,
             build: &Octree::build,
@@ -125,14 +121,13 @@ impl<'a> Bake<'a> {
         // One quarter of the memory may hold the runs, and half of it works on them.
         let quarter = self.memory_bytes / 4;
         let reader_count = ((quarter / BYTES_PER_READER) as usize).clamp(1, rayon::current_num_threads());
-        let survey = survey(self.tiles, &self.options, reader_count, self.progress)?;
+        let survey = survey(self.tiles, reader_count, self.progress)?;
         let mut writer = Writer::new(file, &survey.facts)?;
 
         let scratch =
             runs::Scratch::new(survey.count, survey.facts.has_intensity, quarter, self.scratch.unwrap_or(folder))?;
         let run_points = (2 * quarter / BYTES_PER_RUN_POINT / reader_count as u64).clamp(1024, MAX_RUN_POINTS) as usize;
-        let root =
-            survey.sort_points((self.tiles, &self.options), &scratch, (reader_count, run_points), self.progress)?;
+        let root = survey.sort_points(self.tiles, &scratch, (reader_count, run_points), self.progress)?;
         batches::write_all(self, &survey, (&scratch, root), 2 * quarter, &mut writer)?;
         writer.finish()
     }

@@ -1,4 +1,4 @@
-//! Many point files as one cloud.
+//! Many tiles as one cloud.
 
 use super::Stage;
 use super::runs::{Piece, RunWriter, Scratch};
@@ -45,6 +45,59 @@ pub fn list_tiles(inputs: impl IntoIterator<Item = PathBuf>) -> Result<Vec<PathB
     Ok(tiles)
 }
 
+/// The parts of one cloud. Each can be read on a thread of its own, and gives the same points every time.
+pub trait Tiles: Sync {
+    /// How many there are.
+    fn count(&self) -> usize;
+
+    /// The file that errors name for one.
+    fn path(&self, tile: usize) -> &Path;
+
+    /// Hands all the points of one to `each`.
+    fn read(&self, tile: usize, each: &mut dyn FnMut(&PointChunk)) -> Result<PointFacts, FileError>;
+
+    /// What their own coordinates were multiplied by.
+    fn unit(&self) -> f64 {
+        1.0
+    }
+}
+
+/// Tiles that are point files.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PointFiles {
+    /// From [`list_tiles`].
+    pub paths: Vec<PathBuf>,
+    /// How they are read.
+    pub options: PointOptions,
+}
+
+impl PointFiles {
+    /// With default options.
+    pub fn new(paths: impl Into<Vec<PathBuf>>) -> Self {
+        Self { paths: paths.into(), options: PointOptions::default() }
+    }
+}
+
+impl Tiles for PointFiles {
+    fn count(&self) -> usize {
+        self.paths.len()
+    }
+
+    fn path(&self, tile: usize) -> &Path {
+        &self.paths[tile]
+    }
+
+    fn read(&self, tile: usize, each: &mut dyn FnMut(&PointChunk)) -> Result<PointFacts, FileError> {
+        let path = self.path(tile);
+        let file = std::fs::File::open(path).map_err(|error| FileError::new(path, error))?;
+        read_chunks(path, BufReader::new(file), &self.options, each)
+    }
+
+    fn unit(&self) -> f64 {
+        self.options.unit
+    }
+}
+
 /// What a first reading of the tiles finds.
 #[derive(Clone, Debug)]
 pub struct Survey {
@@ -70,11 +123,6 @@ fn counter(progress: Progress, stage: Stage, total: u64) -> impl Fn(u64) + Sync 
     }
 }
 
-fn read_tile(path: &Path, options: &PointOptions, each: impl FnMut(&PointChunk)) -> Result<PointFacts, FileError> {
-    let file = std::fs::File::open(path).map_err(|error| FileError::new(path, error))?;
-    read_chunks(path, BufReader::new(file), options, each)
-}
-
 /// Has up to `reader_count` threads `read` the next tile into a state of their own, until an error.
 fn read_in_parallel<T: Send>(
     (tile_count, reader_count): (usize, usize),
@@ -93,12 +141,12 @@ fn read_in_parallel<T: Send>(
 
 /// A tile's facts, its bounds, and about `sample_count` of its points, evenly spread.
 fn measure(
-    path: &Path,
-    options: &PointOptions,
+    tiles: &dyn Tiles,
+    tile: usize,
     sample_count: usize,
 ) -> Result<(PointFacts, Option<Bounds>, PointCloud), FileError> {
     let (mut bounds, mut sample, mut stride, mut skipped) = (None, Vec::new(), 1, 0);
-    let facts = read_tile(path, options, |chunk| {
+    let facts = tiles.read(tile, &mut |chunk| {
         bounds = Bounds::around(chunk.positions.iter().copied()).into_iter().chain(bounds).reduce(Bounds::union);
         let (indices, point) =
             (skipped..chunk.positions.len(), |at: usize| (chunk.positions[at], chunk.intensities.get(at).copied()));
@@ -115,16 +163,11 @@ fn measure(
 }
 
 /// Reads all tiles with up to `reader_count` threads, and keeps next to nothing of them.
-pub fn survey(
-    tiles: &[PathBuf],
-    options: &PointOptions,
-    reader_count: usize,
-    progress: Progress,
-) -> Result<Survey, Cause> {
+pub fn survey(tiles: &dyn Tiles, reader_count: usize, progress: Progress) -> Result<Survey, Cause> {
     let (count, sample_count) =
-        (counter(progress, Stage::Measuring, tiles.len() as u64), SAMPLE_POINTS / (tiles.len() + 16) + 8);
-    let found = read_in_parallel((tiles.len(), reader_count), Vec::new, |found, tile| {
-        found.push((tile, measure(&tiles[tile], options, sample_count)?));
+        (counter(progress, Stage::Measuring, tiles.count() as u64), SAMPLE_POINTS / (tiles.count() + 16) + 8);
+    let found = read_in_parallel((tiles.count(), reader_count), Vec::new, |found, tile| {
+        found.push((tile, measure(tiles, tile, sample_count)?));
         count(1);
         Ok(())
     })?;
@@ -142,20 +185,20 @@ pub fn survey(
         .ok_or("there is no tile")?;
     sample.crs = agreed(tiles, &all, |facts| facts.crs.clone(), "it names another coordinate system", "crs")?;
     let mut facts = CloudFacts::new(&sample, RootCube::around(bounds.unwrap_or_default())?, bounds);
-    (facts.unit, facts.has_color) = (options.unit, all.iter().any(|facts| facts.levels.has_color()));
+    (facts.unit, facts.has_color) = (tiles.unit(), all.iter().any(|facts| facts.levels.has_color()));
     let resolution = all.iter().filter_map(|facts| facts.resolution).reduce(DVec3::min).unwrap_or_default();
     Ok(Survey { count: all.iter().map(|facts| facts.count).sum(), facts, resolution, tiles: all })
 }
 
 /// The one value that all tiles have which have any.
 fn agreed<T: PartialEq>(
-    tiles: &[PathBuf],
+    tiles: &dyn Tiles,
     all: &[PointFacts],
     value: impl Fn(&PointFacts) -> Option<T>,
     fault: &str,
     option: &str,
 ) -> Result<Option<T>, FileError> {
-    let mut values = tiles.iter().zip(all).filter_map(|(tile, facts)| Some((tile, value(facts)?)));
+    let mut values = all.iter().enumerate().filter_map(|(tile, facts)| Some((tiles.path(tile), value(facts)?)));
     let Some((first, expected)) = values.next() else { return Ok(None) };
     match values.find(|(_, own)| *own != expected) {
         Some((odd, _)) => Err(FileError::new(
@@ -170,7 +213,7 @@ impl Survey {
     /// Reads the same tiles again, into sorted runs of up to `run_points`.
     pub(super) fn sort_points(
         &self,
-        (tiles, options): (&[PathBuf], &PointOptions),
+        tiles: &dyn Tiles,
         scratch: &Scratch,
         (reader_count, run_points): (usize, usize),
         progress: Progress,
@@ -178,7 +221,7 @@ impl Survey {
         let (count, CloudFacts { cube, up, .. }) = (counter(progress, Stage::Sorting, self.count), &self.facts);
         let read = |runs: &mut RunWriter, tile: usize| {
             let (before, mut is_inside, mut stored) = (&self.tiles[tile], true, Ok(()));
-            let now = read_tile(&tiles[tile], options, |chunk| {
+            let now = tiles.read(tile, &mut |chunk| {
                 is_inside &= chunk.positions.iter().all(|&position| cube.contains(position));
                 if stored.is_ok() {
                     stored = runs.extend(&Samples::in_cube(&before.levels.apply(chunk, *up), cube));
@@ -188,10 +231,10 @@ impl Survey {
             if now == *before && is_inside {
                 stored
             } else {
-                Err(FileError::new(&tiles[tile], "the file changed during the bake"))
+                Err(FileError::new(tiles.path(tile), "the file changed during the bake"))
             }
         };
-        let writers = read_in_parallel((tiles.len(), reader_count), || scratch.writer(run_points), read)?;
+        let writers = read_in_parallel((tiles.count(), reader_count), || scratch.writer(run_points), read)?;
         Ok(writers.into_par_iter().map(RunWriter::finish).collect::<Result<Vec<_>, _>>()?.concat())
     }
 }

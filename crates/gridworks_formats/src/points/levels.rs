@@ -56,6 +56,10 @@ impl Default for Levels {
 }
 
 impl Levels {
+    /// Colours from 0 to 255, and no intensities.
+    pub(super) const BYTE_COLORS: Self =
+        Self { colors: Span { low: 0.0, high: 255.0, has_fraction: false }, intensities: Span::EMPTY };
+
     pub(super) fn include(&mut self, chunk: &PointChunk) {
         self.colors = self.colors.include(chunk.colors.as_flattened());
         self.intensities = self.intensities.include(&chunk.intensities);

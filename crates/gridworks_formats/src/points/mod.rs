@@ -22,8 +22,8 @@ use serde::{Deserialize, Serialize};
 use std::io::{BufRead, Seek};
 use std::path::Path;
 
-/// Few enough to stay in a cache.
-const CHUNK_POINTS: usize = 1 << 14;
+/// About how many points a chunk holds: few enough to stay in a cache.
+pub const CHUNK_POINTS: usize = 1 << 14;
 
 /// What a point file cannot say for itself.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,6 +72,13 @@ pub struct PointFacts {
     pub crs: Option<String>,
     /// The spacing of the grid that its format puts positions on, if it does.
     pub resolution: Option<DVec3>,
+}
+
+impl PointFacts {
+    /// For points that are made and not read: on a grid, with colours from 0 to 255 and no intensities.
+    pub fn of_generated(count: u64, up: UpAxis, crs: Option<String>, resolution: DVec3) -> Self {
+        Self { count, up, levels: Levels::BYTE_COLORS, crs, resolution: Some(resolution) }
+    }
 }
 
 /// Gathers a reader's points into chunks, and checks and measures them on their way to the caller.

@@ -1,0 +1,248 @@
+//! Keeps the chunks that the cameras need meshed, shown and up to date.
+
+use super::asset::Loaded;
+use super::materials::Wardrobe;
+use super::meshes::{Meshed, mesh_chunk};
+use super::{PreloadsVolumes, VolumeChunk, VolumeMaterials, VolumeProgress, VolumeSettings, VolumeVoxels};
+use crate::Job;
+use crate::shared::Reports;
+use bevy::camera::visibility::NoAutoAabb;
+use bevy::ecs::system::SystemParam;
+use bevy::platform::collections::HashMap;
+use bevy::prelude::*;
+use bevy::tasks::{AsyncComputeTaskPool, Task, futures::check_ready};
+use gridworks_volume::draw::{Built, Detail, Viewer, select};
+use gridworks_volume::{ChunkKey, Volume};
+use rayon::prelude::*;
+use std::sync::Arc;
+
+/// Of one volume. It also bounds what a frame uploads.
+const MAX_TASKS: usize = 12;
+/// Up to this many edited chunks are meshed within the frame, and any others in the background.
+const MAX_URGENT: usize = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Staleness {
+    Fresh,
+    /// The maps, colours or materials have changed.
+    Outdated,
+    Edited,
+}
+
+struct Chunk {
+    entities: Vec<Entity>,
+    built: Built,
+    bytes: u64,
+    staleness: Staleness,
+    is_shown: bool,
+    /// The last selection that had a use for it.
+    wanted_in: u64,
+}
+
+struct Meshing {
+    task: Task<Meshed>,
+    /// What has happened since it started.
+    staleness: Staleness,
+}
+
+/// What the chunks were made from.
+struct Source {
+    loaded: Arc<Loaded>,
+    frame: Transform,
+    revision: u64,
+}
+
+impl Source {
+    fn of(voxels: &VolumeVoxels) -> Self {
+        Self { loaded: voxels.loaded.clone(), frame: voxels.frame, revision: voxels.revision() }
+    }
+}
+
+#[derive(Component)]
+pub(super) struct Drawing {
+    chunks: HashMap<ChunkKey, Chunk>,
+    meshing: HashMap<ChunkKey, Meshing>,
+    wardrobe: Arc<Wardrobe>,
+    source: Source,
+    view: (Vec<Viewer>, Detail),
+    selection_count: u64,
+    progress: VolumeProgress,
+}
+
+#[derive(SystemParam)]
+pub(super) struct Studio<'w, 's> {
+    commands: Commands<'w, 's>,
+    meshes: ResMut<'w, Assets<Mesh>>,
+    materials: ResMut<'w, Assets<StandardMaterial>>,
+    images: ResMut<'w, Assets<Image>>,
+}
+
+impl Studio<'_, '_> {
+    fn wardrobe(&mut self, voxels: &VolumeVoxels, own: Option<&VolumeMaterials>) -> Arc<Wardrobe> {
+        Arc::new(Wardrobe::new(&voxels.loaded, own.cloned().unwrap_or_default(), &mut self.materials, &mut self.images))
+    }
+}
+
+impl Chunk {
+    fn despawn(&self, commands: &mut Commands) {
+        self.entities.iter().for_each(|&entity| commands.entity(entity).try_despawn());
+    }
+
+    fn show(&mut self, is_shown: bool, commands: &mut Commands) {
+        if std::mem::replace(&mut self.is_shown, is_shown) != is_shown {
+            let visibility = if is_shown { Visibility::Inherited } else { Visibility::Hidden };
+            self.entities.iter().for_each(|&entity| _ = commands.entity(entity).try_insert(visibility));
+        }
+    }
+}
+
+impl Drawing {
+    pub fn clear(&mut self, commands: &mut Commands) {
+        self.chunks.drain().for_each(|(_, chunk)| chunk.despawn(commands));
+        self.meshing.clear();
+    }
+
+    fn mark(&mut self, staleness: Staleness, is_touched: impl Fn(ChunkKey) -> bool) {
+        let chunks = self.chunks.iter_mut().map(|(key, chunk)| (key, &mut chunk.staleness));
+        let meshing = self.meshing.iter_mut().map(|(key, meshing)| (key, &mut meshing.staleness));
+        chunks.chain(meshing).filter(|(key, _)| is_touched(**key)).for_each(|(_, own)| *own = staleness);
+    }
+
+    /// Marks what has changed in `voxels`. Old chunks stay in sight until their successors are ready.
+    fn follow(&mut self, voxels: &VolumeVoxels, commands: &mut Commands) {
+        let Source { loaded, frame, revision } = std::mem::replace(&mut self.source, Source::of(voxels));
+        match voxels.changes_since(revision) {
+            _ if (loaded.input.volume.size(), frame) != (voxels.size(), voxels.frame) => self.clear(commands),
+            Some(changes) => self.mark(Staleness::Edited, |key| changes.clone().any(|columns| key.depends_on(columns))),
+            None => self.mark(Staleness::Outdated, |_| true),
+        }
+    }
+
+    fn install(&mut self, key: ChunkKey, meshed: Meshed, staleness: Staleness, volume: Entity, studio: &mut Studio) {
+        let old = self.chunks.remove(&key).inspect(|old| old.despawn(&mut studio.commands));
+        let (is_shown, is_split) = old.map_or((false, false), |old| (old.is_shown, old.built.is_split));
+        let corner = key.corner().as_vec2();
+        let transform = self.source.frame * Transform::from_xyz(corner.x, 0.0, corner.y);
+        let visibility = if is_shown { Visibility::Inherited } else { Visibility::Hidden };
+        let spawn = |(class, mesh)| {
+            let (marker, mesh) = (VolumeChunk { level: key.level, class }, Mesh3d(studio.meshes.add(mesh)));
+            let own = (marker, ChildOf(volume), transform, visibility, mesh, meshed.bounds, NoAutoAabb);
+            let mut chunk = studio.commands.spawn(own);
+            self.wardrobe.dress(class, &mut chunk);
+            chunk.id()
+        };
+        let (entities, built) = (meshed.meshes.into_iter().map(spawn).collect(), Built { is_split, ..meshed.built });
+        let wanted_in = self.selection_count;
+        self.chunks.insert(key, Chunk { entities, built, bytes: meshed.bytes, staleness, is_shown, wanted_in });
+    }
+
+    fn update(&mut self, entity: Entity, volume: &Volume, studio: &mut Studio) {
+        let ready = |(&key, own): (&ChunkKey, &mut Meshing)| Some((key, check_ready(&mut own.task)?, own.staleness));
+        for (key, meshed, staleness) in self.meshing.iter_mut().filter_map(ready).collect::<Vec<_>>() {
+            self.meshing.remove(&key);
+            self.install(key, meshed, staleness, entity, studio);
+        }
+
+        let selection = select(volume.size(), &self.view.0, self.view.1, |key| Some(self.chunks.get(&key)?.built));
+        self.selection_count += 1;
+        let roles =
+            [(&selection.shown, true, false), (&selection.split, false, true), (&selection.waiting, false, false)];
+        for (keys, is_shown, is_split) in roles {
+            for key in keys {
+                let Some(chunk) = self.chunks.get_mut(key) else { continue };
+                (chunk.wanted_in, chunk.built.is_split) = (self.selection_count, is_split);
+                chunk.show(is_shown, &mut studio.commands);
+            }
+        }
+        let unwanted = self.chunks.extract_if(|_, chunk| chunk.wanted_in != self.selection_count);
+        unwanted.for_each(|(_, chunk)| chunk.despawn(&mut studio.commands));
+
+        // A hidden chunk is let be stale until it is shown.
+        let mut stale: Vec<_> =
+            selection.shown.iter().copied().filter(|key| self.chunks[key].staleness != Staleness::Fresh).collect();
+        stale.sort_by_key(|key| (self.chunks[key].staleness != Staleness::Edited, key.level));
+        let urgent_count =
+            stale.iter().take(MAX_URGENT).take_while(|&key| self.chunks[key].staleness == Staleness::Edited).count();
+        let (urgent, later) = stale.split_at(urgent_count);
+        let meshed: Vec<_> = urgent.par_iter().map(|&key| (key, mesh_chunk(volume, key, &self.wardrobe))).collect();
+        for (key, meshed) in meshed {
+            self.meshing.remove(&key);
+            self.install(key, meshed, Staleness::Fresh, entity, studio);
+        }
+        for &key in later.iter().chain(&selection.missing) {
+            if self.meshing.len() < MAX_TASKS && !self.meshing.contains_key(&key) {
+                let (volume, wardrobe) = (volume.clone(), self.wardrobe.clone());
+                let task = AsyncComputeTaskPool::get().spawn(async move { mesh_chunk(&volume, key, &wardrobe) });
+                self.meshing.insert(key, Meshing { task, staleness: Staleness::Fresh });
+            }
+        }
+        self.progress = VolumeProgress {
+            is_settled: self.meshing.is_empty(),
+            chunk_count: selection.shown.len(),
+            triangles_in_view: selection.triangles_in_view,
+            mesh_bytes: self.chunks.values().map(|chunk| chunk.bytes).sum(),
+        };
+    }
+}
+
+pub(super) fn show_chunks(
+    mut volumes: Query<(
+        Entity,
+        &VolumeVoxels,
+        Option<Ref<VolumeMaterials>>,
+        Option<(&mut Drawing, &mut VolumeProgress)>,
+    )>,
+    mut undressed: RemovedComponents<VolumeMaterials>,
+    cameras: Query<(&Camera, &GlobalTransform, Has<PreloadsVolumes>), With<Camera3d>>,
+    settings: Res<VolumeSettings>,
+    reports: Res<Reports>,
+    mut studio: Studio,
+    mut reported_bytes: Local<u64>,
+) {
+    let detail = Detail { cell_pixels: settings.max_cell_pixels, max_triangles: settings.max_triangles };
+    let (undressed, mut bytes): (Vec<_>, _) = (undressed.read().collect(), 0);
+    for (entity, voxels, materials, drawing) in &mut volumes {
+        let viewer = |(camera, transform, preloads): (&Camera, &GlobalTransform, bool)| {
+            let rows = camera.physical_viewport_size().filter(|_| camera.is_active || preloads)?.y;
+            let view_from_voxels = transform.affine().inverse() * voxels.world_from_voxels();
+            view_from_voxels
+                .is_finite()
+                .then(|| Viewer::new(camera.clip_from_view(), view_from_voxels.into(), rows as f32))
+        };
+        let view = (cameras.iter().filter_map(viewer).collect(), detail);
+        let Some((mut drawing, mut progress)) = drawing else {
+            let mut drawing = Drawing {
+                chunks: default(),
+                meshing: default(),
+                wardrobe: studio.wardrobe(voxels, materials.as_deref()),
+                source: Source::of(voxels),
+                view,
+                selection_count: 0,
+                progress: default(),
+            };
+            drawing.update(entity, voxels, &mut studio);
+            studio.commands.entity(entity).try_insert((drawing.progress, drawing));
+            continue;
+        };
+
+        let needs_wardrobe = !Arc::ptr_eq(&drawing.source.loaded, &voxels.loaded)
+            || materials.as_ref().map_or(undressed.contains(&entity), Ref::is_changed);
+        if needs_wardrobe {
+            drawing.wardrobe = studio.wardrobe(voxels, materials.as_deref());
+            drawing.mark(Staleness::Outdated, |_| true);
+        }
+        let has_changed = (drawing.source.frame, drawing.source.revision) != (voxels.frame, voxels.revision());
+        if has_changed {
+            drawing.follow(voxels, &mut studio.commands);
+        }
+        if needs_wardrobe || has_changed || !progress.is_settled || drawing.view != view {
+            drawing.view = view;
+            reports.timed(Job::Volume, || drawing.update(entity, voxels, &mut studio));
+            progress.set_if_neq(drawing.progress);
+        }
+        bytes += progress.mesh_bytes;
+    }
+    if std::mem::replace(&mut *reported_bytes, bytes) != bytes {
+        reports.measure(Job::Volume.memory_path(), bytes as f64);
+    }
+}
