@@ -141,6 +141,7 @@ impl FieldParams {
 fn structs_have_the_same_layout_in_wgsl() {
     use gridworks_gpu::assert_layout;
     let (jump, any) = (Kernel::Jump { from_labels: true }.source(), Kernel::JumpAny.source());
+    gridworks_gpu::layout::assert_cuda_twin(&jump);
     assert_layout!(jump, JumpParams { width, height, log_length, item_count, from_labels });
     assert_layout!(
         any,

@@ -1,6 +1,6 @@
 //! The CUDA back end. It loads the driver at run time and takes kernels as PTX, so it needs no toolkit.
 
-use crate::{Count, Device, GROUP_SIZE, GpuError, KernelSource, Memory, Recorder, Timing};
+use crate::{Count, Device, GpuError, KernelSource, Memory, Recorder, Timing};
 use bytemuck::Pod;
 use cudarc::driver::{
     CudaContext, CudaFunction, CudaSlice, CudaStream, DevicePtr, DeviceRepr, DriverError, LaunchConfig, PushKernelArg,
@@ -19,7 +19,9 @@ pub struct CudaDevice {
 /// A CUDA function made from a [`KernelSource`].
 pub struct CudaKernel {
     function: CudaFunction,
+    group_size: u32,
     items_per_group: u32,
+    max_groups: u32,
 }
 
 /// Sends passes straight to the stream. After an error it sends no more, and [`Device::run`] returns that error.
@@ -86,11 +88,18 @@ impl Device for CudaDevice {
 
     fn compile(&self, source: &KernelSource) -> Result<CudaKernel, GpuError> {
         let label = source.label;
-        let ptx = source.ptx.ok_or(GpuError::NoCudaKernel { label })?;
+        let ptx = source.cuda.ptx.ok_or(GpuError::NoCudaKernel { label })?;
         let function = (self.stream.context().load_module(cudarc::nvrtc::Ptx::from_src(ptx)))
-            .and_then(|module| module.load_function(source.entry()))
+            .and_then(|module| module.load_function(source.ptx_entry()))
             .map_err(|error| GpuError::Compile { label, cause: error.to_string() })?;
-        Ok(CudaKernel { function, items_per_group: source.items_per_group })
+        let (group_size, mut max_groups) = (source.cuda.group_size, u32::MAX);
+        if source.cuda.is_strided {
+            let count = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT;
+            max_groups = self.stream.context().attribute(count)? as u32
+                * function.occupancy_max_active_blocks_per_multiprocessor(group_size, 0, None)?;
+        }
+        let items_per_group = source.cuda.items_per_group.unwrap_or(source.items_per_group);
+        Ok(CudaKernel { function, group_size, items_per_group, max_groups })
     }
 
     fn allocate(&self, label: &'static str, bytes: u64) -> Result<CudaSlice<u8>, GpuError> {
@@ -140,7 +149,7 @@ impl Recorder<CudaDevice> for CudaRecorder {
         buffers: &[&CudaSlice<u8>],
     ) {
         // CUDA has no indirect launch. For a held count, the blocks past it find that out and return.
-        let group_count = count.into().max().div_ceil(kernel.items_per_group);
+        let group_count = count.into().max().div_ceil(kernel.items_per_group).min(kernel.max_groups);
         if group_count == 0 {
             return;
         }
@@ -151,8 +160,11 @@ impl Recorder<CudaDevice> for CudaRecorder {
             for &buffer in buffers {
                 launch.arg(buffer);
             }
-            let config =
-                LaunchConfig { grid_dim: (group_count, 1, 1), block_dim: (GROUP_SIZE, 1, 1), shared_mem_bytes: 0 };
+            let config = LaunchConfig {
+                grid_dim: (group_count, 1, 1),
+                block_dim: (kernel.group_size, 1, 1),
+                shared_mem_bytes: 0,
+            };
             // SAFETY: by the contract of `KernelSource`, the kernel takes these arguments in this order and
             // checks its bounds against the parameters, for which its job has sized the buffers.
             unsafe { launch.launch(config) }.map(drop)

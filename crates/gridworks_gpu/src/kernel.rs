@@ -18,8 +18,24 @@ pub struct KernelSource {
     pub constants: &'static [(&'static str, u32)],
     /// Plain WGSL files, joined after `kernels/prelude.wgsl`.
     pub wgsl: &'static [&'static str],
-    /// A PTX module that holds the entry point.
+    /// The CUDA version.
+    pub cuda: CudaSource,
+}
+
+/// Where a kernel's CUDA version is, and how its launch differs from that of the WGSL.
+#[derive(Clone, Copy, Debug)]
+pub struct CudaSource {
+    /// A module from `scripts/build-ptx` that holds the entry point.
     pub ptx: Option<&'static str>,
+    /// The entry point, for a variant that WGSL gets from its constants.
+    pub entry: Option<&'static str>,
+    /// The threads in a block.
+    pub group_size: u32,
+    /// How many of a launch's items one block takes.
+    pub items_per_group: Option<u32>,
+    /// Whether each block loops over the groups from `blockIdx.x` in steps of `gridDim.x`. A launch then starts no more
+    /// blocks than the card runs at once, which suits a held count, since CUDA has no indirect launch.
+    pub is_strided: bool,
 }
 
 impl KernelSource {
@@ -29,7 +45,9 @@ impl KernelSource {
         constants: &'static [(&'static str, u32)],
         wgsl: &'static [&'static str],
     ) -> Self {
-        Self { label, items_per_group: GROUP_SIZE, constants, wgsl, ptx: None }
+        let cuda =
+            CudaSource { ptx: None, entry: None, group_size: GROUP_SIZE, items_per_group: None, is_strided: false };
+        Self { label, items_per_group: GROUP_SIZE, constants, wgsl, cuda }
     }
 
     /// Sets [`Self::items_per_group`].
@@ -39,12 +57,42 @@ impl KernelSource {
 
     /// Adds the CUDA version.
     pub const fn with_ptx(self, ptx: &'static str) -> Self {
-        Self { ptx: Some(ptx), ..self }
+        Self { cuda: CudaSource { ptx: Some(ptx), ..self.cuda }, ..self }
+    }
+
+    /// Sets [`CudaSource::entry`].
+    pub const fn cuda_entry(self, entry: &'static str) -> Self {
+        Self { cuda: CudaSource { entry: Some(entry), ..self.cuda }, ..self }
+    }
+
+    /// Sets [`CudaSource::group_size`] and [`CudaSource::items_per_group`].
+    pub const fn cuda_groups(self, group_size: u32, items_per_group: u32) -> Self {
+        Self { cuda: CudaSource { group_size, items_per_group: Some(items_per_group), ..self.cuda }, ..self }
+    }
+
+    /// Sets [`CudaSource::is_strided`].
+    pub const fn cuda_strided(self) -> Self {
+        Self { cuda: CudaSource { is_strided: true, ..self.cuda }, ..self }
     }
 
     /// The name of the entry point.
     pub fn entry(&self) -> &'static str {
         self.label.rsplit('.').next().unwrap_or(self.label)
+    }
+
+    /// The name of the entry point in the PTX.
+    pub fn ptx_entry(&self) -> &'static str {
+        self.cuda.entry.unwrap_or_else(|| self.entry())
+    }
+
+    /// The size of each argument of the CUDA version, if there is one.
+    pub fn ptx_argument_bytes(&self) -> Option<Vec<usize>> {
+        let (_, rest) = self.cuda.ptx?.split_once(&format!(".entry {}(", self.ptx_entry()))?;
+        let bytes_of = |argument: &str| match argument.trim().strip_suffix(']') {
+            Some(array) => array.rsplit('[').next()?.parse().ok(),
+            None => argument.split_whitespace().nth(1)?.get(2..)?.parse().ok().map(|bits: usize| bits / 8),
+        };
+        rest.split_once(')')?.0.split(',').map(bytes_of).collect()
     }
 
     /// The whole WGSL module.

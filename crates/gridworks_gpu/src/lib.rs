@@ -35,7 +35,7 @@ pub use chooser::{Chooser, Place};
 pub use cuda::{CudaDevice, CudaKernel, CudaRecorder};
 pub use device::{Count, Device, Question, Recorder, Timing};
 pub use error::GpuError;
-pub use kernel::{GROUP_SIZE, KernelSource};
+pub use kernel::{CudaSource, GROUP_SIZE, KernelSource};
 pub use memory::Memory;
 pub use race::Race;
 pub use scan::Scan;
