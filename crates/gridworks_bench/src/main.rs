@@ -6,6 +6,7 @@ mod heap;
 mod live;
 mod measure;
 mod peers;
+mod ray_peers;
 mod rays;
 mod survey;
 mod terrain;
@@ -14,8 +15,9 @@ mod volumes;
 use clap::{Parser, ValueEnum};
 use gridworks_core::random::Stream;
 use gridworks_flood::FloodMode;
-use gridworks_formats::Cause;
+use gridworks_formats::{Cause, File, FileError};
 use gridworks_gpu::{Device, WgpuDevice};
+use gridworks_raygrid::GridSettings;
 use measure::{Measured, Workload};
 use serde_json::json;
 use std::process::ExitCode;
@@ -27,7 +29,8 @@ struct Arguments {
     /// cloud-10k, cloud-100k, cloud-1m, cloud-10m, ground-1m, mixed-1m, stack-1m, far-1m, sand-1m, rods-1m,
     /// tiles-1m, spheres-1m, terrain-N, city-N,
     /// jump-, refined- or exact- with N, 1080p, sparse, 3d, outline or dark:IMAGE,
-    /// hills-N, mesh:FILE, or for N million points, bake-N and append-N.
+    /// hills-N, mesh:FILE, boulders-N, place-N, bakegrid-N, loadgrid-N (of hills-N),
+    /// or for N million points, bake-N and append-N.
     #[arg(required = true)]
     workloads: Vec<String>,
     #[arg(long, default_value = "wgpu", ignore_case = true)]
@@ -44,12 +47,19 @@ struct Arguments {
     /// On wgpu, also times each kernel, which adds to the total.
     #[arg(long)]
     profile: bool,
-    /// Also times parry3d and obvhs on each workload of boxes.
+    /// Also times parry3d and obvhs on each workload of boxes, and of rays at one mesh.
     #[arg(long)]
     peers: bool,
+    /// How ray grids are built, as in a recipe: "(expansion_rounds: 0)".
+    #[arg(long, value_name = "SETTINGS", default_value = "()", value_parser = grid_settings)]
+    grid: GridSettings,
     /// Where bake-N works, at about 55 bytes a point, and leaves its survey.vlod.
     #[arg(long, value_name = "FOLDER")]
     keep: Option<std::path::PathBuf>,
+}
+
+fn grid_settings(text: &str) -> Result<GridSettings, FileError> {
+    gridworks_bake::read_recipe(&File::new("--grid", text.into()))
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -103,6 +113,11 @@ fn run_all(arguments: &Arguments, device: Option<impl Device>) -> Result<(), Cau
                 print(name, "cpu", peer, measured, arguments.json);
             }
         }
+        if let Some(rays) = arguments.peers.then(|| rays_named(name, arguments)).transpose()?.flatten() {
+            for (peer, measured) in ray_peers::measure(&rays, arguments.runs)? {
+                print(name, "cpu", peer, measured, arguments.json);
+            }
+        }
     }
     Ok(())
 }
@@ -128,10 +143,21 @@ fn print(
     }
 }
 
+fn rays_named(name: &str, Arguments { salt, grid, .. }: &Arguments) -> Result<Option<rays::Rays>, Cause> {
+    let size = |kind| name.strip_prefix(kind).and_then(|size| size.parse().ok());
+    let rays = match (name.strip_prefix("mesh:"), size("hills-"), size("boulders-")) {
+        (Some(path), ..) => rays::Rays::at_mesh(File::open(path)?.mesh_from_disk()?.mesh, Salt(*salt), grid),
+        (_, Some(side @ 1..=4096), _) => rays::Rays::at_mesh(rays::hills(side)?, Salt(*salt), grid),
+        (.., Some(count @ 1..=1_000_000)) => rays::Rays::at_boulders(count, Salt(*salt), grid),
+        _ => return Ok(None),
+    };
+    rays.map(Some)
+}
+
 fn run(name: &str, arguments: &Arguments, device: Option<&impl Device>) -> Result<Measured, Cause> {
     let (salt, runs) = (Salt(arguments.salt), arguments.runs);
-    if let Some(path) = name.strip_prefix("mesh:") {
-        return rays::Rays::at_file(path, salt)?.measure(device, runs);
+    if let Some(rays) = rays_named(name, arguments)? {
+        return rays.measure_casts(device, runs);
     }
     let (kind, size) = name.split_once('-').unwrap_or_default();
     let side = size.parse().ok().filter(|side| (1..=16_384).contains(side));
@@ -140,7 +166,10 @@ fn run(name: &str, arguments: &Arguments, device: Option<&impl Device>) -> Resul
         ("bake", _, Some(millions @ ..=4000)) => survey::measure(millions, salt, device, arguments.keep.as_deref()),
         ("append", _, Some(millions @ ..=500)) if runs <= 500 => live::measure(millions, salt, device, runs),
         ("city", _, Some(side)) => volumes::City::new(side, salt)?.measure(device, runs),
-        ("hills", _, Some(side @ ..=4096)) => rays::Rays::at_hills(side, salt)?.measure(device, runs),
+        ("bakegrid" | "loadgrid", _, Some(side @ ..=4096)) => {
+            rays::measure_file(rays::hills(side)?, &arguments.grid, kind == "loadgrid", device, runs)
+        }
+        ("place", _, Some(count)) => rays::measure_placing(count, salt, device, runs),
         ("jump", ..) => fields::Seeds::named(size, FloodMode::Jump, salt)?.measure(device, runs),
         ("refined", ..) => fields::Seeds::named(size, FloodMode::JumpRefined, salt)?.measure(device, runs),
         ("exact", ..) => fields::Seeds::named(size, FloodMode::Exact, salt)?.measure(device, runs),

@@ -1,4 +1,4 @@
-use crate::{MAX_COORDINATE, MAX_TRIANGLES};
+use crate::{MAX_COORDINATE, MAX_INSTANCES, MAX_TRIANGLES};
 use gridworks_gpu::GpuError;
 
 /// Why a grid could not be built or loaded, or a ray not cast.
@@ -14,8 +14,21 @@ pub enum RayGridError {
     BadSetting { name: &'static str, value: f32, expected: &'static str },
     #[error("the ray holds a NaN, has no direction, or has a coordinate beyond {MAX_COORDINATE:e}")]
     BadRay,
+    #[error("the driver ended the ray's search early; cast it on the CPU")]
+    UnfinishedRay,
+    #[error("the scene has {count} instances, and the limit is {MAX_INSTANCES}")]
+    TooManyInstances { count: usize },
+    #[error("the batch has {count} rays, and one on this device holds at most {limit}")]
+    TooManyRays { count: usize, limit: usize },
     #[error("the grid is damaged: {0}")]
     Damaged(&'static str),
     #[error(transparent)]
     Gpu(#[from] GpuError),
+}
+
+impl RayGridError {
+    /// Whether the device has no room for the work, which the CPU may then do instead.
+    pub fn is_too_small(&self) -> bool {
+        matches!(self, Self::TooManyRays { .. }) || matches!(self, Self::Gpu(error) if error.is_too_small())
+    }
 }

@@ -1,8 +1,8 @@
-//! A built grid. `kernels/grid.wgsl` is the GPU's twin.
+//! A built grid.
 
 use crate::RayGridError;
 use bytemuck::{Pod, Zeroable};
-use glam::{UVec3, Vec3, Vec4};
+use glam::{UVec3, Vec3, Vec3A, Vec4};
 use gridworks_core::TriangleMesh;
 
 /// As [`Cell::first_reference`]: the list is empty.
@@ -81,6 +81,11 @@ impl Entry {
     pub fn index(self) -> usize {
         (self.0 >> 2) as usize
     }
+
+    /// The same entry once so many cells and entries have been put ahead of its own.
+    pub fn moved(self, cells: usize, entries: usize) -> Self {
+        Self::new(self.index() + if self.levels() == 0 { cells } else { entries }, self.levels())
+    }
 }
 
 /// Where entry number `child` lies in a block of `levels`.
@@ -142,6 +147,8 @@ pub struct RayGrid {
     pub(crate) mesh: TriangleMesh,
     /// Corners side by side, which spares a cast one indirection.
     pub(crate) triangles: Vec<[Vec4; 3]>,
+    /// The lowest and the highest corner of the box around them.
+    pub(crate) bounds: [Vec3A; 2],
 }
 
 impl RayGrid {
@@ -153,8 +160,10 @@ impl RayGrid {
     }
 
     pub(crate) fn join(mesh: TriangleMesh, parts: GridParts) -> Self {
-        let triangles = mesh.triangles().map(|corners| corners.map(|corner| corner.extend(0.0))).collect();
-        Self { parts, mesh, triangles }
+        let triangles: Vec<_> = mesh.triangles().map(|corners| corners.map(|corner| corner.extend(0.0))).collect();
+        let corners = triangles.as_flattened().iter().map(|&corner| [Vec3A::from_vec4(corner); 2]);
+        let bounds = corners.reduce(|[low, high], [corner, _]| [low.min(corner), high.max(corner)]).unwrap_or_default();
+        Self { parts, mesh, triangles, bounds }
     }
 
     /// The grid.

@@ -1,6 +1,7 @@
 use crate::RayGridError;
+use crate::cast::MAX_DISTANCE;
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 /// No coordinate of a vertex or a ray may be larger, so that no product overflows.
 pub const MAX_COORDINATE: f32 = 1e12;
@@ -9,8 +10,11 @@ pub(crate) const MIN_DIRECTION: f32 = 1e-12;
 /// In [`Hit::triangle`] on the GPU.
 pub(crate) const MISSED: u32 = u32::MAX;
 pub(crate) const BAD_RAY: u32 = u32::MAX - 1;
+pub(crate) const UNFINISHED: u32 = u32::MAX - 2;
 
 /// The points `origin + distance * direction`, from `start` to `end`, both included.
+///
+/// In a buffer it is these 8 floats, in this order.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Ray {
@@ -31,10 +35,18 @@ impl Ray {
     }
 
     /// Whether it can be cast: see [`RayGridError::BadRay`].
+    #[inline]
     pub fn is_valid(&self) -> bool {
         let in_range = |vector: Vec3| vector.abs().cmple(Vec3::splat(MAX_COORDINATE)).all();
         let has_length = self.direction.abs().max_element() >= MIN_DIRECTION;
         in_range(self.origin) && in_range(self.direction) && has_length && !self.start.is_nan() && !self.end.is_nan()
+    }
+
+    /// The same ray with a finite range, if it is valid.
+    #[inline]
+    pub(crate) fn checked(&self) -> Result<Self, RayGridError> {
+        let (start, end) = (self.start.clamp(0.0, MAX_DISTANCE), self.end.clamp(-1.0, MAX_DISTANCE));
+        if self.is_valid() { Ok(Self { start, end, ..*self }) } else { Err(RayGridError::BadRay) }
     }
 }
 
@@ -53,6 +65,7 @@ pub enum Query {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Hit {
     /// The triangle's unit normal, on the side from which its corners run anticlockwise in its own mesh.
+    /// So it points out of a closed mesh, in a mirrored instance too.
     pub normal: Vec3,
     /// Along the ray.
     pub distance: f32,
@@ -64,18 +77,50 @@ pub struct Hit {
     pub instance: u32,
 }
 
-/// What the GPU writes for each ray: a [`Hit`], whose `triangle` is 2^32 - 1 for a miss and 2^32 - 2 for a bad ray.
+impl Hit {
+    #[inline]
+    pub(crate) fn with_unit_normal(self) -> Self {
+        // Scaled first, since the square of its length may not fit a float.
+        let normal = Vec3A::from(self.normal);
+        let normal = (normal / normal.abs().max_element()).normalize_or_zero().into();
+        Self { normal, distance: self.distance.abs(), ..self }
+    }
+}
+
+/// What a batch gives for each ray.
+///
+/// In a buffer it is the 8 words of a [`Hit`], in their order. Without a hit they are zero, but for `triangle`:
+/// 2^32 - 1 for a miss, 2^32 - 2 for a bad ray and 2^32 - 3 for an unfinished one.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Outcome(Hit);
 
 impl Outcome {
-    /// The same as the CPU's [`cast`](crate::cast) returns.
+    pub(crate) const BAD_RAY: Self = Self::without_hit(BAD_RAY);
+
+    const fn without_hit(triangle: u32) -> Self {
+        Self(Hit { normal: Vec3::ZERO, distance: 0.0, barycentrics: [0.0; 2], triangle, instance: 0 })
+    }
+
+    /// The same as [`Scene::cast`](crate::Scene::cast) returns.
+    #[inline]
     pub fn hit(&self) -> Result<Option<Hit>, RayGridError> {
         match self.0.triangle {
+            UNFINISHED => Err(RayGridError::UnfinishedRay),
             BAD_RAY => Err(RayGridError::BadRay),
             MISSED => Ok(None),
             _ => Ok(Some(self.0)),
         }
+    }
+
+    pub(crate) fn is_unfinished(&self) -> bool {
+        self.0.triangle == UNFINISHED
+    }
+}
+
+impl From<Option<Hit>> for Outcome {
+    #[inline]
+    fn from(hit: Option<Hit>) -> Self {
+        hit.map_or(Self::without_hit(MISSED), Self)
     }
 }

@@ -4,6 +4,9 @@ use crate::grid::{Entry, LAST_REFERENCE, MAX_VOXELS, NO_REFERENCES, block_offset
 use crate::{GridParts, MAX_COORDINATE};
 use glam::{UVec3, Vec3};
 
+/// Smaller than any that a build makes, and large enough that a walk's times are never NaN.
+const MIN_VOXEL_SIZE: f32 = 1e-21;
+
 type Checked = Result<(), &'static str>;
 
 fn require(holds: bool, fault: &'static str) -> Checked {
@@ -17,8 +20,9 @@ impl GridParts {
         require(counts_fit && layout.top_counts.min_element() > 0, "its size in voxels is out of range")?;
         let size = layout.voxel_size * layout.voxel_counts().as_vec3();
         let in_range = |vector: Vec3| vector.abs().cmple(Vec3::splat(8.0 * MAX_COORDINATE)).all();
-        let is_solid = layout.voxel_size.cmpge(Vec3::splat(f32::MIN_POSITIVE)).all();
+        let is_solid = layout.voxel_size.cmpge(Vec3::splat(MIN_VOXEL_SIZE)).all();
         require(in_range(layout.corner) && in_range(size) && is_solid, "its bounds are out of range")?;
+        require((0.0..=size.max_element()).contains(&layout.margin), "its margin is out of range")?;
 
         let names_a_triangle = |reference: &u32| ((reference & !LAST_REFERENCE) as usize) < triangle_count;
         require(self.references.iter().all(names_a_triangle), "a list names a triangle that is not there")?;

@@ -5,24 +5,20 @@ mod common;
 use common::*;
 use glam::{Affine3A, Quat, Vec3};
 use gridworks_core::{TriangleMesh, random::Stream};
-use gridworks_gpu::WgpuDevice;
 use gridworks_raygrid::*;
 use proptest::prelude::*;
-use std::sync::{LazyLock, Mutex};
-
-static GPU: LazyLock<Mutex<GpuCaster<WgpuDevice>>> = LazyLock::new(|| Mutex::new(GpuCaster::new(&*DEVICE).unwrap()));
-
-type Cast = Result<Option<Hit>, RayGridError>;
+use std::sync::Arc;
 
 /// What the CPU and the GPU say for each ray.
 fn on_both(grid: &RayGrid, transforms: &[Affine3A], rays: &[Ray], query: Query) -> Vec<[Cast; 2]> {
-    fn scene<'a, G>(grid: &'a G, transforms: &[Affine3A]) -> Vec<Instance<'a, G>> {
-        transforms.iter().map(|transform| Instance { grid, local_from_world: transform.inverse() }).collect()
-    }
-    let resident = ResidentGrid::upload(&*DEVICE, grid).unwrap();
-    let outcomes = GPU.lock().unwrap().cast(&scene(&resident, transforms), rays, query).unwrap();
-    rays.iter().zip(outcomes).map(|(ray, outcome)| [cast(scene(grid, transforms), ray, query), outcome.hit()]).collect()
+    let grid = Arc::new(grid.clone());
+    let scene =
+        Scene::new(transforms.iter().map(|&transform| Instance::new(grid.clone(), transform)).collect()).unwrap();
+    let outcomes = on_gpu(&scene, rays, query, ALL_LAYERS);
+    rays.iter().zip(outcomes).map(|(ray, outcome)| [scene.cast(ray, query, ALL_LAYERS), outcome.hit()]).collect()
 }
+
+type Cast = Result<Option<Hit>, RayGridError>;
 
 /// The nearest hits of both back ends, in one list.
 fn nearest(triangles: &[[Vec3; 3]], rays: &[Ray]) -> Vec<Option<Hit>> {
@@ -68,7 +64,7 @@ proptest! {
         let grid = RayGrid::build(mesh, &settings).unwrap();
         let rays = hard_rays(&grid, 400);
         for ray in &rays {
-            let expected = grid.cast_without_grid(ray).unwrap();
+            let expected = grid.cast_without_grid(ray).unwrap().first().copied();
             prop_assert_eq!(grid.cast(ray, Query::Nearest).unwrap(), expected, "{:?}", ray);
             prop_assert_eq!(grid.cast(ray, Query::Any).unwrap().is_some(), expected.is_some());
         }
@@ -120,11 +116,6 @@ fn both_back_ends_find_what_an_f64_test_finds() {
     }
 }
 
-fn octahedron() -> Vec<[Vec3; 3]> {
-    let face = |octant: u32| [0, 1, 2].map(|axis| Vec3::AXES[axis] * if octant >> axis & 1 == 0 { 1.0 } else { -1.0 });
-    (0..8).map(face).collect()
-}
-
 #[test]
 fn no_ray_leaks_through_a_vertex_or_an_edge() {
     let mut triangles = octahedron();
@@ -133,19 +124,8 @@ fn no_ray_leaks_through_a_vertex_or_an_edge() {
         let origin = Vec3::new(0.1, 0.2, 0.3);
         let rays: Vec<_> = targets.map(|target| Ray::new(origin, target - origin)).collect();
         assert!(nearest(&triangles, &rays).iter().all(|hit| hit.is_some_and(|hit| (hit.distance - 1.0).abs() < 1e-4)));
-        let quarters = |&[a, b, c]: &[Vec3; 3]| {
-            let [ab, bc, ca] = [a + b, b + c, c + a].map(Vec3::normalize);
-            [[a, ab, ca], [b, bc, ab], [c, ca, bc], [ab, bc, ca]]
-        };
-        triangles = triangles.iter().flat_map(quarters).collect();
+        triangles = quartered(&triangles);
     }
-}
-
-fn quad(axis: usize, at: f32) -> [[Vec3; 3]; 2] {
-    let corner =
-        |u: f32, v: f32| Vec3::AXES[axis] * at + Vec3::AXES[(axis + 1) % 3] * u + Vec3::AXES[(axis + 2) % 3] * v;
-    let [a, b, c, d] = [corner(-1.0, -1.0), corner(1.0, -1.0), corner(1.0, 1.0), corner(-1.0, 1.0)];
-    [[a, b, c], [c, d, a]]
 }
 
 #[test]

@@ -4,18 +4,23 @@
 //! very same steps, so both give the same boxes.
 
 use super::cover::Footprint;
-use crate::grid::Spans;
-use crate::passes::EXPAND_CELLS;
+use crate::grid::{LAST_REFERENCE, NO_REFERENCES, Spans};
 use crate::{Cell, ExpansionRule, GridParts, GridSettings, Layout, RayGrid, RayGridError};
 use bytemuck::{Pod, Zeroable};
 use glam::UVec3;
 use gridworks_core::TriangleMesh;
-use gridworks_gpu::{Buffer, Device, Recorder};
+use gridworks_gpu::{Buffer, Device, KernelSource, Recorder, constants};
 use rayon::prelude::*;
 
 /// A face that needs more neighbours and references looked at than this does not grow. It keeps one
 /// huge cell from holding up a pass, and an invocation within the loops that software Vulkan allows.
-pub(crate) const FACE_STEPS: u32 = 4096;
+const FACE_STEPS: u32 = 4096;
+
+const EXPAND_CELLS: KernelSource = KernelSource::new(
+    "gridworks.raygrid.expand_cells",
+    constants![NO_REFERENCES, LAST_REFERENCE, FACE_STEPS],
+    &[include_str!("../kernels/expand_cells.wgsl")],
+);
 
 /// The voxels that each triangle's bounds touch. The subset rule needs none.
 fn triangle_boxes(grid: &RayGrid, rule: ExpansionRule) -> Vec<Spans> {
@@ -169,7 +174,6 @@ impl<D: Device> GpuExpander<D> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::grid::{LAST_REFERENCE, NO_REFERENCES};
     use glam::Vec3;
 
     #[test]

@@ -201,10 +201,7 @@ fn join(layout: Layout, trees: Vec<Tree>) -> Draft {
     let mut draft = Draft { layout, entries: vec![0; trees.len()], cells: Vec::new(), references: Vec::new() };
     for (top, tree) in trees.into_iter().enumerate() {
         let (cell_offset, block_offset) = (draft.cells.len(), draft.entries.len() - 1);
-        let moved = |entry: &Entry| {
-            Entry::new(entry.index() + if entry.levels() == 0 { cell_offset } else { block_offset }, entry.levels()).0
-        };
-        let mut entries = tree.entries.iter().map(moved);
+        let mut entries = tree.entries.iter().map(|entry| entry.moved(cell_offset, block_offset).0);
         draft.entries[top] = entries.next().unwrap_or_default();
         draft.entries.extend(entries);
         let offset = draft.references.len() as u32;

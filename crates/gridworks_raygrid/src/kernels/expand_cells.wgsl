@@ -2,6 +2,15 @@
 // Reads    0 params; 1 entries; 2 cells, as they stood before the pass; 3 references; 4 triangle_boxes
 // Writes   5 grown, every cell; 6 blocked_axes, a bit for each axis on which a cell has stopped growing
 
+struct Layout {
+    corner: vec3f,
+    shift: u32,
+    voxel_size: vec3f,
+    margin: f32,
+    top_counts: vec3u,
+    padding: u32,
+}
+
 struct ExpandParams {
     grid: Layout,
     cell_count: u32,
@@ -22,11 +31,37 @@ struct Growth {
 }
 
 @group(0) @binding(0) var<uniform> params: ExpandParams;
+@group(0) @binding(1) var<storage, read> entries: array<u32>;
+@group(0) @binding(2) var<storage, read> cells: array<vec4u>;
+@group(0) @binding(3) var<storage, read> references: array<u32>;
 @group(0) @binding(4) var<storage, read> triangle_boxes: array<array<u32, 3>>;
 @group(0) @binding(5) var<storage, read_write> grown: array<vec4u>;
 @group(0) @binding(6) var<storage, read_write> blocked_axes: array<u32>;
 
 const UNBOUNDED: i32 = 0xffff;
+
+fn voxel_counts() -> vec3u {
+    return params.grid.top_counts << vec3(params.grid.shift);
+}
+
+// A cell is a vec4u: on each axis its first voxel in the low half and its end in the high one, then its list.
+fn owner(voxel: vec3u) -> vec4u {
+    var shift = params.grid.shift;
+    let top = voxel >> vec3(shift);
+    var entry = entries[top.x + params.grid.top_counts.x * (top.y + params.grid.top_counts.y * top.z)];
+    while (entry & 3u) != 0u {
+        let levels = entry & 3u;
+        shift -= levels;
+        let child = (voxel >> vec3(shift)) & vec3((1u << levels) - 1u);
+        entry = entries[(entry >> 2u) + (child.x | ((child.y | (child.z << levels)) << levels))];
+    }
+    return cells[entry >> 2u];
+}
+
+// The place in `references` after `place`, which holds `reference`.
+fn next_place(place: u32, reference: u32) -> u32 {
+    return select(place + 1u, NO_REFERENCES, reference >= LAST_REFERENCE);
+}
 
 fn turn(v: vec3u, by: u32) -> vec3u {
     return select(select(v, v.yzx, by == 1u), v.zxy, by == 2u);

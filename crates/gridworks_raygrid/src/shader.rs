@@ -1,0 +1,58 @@
+//! The traversal as WGSL, for the kernels here and for shaders of the user's own.
+
+use crate::MAX_COORDINATE;
+use crate::cast::{MAX_DISTANCE, MIN_SLOPE, RANGE_SLACK};
+use crate::grid::{LAST_REFERENCE, NO_REFERENCES};
+use crate::passes::{LANE_COUNT, NODES_PER_ROUND, TURNS_PER_ROUND};
+use crate::ray::{BAD_RAY, MIN_DIRECTION, MISSED, UNFINISHED};
+
+/// The last of [`CONSTANTS`] are for the kernels alone.
+const KERNEL_CONSTANT_COUNT: usize = 5;
+
+pub(crate) const CONSTANTS: &[(&str, u32)] = &[
+    ("RAYGRID_MISSED", MISSED),
+    ("RAYGRID_BAD_RAY", BAD_RAY),
+    ("RAYGRID_UNFINISHED", UNFINISHED),
+    ("RAYGRID_NO_REFERENCES", NO_REFERENCES),
+    ("RAYGRID_LAST_REFERENCE", LAST_REFERENCE),
+    ("RAYGRID_MAX_COORDINATE_BITS", MAX_COORDINATE.to_bits()),
+    ("RAYGRID_MIN_DIRECTION_BITS", MIN_DIRECTION.to_bits()),
+    ("RAYGRID_MAX_DISTANCE_BITS", MAX_DISTANCE.to_bits()),
+    ("RAYGRID_MIN_SLOPE_BITS", MIN_SLOPE.to_bits()),
+    ("RAYGRID_RANGE_SLACK_BITS", RANGE_SLACK.to_bits()),
+    ("RAYGRID_GROUP", 0),
+    ("RAYGRID_BINDING", 1),
+    ("LANE_COUNT", LANE_COUNT),
+    ("NODES_PER_ROUND", NODES_PER_ROUND),
+    ("TURNS_PER_ROUND", TURNS_PER_ROUND),
+];
+
+pub(crate) const TRAVERSAL: &str = concat!(
+    include_str!("kernels/rays.wgsl"),
+    include_str!("kernels/tree.wgsl"),
+    include_str!("kernels/walk.wgsl"),
+    include_str!("kernels/traverse.wgsl"),
+);
+
+/// Plain WGSL that lets a shader of any stage cast rays at a [`GpuScene`](crate::GpuScene). Put it ahead of your own.
+///
+/// It declares [`SCENE_BUFFER_COUNT`](crate::SCENE_BUFFER_COUNT) read-only storage buffers in `group`, from
+/// `first_binding` on. Bind the whole of each of [`GpuScene::buffers`](crate::GpuScene::buffers) to them, in order.
+/// All of its names start with `raygrid`, in some case, and these are for use:
+///
+/// ```wgsl
+/// struct RayGridRay { origin: vec3f, start: f32, direction: vec3f, end: f32 }
+/// struct RayGridHit { normal: vec3f, distance: f32, barycentrics: vec2f, triangle: u32, instance: u32 }
+///
+/// fn raygrid_nearest(ray: RayGridRay, layers: u32) -> RayGridHit
+/// fn raygrid_any(ray: RayGridRay, layers: u32) -> RayGridHit
+/// fn raygrid_is_hit(hit: RayGridHit) -> bool
+/// ```
+///
+/// The structs are [`Ray`](crate::Ray) and [`Outcome`](crate::Outcome). Without a hit, `triangle` is `RAYGRID_MISSED`,
+/// `RAYGRID_BAD_RAY`, or `RAYGRID_UNFINISHED` for a ray that met more than a million nodes, cells and triangles.
+pub fn traversal_wgsl(group: u32, first_binding: u32) -> String {
+    let bindings = [("RAYGRID_GROUP", group), ("RAYGRID_BINDING", first_binding)];
+    let constants = CONSTANTS[..CONSTANTS.len() - KERNEL_CONSTANT_COUNT].iter().chain(&bindings);
+    constants.map(|(name, value)| format!("const {name}: u32 = {value}u;\n")).collect::<String>() + TRAVERSAL
+}
