@@ -37,7 +37,7 @@ pub fn hills(side: u32) -> Result<TriangleMesh, Cause> {
 
 fn boulder(rings: u32) -> Result<TriangleMesh, Cause> {
     lattice([rings, 2 * rings], |ring, step| {
-        let [down, around] = [ring, step % (2 * rings)].map(|step| (TAU * f64::from(step) / f64::from(2 * rings)));
+        let [down, around] = [ring, step % (2 * rings)].map(|step| TAU * f64::from(step) / f64::from(2 * rings));
         let point = DVec3::new(down.sin() * around.cos(), down.cos(), down.sin() * around.sin());
         point * (1.0 + 0.2 * (5.0 * point.x).sin() * (4.0 * point.y + 3.0 * point.z).cos())
     })

@@ -1,6 +1,7 @@
 //! A built grid.
 
 use crate::RayGridError;
+use crate::walk::Frame;
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec3, Vec3, Vec3A, Vec4};
 use gridworks_core::TriangleMesh;
@@ -54,10 +55,7 @@ impl Layout {
         let mut shift = self.shift;
         let mut entry = Entry(entries[self.top_index(voxel >> shift)]);
         while entry.levels() != 0 {
-            let levels = entry.levels();
-            shift -= levels;
-            let child = (voxel >> shift) & ((1 << levels) - 1);
-            entry = Entry(entries[entry.index() + (child.x | ((child.y | (child.z << levels)) << levels)) as usize]);
+            entry = Entry(entries[entry.child(voxel, &mut shift)]);
         }
         entry.index()
     }
@@ -80,6 +78,15 @@ impl Entry {
 
     pub fn index(self) -> usize {
         (self.0 >> 2) as usize
+    }
+
+    /// The index of a voxel's entry in this block. `shift` goes from the voxels that the block spans to those of that entry.
+    #[inline]
+    pub fn child(self, voxel: UVec3, shift: &mut u32) -> usize {
+        let levels = self.levels();
+        *shift -= levels;
+        let child = (voxel >> *shift) & ((1 << levels) - 1);
+        self.index() + (child.x | ((child.y | (child.z << levels)) << levels)) as usize
     }
 
     /// The same entry once so many cells and entries have been put ahead of its own.
@@ -149,6 +156,7 @@ pub struct RayGrid {
     pub(crate) triangles: Vec<[Vec4; 3]>,
     /// The lowest and the highest corner of the box around them.
     pub(crate) bounds: [Vec3A; 2],
+    pub(crate) frame: Frame,
 }
 
 impl RayGrid {
@@ -163,7 +171,7 @@ impl RayGrid {
         let triangles: Vec<_> = mesh.triangles().map(|corners| corners.map(|corner| corner.extend(0.0))).collect();
         let corners = triangles.as_flattened().iter().map(|&corner| [Vec3A::from_vec4(corner); 2]);
         let bounds = corners.reduce(|[low, high], [corner, _]| [low.min(corner), high.max(corner)]).unwrap_or_default();
-        Self { parts, mesh, triangles, bounds }
+        Self { frame: Frame::new(&parts.layout), parts, mesh, triangles, bounds }
     }
 
     /// The grid.

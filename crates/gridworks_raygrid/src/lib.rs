@@ -37,6 +37,8 @@ mod settings;
 mod shader;
 mod tree;
 mod validate;
+mod walk;
+mod waves;
 
 pub use build::{MAX_TRIANGLES, expand::GpuExpander};
 pub use caster::{CastOrder, Caster};

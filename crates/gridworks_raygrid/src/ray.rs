@@ -1,7 +1,6 @@
 use crate::RayGridError;
-use crate::cast::MAX_DISTANCE;
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec4};
 
 /// No coordinate of a vertex or a ray may be larger, so that no product overflows.
 pub const MAX_COORDINATE: f32 = 1e12;
@@ -37,16 +36,10 @@ impl Ray {
     /// Whether it can be cast: see [`RayGridError::BadRay`].
     #[inline]
     pub fn is_valid(&self) -> bool {
-        let in_range = |vector: Vec3| vector.abs().cmple(Vec3::splat(MAX_COORDINATE)).all();
-        let has_length = self.direction.abs().max_element() >= MIN_DIRECTION;
-        in_range(self.origin) && in_range(self.direction) && has_length && !self.start.is_nan() && !self.end.is_nan()
-    }
-
-    /// The same ray with a finite range, if it is valid.
-    #[inline]
-    pub(crate) fn checked(&self) -> Result<Self, RayGridError> {
-        let (start, end) = (self.start.clamp(0.0, MAX_DISTANCE), self.end.clamp(-1.0, MAX_DISTANCE));
-        if self.is_valid() { Ok(Self { start, end, ..*self }) } else { Err(RayGridError::BadRay) }
+        let [origin, direction] = bytemuck::cast::<_, [Vec4; 2]>(*self).map(|half| Vec3A::from_vec4(half).abs());
+        let limit = Vec3A::splat(MAX_COORDINATE);
+        let is_in_range = (origin.cmple(limit) & direction.cmple(limit)).all();
+        is_in_range & direction.cmpge(Vec3A::splat(MIN_DIRECTION)).any() & !self.start.is_nan() & !self.end.is_nan()
     }
 }
 
@@ -83,7 +76,7 @@ impl Hit {
         // Scaled first, since the square of its length may not fit a float.
         let normal = Vec3A::from(self.normal);
         let normal = (normal / normal.abs().max_element()).normalize_or_zero().into();
-        Self { normal, distance: self.distance.abs(), ..self }
+        Self { normal, ..self }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Instances of grids, and casts against all of them on the CPU.
 
-use crate::tree::{Node, Tree};
+use crate::tree::{Node, Search, Tree};
+use crate::walk::{Span, Walk};
+use crate::waves::{RAYS_PER_WAVE, Waves};
 use crate::{Hit, MAX_COORDINATE, Outcome, Query, Ray, RayGrid, RayGridError};
 use glam::{Affine3A, Mat3A, Vec3A};
 use rayon::prelude::*;
@@ -12,7 +14,6 @@ pub const MAX_INSTANCES: usize = 1 << 24;
 pub const ALL_LAYERS: u32 = u32::MAX;
 /// A bound on what taking a ray into a mesh's space can move it by, as a share of its way: 32 steps of an f32.
 const TRANSFORM_ROUNDING: f32 = 1.0 / (1 << 18) as f32;
-const RAYS_PER_TASK: usize = 256;
 
 /// A grid placed in a scene.
 #[derive(Clone, Debug)]
@@ -125,17 +126,15 @@ impl Scene {
         layers: u32,
         mut filter: impl FnMut(u32) -> bool,
     ) -> Result<Option<Hit>, RayGridError> {
-        let (mut ray, mut best) = (ray.checked()?, None::<Hit>);
-        self.0.tree.search(&ray.clone(), layers, |instance| {
-            if filter(instance)
-                && let Some(hit) = self.grid(instance).first_hit(&self.local_ray(&ray, instance), query)
-                && best.is_none_or(|best| (hit.distance, instance) < (best.distance, best.instance))
-            {
-                (best, ray.end) = (Some(Hit { instance, ..hit }), hit.distance);
+        let mut cast = Cast::new(Span::new(ray).ok_or(RayGridError::BadRay)?);
+        while let Some(instance) = cast.next_instance(&self.0, layers) {
+            if filter(instance) {
+                let mut walk = self.0.walk(&cast.ray, instance);
+                walk.run(query);
+                cast.take(&walk, instance, query);
             }
-            (query == Query::Nearest || best.is_none()).then_some(ray.end)
-        });
-        Ok(best.map(|hit| self.in_world(hit)))
+        }
+        Ok(cast.finish(&self.0))
     }
 
     /// Every hit in the ray's range, nearest first, with each triangle of an instance once. A ray through an edge
@@ -146,14 +145,13 @@ impl Scene {
         layers: u32,
         mut filter: impl FnMut(u32) -> bool,
     ) -> Result<Vec<Hit>, RayGridError> {
-        let (ray, mut hits) = (ray.checked()?, Vec::new());
-        self.0.tree.search(&ray, layers, |instance| {
+        let (mut cast, mut hits) = (Cast::new(Span::new(ray).ok_or(RayGridError::BadRay)?), Vec::new());
+        while let Some(instance) = cast.next_instance(&self.0, layers) {
             if filter(instance) {
-                let found = self.grid(instance).all_hits(&self.local_ray(&ray, instance));
-                hits.extend(found.into_iter().map(|hit| self.in_world(Hit { instance, ..hit })));
+                let mut walk = self.0.walk(&cast.ray, instance);
+                hits.extend(walk.all_hits().map(|hit| self.0.in_world(Hit { instance, ..hit })));
             }
-            Some(ray.end)
-        });
+        }
         hits.sort_by(|a, b| a.distance.total_cmp(&b.distance).then(a.instance.cmp(&b.instance)));
         Ok(hits)
     }
@@ -167,26 +165,64 @@ impl Scene {
 
     /// As [`Self::cast_batch`], into a vector whose memory is kept from one batch to the next.
     pub fn cast_batch_into(&self, rays: &[Ray], query: Query, layers: u32, outcomes: &mut Vec<Outcome>) {
-        let cast = |ray| self.cast(ray, query, layers).map_or(Outcome::BAD_RAY, Outcome::from);
-        rays.par_iter().with_min_len(RAYS_PER_TASK).map(cast).collect_into_vec(outcomes);
+        outcomes.truncate(rays.len());
+        outcomes.par_extend(rayon::iter::repeat_n(Outcome::BAD_RAY, rays.len() - outcomes.len()));
+        let waves = rays.par_chunks(RAYS_PER_WAVE).zip(outcomes.par_chunks_mut(RAYS_PER_WAVE));
+        waves
+            .for_each_init(|| Waves::new(&self.0, query, layers), |waves, (rays, outcomes)| waves.cast(rays, outcomes));
     }
+}
 
-    #[inline]
-    fn grid(&self, instance: u32) -> &RayGrid {
-        &self.0.instances[instance as usize].grid
-    }
-
-    #[inline]
-    fn local_ray(&self, ray: &Ray, instance: u32) -> Ray {
-        let inverse = self.0.inverses[instance as usize];
-        let offset = Vec3A::from(ray.origin) - self.0.instances[instance as usize].world_from_local.translation;
-        Ray { origin: (inverse * offset).into(), direction: inverse * ray.direction, ..*ray }
+impl Placed {
+    #[inline(always)]
+    pub fn walk(&self, ray: &Span, instance: u32) -> Walk<'_> {
+        let (inverse, instance) = (self.inverses[instance as usize], &self.instances[instance as usize]);
+        let origin = inverse * (ray.origin - instance.world_from_local.translation);
+        Walk::new(&instance.grid, &Span { origin, direction: inverse * ray.direction, ..*ray })
     }
 
     #[inline]
     fn in_world(&self, hit: Hit) -> Hit {
         // Scaled first, so that the product fits a float.
-        let normal = Vec3A::from(hit.normal) / hit.normal.abs().max_element();
-        Hit { normal: (self.0.inverses[hit.instance as usize].transpose() * normal).into(), ..hit }.with_unit_normal()
+        let normal = Vec3A::from(hit.normal) / Vec3A::from(hit.normal).abs().max_element();
+        Hit { normal: (self.inverses[hit.instance as usize].transpose() * normal).into(), ..hit }.with_unit_normal()
+    }
+}
+
+/// One ray's way from instance to instance.
+pub(crate) struct Cast {
+    /// Its range ends at the best hit.
+    pub ray: Span,
+    search: Search,
+    best: Option<Hit>,
+}
+
+impl Cast {
+    #[inline]
+    pub fn new(ray: Span) -> Self {
+        Self { ray, search: Search::FROM_ROOT, best: None }
+    }
+
+    #[inline(always)]
+    pub fn next_instance(&mut self, scene: &Placed, layers: u32) -> Option<u32> {
+        scene.tree.next(&mut self.search, &self.ray, layers)
+    }
+
+    /// Takes the hit of a walk that has ended, if it is the best so far.
+    #[inline(always)]
+    pub fn take(&mut self, walk: &Walk, instance: u32, query: Query) {
+        if let Some(hit) = walk.best_hit()
+            && self.best.is_none_or(|best| (hit.distance, instance) < (best.distance, best.instance))
+        {
+            (self.best, self.ray.end) = (Some(Hit { instance, ..hit }), hit.distance);
+            if query == Query::Any {
+                self.search = Search::DONE;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn finish(&self, scene: &Placed) -> Option<Hit> {
+        self.best.map(|hit| scene.in_world(hit))
     }
 }

@@ -1,10 +1,10 @@
 //! The traversal as WGSL, for the kernels here and for shaders of the user's own.
 
 use crate::MAX_COORDINATE;
-use crate::cast::{MAX_DISTANCE, MIN_SLOPE, RANGE_SLACK};
 use crate::grid::{LAST_REFERENCE, NO_REFERENCES};
 use crate::passes::{LANE_COUNT, NODES_PER_ROUND, TURNS_PER_ROUND};
 use crate::ray::{BAD_RAY, MIN_DIRECTION, MISSED, UNFINISHED};
+use crate::walk::{MAX_DISTANCE, MIN_SLOPE, RANGE_SLACK};
 
 /// The last of [`CONSTANTS`] are for the kernels alone.
 const KERNEL_CONSTANT_COUNT: usize = 5;

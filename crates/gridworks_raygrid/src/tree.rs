@@ -4,10 +4,9 @@
 //! So it needs no links, and a search keeps a bit for each level instead of a stack (Laine, "Restart Trail for
 //! Stackless BVH Traversal", 2010).
 
-use crate::Ray;
-use crate::cast::Heading;
+use crate::walk::{Heading, Span, greater, lesser};
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec4, Vec4Swizzles};
 
 /// Halves of more leaves than this are built side by side.
 const LEAVES_PER_TASK: usize = 2048;
@@ -73,35 +72,53 @@ impl Tree {
         [&[bytemuck::cast(header)], &self.nodes[1..]].concat()
     }
 
-    /// Gives `visit` each instance in `layers` that a checked ray may hit, roughly nearest first.
-    /// It answers with the end of the range from then on, or with `None` to stop.
-    #[inline]
-    pub fn search(&self, ray: &Ray, layers: u32, mut visit: impl FnMut(u32) -> Option<f32>) {
-        let (origin, heading) = (Vec3A::from(ray.origin), Heading::new(ray.direction.into()));
-        let falling = heading.inverse.cmplt(Vec3A::ZERO).bitmask();
-        let (start, mut end) = (ray.start * heading.length, ray.end * heading.length);
-        // The trail has a bit for each level at which the sibling is still to come.
-        let (mut index, mut trail) = (1, 0u32);
-        loop {
-            let node = &self.nodes[index];
-            let (low, high) = (Vec3A::from(node.low) - origin, Vec3A::from(node.high) - origin);
+    /// The next instance in `layers` that the ray may hit. They come roughly nearest first.
+    #[inline(always)]
+    pub fn next(&self, search: &mut Search, ray: &Span, layers: u32) -> Option<u32> {
+        if search.node == 0 {
+            return None;
+        }
+        if let [_, only] = &self.nodes[..] {
+            // Its walk starts with the same test of a box.
+            search.node = 0;
+            return (only.layers & layers != 0).then_some(only.detail);
+        }
+        let (heading, Search { mut node, mut trail }) = (Heading::new(ray.direction), *search);
+        let (falling, mut found) = (heading.inverse.cmplt(Vec3A::ZERO).bitmask(), None);
+        while node != 0 && found.is_none() {
+            let own = &self.nodes[node as usize];
+            // The fourth lanes hold integers, which as floats would slow the arithmetic.
+            let corner = |half: Vec4| Vec3A::from_vec4(half.xyzz()) - ray.origin;
+            let [low, high] = bytemuck::cast::<_, [Vec4; 2]>(*own).map(corner);
             let padding = self.slack * (-low).max(high).max_element();
             let (enter, leave) = heading.clip(low - padding, high + padding);
-            if (enter.max(start) <= leave.min(end)) & (node.layers & layers != 0) {
-                if 2 * index < self.nodes.len() {
-                    (index, trail) = (2 * index + (falling >> node.detail & 1) as usize, 2 * trail + 1);
+            let is_in_range = greater(enter, ray.start * heading.length) <= lesser(leave, ray.end * heading.length);
+            if is_in_range & (own.layers & layers != 0) {
+                if 2 * (node as usize) < self.nodes.len() {
+                    (node, trail) = (2 * node + (falling >> own.detail & 1), 2 * trail + 1);
                     continue;
                 }
-                let Some(distance) = visit(node.detail) else { return };
-                end = distance * heading.length;
-            }
-            if trail == 0 {
-                return;
+                found = Some(own.detail);
             }
             let levels = trail.trailing_zeros();
-            (index, trail) = ((index >> levels) ^ 1, (trail >> levels) ^ 1);
+            (node, trail) = if trail == 0 { (0, 0) } else { ((node >> levels) ^ 1, (trail >> levels) ^ 1) };
         }
+        *search = Search { node, trail };
+        found
     }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Search {
+    /// The next to test, or 0 at the end.
+    node: u32,
+    /// A bit for each level at which the sibling is still to come.
+    trail: u32,
+}
+
+impl Search {
+    pub const FROM_ROOT: Self = Self { node: 1, trail: 0 };
+    pub const DONE: Self = Self { node: 0, trail: 0 };
 }
 
 /// How many of `count` leaves lie under the first child, when the deepest level fills from the left.

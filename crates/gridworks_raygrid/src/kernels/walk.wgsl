@@ -1,4 +1,4 @@
-// One ray through one instance's grid, a turn at a time. `cast.rs` is the CPU's twin.
+// One ray through one instance's grid, a turn at a time. `walk.rs` is the CPU's twin.
 // A turn has no loop, so lanes that run in step never wait for another's long list or deep map.
 
 struct RayGridPlacement {
