@@ -1,12 +1,14 @@
 //! Keeps copies of [`Bodies`] up to date, on a GPU or anywhere else, with only what has changed.
 
+use crate::passes::PTX;
 use crate::{Aabb, Bodies, BroadphaseError, GpuInput, Traits};
 use bytemuck::{Pod, Zeroable};
 use gridworks_gpu::{Buffer, Device, KernelSource, Recorder};
 use rayon::prelude::*;
 
 const SCATTER_WORDS: KernelSource =
-    KernelSource::new("gridworks.broadphase.scatter_words", &[], &[include_str!("kernels/scatter_words.wgsl")]);
+    KernelSource::new("gridworks.broadphase.scatter_words", &[], &[include_str!("kernels/scatter_words.wgsl")])
+        .with_ptx(PTX);
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -86,7 +88,7 @@ impl<D: Device> GpuBodies<D> {
         own.upload(bodies).map(|()| own)
     }
 
-    /// Replaces them all. On wgpu that lands ahead of all passes of the next submission.
+    /// Replaces them all. That lands ahead of all passes of the next submission.
     pub fn upload(&mut self, bodies: &Bodies) -> Result<(), BroadphaseError> {
         (self.count, self.has_traits) = (0, !bodies.traits.is_empty());
         self.boxes.upload(&bodies.boxes)?;
@@ -142,6 +144,7 @@ fn scatter<D: Device, T: Pod>(
 }
 
 #[test]
-fn params_have_the_same_layout_in_wgsl() {
+fn kernel_and_params_agree_in_every_language() {
+    gridworks_gpu::layout::assert_cuda_twin(&SCATTER_WORDS);
     gridworks_gpu::assert_layout!(SCATTER_WORDS, ScatterParams { word_count, item_words });
 }

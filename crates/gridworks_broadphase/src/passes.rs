@@ -3,13 +3,14 @@
 use crate::grid::{Grid, MAX_FINER_LEVELS, MAX_WRAPS, SAMPLE_TRIES, SLABS_PER_CELL, STATIC_TIER, bucket_count};
 use crate::index::Entry;
 use crate::types::checked_box_count;
-use crate::{BroadphaseError, Found, InvalidBoxes, MAX_RADIUS, Pair, Traits};
+use crate::{Aabb, BroadphaseError, Found, InvalidBoxes, MAX_RADIUS, Pair, Traits};
 use bytemuck::{Pod, Zeroable};
 use gridworks_gpu::{Buffer, Count, Device, GpuError, KernelSource, Landed, Readback, Recorder, Scan, constants};
-use gridworks_gpu::{WgpuDevice, WgpuRecorder, wgpu};
+use gridworks_gpu::{WgpuDevice, WgpuRecorder};
 use std::mem::offset_of;
 
 const MAX_RADIUS_BITS: u32 = MAX_RADIUS.to_bits();
+pub(crate) const PTX: &str = include_str!("kernels/broadphase.ptx");
 
 /// The sweeps come with and without their filter, whose registers would slow plain boxes.
 macro_rules! kernel {
@@ -32,6 +33,7 @@ macro_rules! kernel {
                 include_str!(concat!("kernels/", $file)),
             ],
         )
+        .with_ptx(PTX)
     }};
 }
 
@@ -39,8 +41,8 @@ const CHOOSE_GRID: KernelSource = kernel!("choose_grid", "choose_grid.wgsl", fil
 const COUNT_BOXES: KernelSource = kernel!("count_boxes", "count_boxes.wgsl", filters: false);
 const PLACE_BOXES: KernelSource = kernel!("place_boxes", "place_boxes.wgsl", filters: false);
 const SWEEP: KernelSource = kernel!("sweep", "sweep.wgsl", filters: false);
-const SWEEP_FILTERED: KernelSource = kernel!("sweep", "sweep.wgsl", filters: true);
-const SWEEP_CROWDED: KernelSource = kernel!("sweep_crowded", "sweep.wgsl", filters: true).per_group(1);
+const SWEEP_FILTERED: KernelSource = kernel!("sweep", "sweep.wgsl", filters: true).cuda_entry("sweep_filtered");
+const SWEEP_CROWDED: KernelSource = kernel!("sweep_crowded", "sweep.wgsl", filters: true).per_group(1).cuda_strided();
 const SUMMARIZE: KernelSource = about_pairs("gridworks.broadphase.summarize");
 const COUNT_FIRSTS: KernelSource = about_pairs("gridworks.broadphase.count_firsts");
 const GROUP_PAIRS: KernelSource = about_pairs("gridworks.broadphase.group_pairs");
@@ -51,7 +53,7 @@ const fn about_pairs(label: &'static str) -> KernelSource {
         include_str!("kernels/group_pairs.wgsl"),
         include_str!("kernels/summarize.wgsl"),
     ];
-    KernelSource::new(label, constants![SLABS_PER_CELL, STATIC_TIER], FILES)
+    KernelSource::new(label, constants![SLABS_PER_CELL, STATIC_TIER], FILES).with_ptx(PTX)
 }
 
 const FIRST_PAIR_CAPACITY: usize = 1024;
@@ -66,7 +68,7 @@ struct SweepParams {
     has_traits: u32,
 }
 
-/// Bodies in a GPU's buffers, which must be large enough. [`GpuBodies`](crate::GpuBodies) keeps such.
+/// Bodies in a GPU's buffers. [`GpuBodies`](crate::GpuBodies) keeps such.
 pub struct GpuInput<'a, D: Device> {
     /// An [`Aabb`](crate::Aabb) for each.
     pub boxes: &'a D::Storage,
@@ -214,6 +216,8 @@ impl<D: Device> GpuBroadphase<D> {
         output: &GpuOutput<D>,
         max_pairs: u32,
     ) -> Result<(), BroadphaseError> {
+        Buffer::<D, Pair>::check_room("the buffer of pairs", output.pairs, output.pair_capacity as usize)?;
+        Buffer::<D, PairSummary>::check_room("the buffer of the summary", output.summary, 1)?;
         let params = self.record_sort(recorder, input, output.pair_capacity, max_pairs)?;
         self.record_sweep(recorder, input, output.pairs, &params);
         recorder.launch(&self.summarize, 1, &params, &[&self.status, output.summary]);
@@ -228,6 +232,8 @@ impl<D: Device> GpuBroadphase<D> {
         max_pairs: u32,
     ) -> Result<SweepParams, BroadphaseError> {
         let box_count = checked_box_count(input.count)?;
+        Buffer::<D, Aabb>::check_room("the buffer of boxes", input.boxes, input.count)?;
+        input.traits.map_or(Ok(()), |own| Buffer::<D, Traits>::check_room("the buffer of traits", own, input.count))?;
         let (bucket_count, has_traits) = (bucket_count(box_count), input.traits.is_some().into());
         self.entries.reserve(input.count)?;
         self.places.reserve(input.count)?;
@@ -302,6 +308,69 @@ impl<D: Device> GpuBroadphase<D> {
             }
         }
     }
+
+    /// Submits the search that `record` records, and brings its pairs back nearly sorted, in one round trip.
+    ///
+    /// If not all came back, makes room and returns `None`: search again.
+    pub(crate) fn search_once(
+        &mut self,
+        record: impl FnOnce(&mut Self, &mut D::Recorder<'_>) -> Result<(), BroadphaseError>,
+    ) -> Result<Option<Found>, BroadphaseError> {
+        self.device.clone().submit(|recorder| {
+            record(self, recorder)?;
+            Ok::<_, BroadphaseError>(self.record_grouping(recorder)?)
+        })?;
+        let question = self.grouped_sources().map(|(storage, bytes)| (storage, 0..bytes));
+        let mut answer = self.device.read_all(&question.into())?;
+        let status: Status = bytemuck::pod_read_unaligned(bytemuck::cast_slice(&answer[0]));
+        self.take_grouped(status, self.grouped_room(), self.params.max_pairs, |pair_count| {
+            let mut pairs: Vec<Pair> = bytemuck::try_cast_vec(answer.swap_remove(1))
+                .unwrap_or_else(|(_, words)| bytemuck::pod_collect_to_vec(&words));
+            pairs.truncate(pair_count);
+            Ok(pairs)
+        })
+    }
+
+    fn grouped_room(&self) -> usize {
+        self.pairs.capacity().min(self.expected_pairs)
+    }
+
+    fn record_grouping(&mut self, recorder: &mut impl Recorder<D>) -> Result<(), GpuError> {
+        self.grouped.reserve(self.grouped_room())?;
+        let params = SweepParams { pair_capacity: self.grouped_room() as u32, ..self.params };
+        if params.box_count > 0 {
+            let buffers: [&D::Storage; 4] = [&self.status, &self.pairs, &self.buckets, &self.grouped];
+            recorder.clear(&self.buckets, 4 * u64::from(params.box_count));
+            recorder.launch(&self.count_firsts, params.pair_capacity, &params, &buffers[..3]);
+            self.scan.record(recorder, &self.buckets, params.box_count)?;
+            recorder.launch(&self.group_pairs, params.pair_capacity, &params, &buffers);
+        }
+        Ok(())
+    }
+
+    fn grouped_sources(&self) -> [(&D::Storage, u64); 2] {
+        [
+            (&self.status, self.status.capacity_bytes()),
+            (&self.grouped, Buffer::<D, Pair>::bytes_of(self.grouped_room())),
+        ]
+    }
+
+    fn take_grouped(
+        &mut self,
+        status: Status,
+        room: usize,
+        max_pairs: u32,
+        first_pairs: impl FnOnce(usize) -> Result<Vec<Pair>, GpuError>,
+    ) -> Result<Option<Found>, BroadphaseError> {
+        let pair_count = status.pair_count(max_pairs)?;
+        // It sinks slowly, so that one crowded moment does not make every later copy large.
+        self.expected_pairs =
+            (pair_count + pair_count / 4 + FIRST_PAIR_CAPACITY).max(self.expected_pairs - self.expected_pairs / 64);
+        if pair_count > room {
+            return self.reserve_pairs(pair_count).map(|()| None);
+        }
+        Ok(Some(Found { pairs: first_pairs(pair_count)?, invalid: status.invalid() }))
+    }
 }
 
 impl GpuBroadphase<WgpuDevice> {
@@ -312,41 +381,21 @@ impl GpuBroadphase<WgpuDevice> {
         readback: &mut Readback<usize>,
         frame: u32,
     ) -> Result<(), GpuError> {
-        let room = self.pairs.capacity().min(self.expected_pairs);
-        self.grouped.reserve(room)?;
-        let params = SweepParams { pair_capacity: room as u32, ..self.params };
-        if params.box_count > 0 {
-            let buffers: [&wgpu::Buffer; 4] = [&self.status, &self.pairs, &self.buckets, &self.grouped];
-            recorder.clear(&self.buckets, 4 * u64::from(params.box_count));
-            recorder.launch(&self.count_firsts, params.pair_capacity, &params, &buffers[..3]);
-            self.scan.record(recorder, &self.buckets, params.box_count)?;
-            recorder.launch(&self.group_pairs, params.pair_capacity, &params, &buffers);
-        }
-        let sources = [
-            (&*self.status, self.status.capacity_bytes()),
-            (&*self.grouped, Buffer::<WgpuDevice, Pair>::bytes_of(room)),
-        ];
-        readback.request(recorder, frame, room, &sources)
+        self.record_grouping(recorder)?;
+        readback.request(recorder, frame, self.grouped_room(), &self.grouped_sources())
     }
 
     /// If not all pairs came back, makes room and returns `None`: search again.
     pub fn take_pairs(&mut self, landed: &Landed<usize>, max_pairs: u32) -> Result<Option<Found>, BroadphaseError> {
-        let status = landed.part::<Status>(0)?[0];
-        let pair_count = status.pair_count(max_pairs)?;
-        // It sinks slowly, so that one crowded moment does not make every later copy large.
-        self.expected_pairs =
-            (pair_count + pair_count / 4 + FIRST_PAIR_CAPACITY).max(self.expected_pairs - self.expected_pairs / 64);
-        if pair_count > landed.context {
-            return self.reserve_pairs(pair_count).map(|()| None);
-        }
-        Ok(Some(Found { pairs: landed.first_of_part(1, pair_count)?, invalid: status.invalid() }))
+        self.take_grouped(landed.part(0)?[0], landed.context, max_pairs, |count| landed.first_of_part(1, count))
     }
 }
 
 #[test]
-fn structs_have_the_same_layout_in_wgsl() {
-    use crate::Aabb;
+fn kernels_and_structs_agree_in_every_language() {
     use gridworks_gpu::assert_layout;
+    let searching = [CHOOSE_GRID, COUNT_BOXES, PLACE_BOXES, SWEEP, SWEEP_FILTERED, SWEEP_CROWDED];
+    searching.iter().chain(&[SUMMARIZE, COUNT_FIRSTS, GROUP_PAIRS]).for_each(gridworks_gpu::layout::assert_cuda_twin);
     assert_layout!(SWEEP, Aabb { min, max });
     assert_layout!(SWEEP, Traits { layers, mask, radius, is_static });
     assert_layout!(SWEEP, Grid { scale, sweep_axis, window_corner, typical_level, window_size, bucket_mask });

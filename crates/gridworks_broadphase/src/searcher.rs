@@ -1,7 +1,7 @@
 //! A search that is done when it returns, on the CPU or on a GPU of its own.
 
 use crate::{Bodies, BroadphaseError, Changes, Dirty, Found, GpuBodies, GpuBroadphase, Index};
-use gridworks_gpu::{Chooser, Device, Place, Readback, WgpuDevice};
+use gridworks_gpu::{AnyDevice, Choice, Chooser, Device, Place};
 
 /// Finds pairs within one step of a game or a simulation, and keeps its memory for the next.
 pub struct Searcher {
@@ -11,10 +11,9 @@ pub struct Searcher {
 }
 
 struct OnGpu {
-    device: WgpuDevice,
-    job: GpuBroadphase<WgpuDevice>,
-    bodies: GpuBodies<WgpuDevice>,
-    readback: Readback<usize>,
+    device: AnyDevice,
+    job: GpuBroadphase<AnyDevice>,
+    bodies: GpuBodies<AnyDevice>,
     /// The step whose bodies it holds.
     step: Option<u64>,
 }
@@ -26,6 +25,16 @@ impl Default for Searcher {
 }
 
 impl Searcher {
+    /// As [`Chooser::choose`].
+    pub fn choose(&mut self, choice: Choice) {
+        self.chooser.choose(choice);
+    }
+
+    /// As [`Chooser::take_notice`].
+    pub fn take_notice(&mut self) -> Option<String> {
+        self.chooser.take_notice()
+    }
+
     /// `dirty` says what has changed since the last call, if that is known. Work too large for the GPU goes to the CPU.
     pub fn find_pairs(
         &mut self,
@@ -57,9 +66,9 @@ impl Searcher {
 }
 
 impl OnGpu {
-    fn new(device: &WgpuDevice) -> Result<Self, BroadphaseError> {
+    fn new(device: &AnyDevice) -> Result<Self, BroadphaseError> {
         let (job, bodies) = (GpuBroadphase::new(device)?, GpuBodies::new(device, &Bodies::default())?);
-        Ok(Self { device: device.clone(), job, bodies, readback: Readback::new(device), step: None })
+        Ok(Self { device: device.clone(), job, bodies, step: None })
     }
 
     fn find_pairs(
@@ -75,13 +84,12 @@ impl OnGpu {
             self.bodies.upload(bodies)?;
         }
         loop {
-            let landed = self.readback.wait_for(|recorder, readback| {
+            let found = self.job.search_once(|job, recorder| {
                 changes.take().map_or(Ok(()), |changes| self.bodies.apply(recorder, &changes))?;
-                self.job.record(recorder, &self.bodies.input(), max_pairs)?;
-                Ok::<_, BroadphaseError>(self.job.request_pairs(recorder, readback, 0)?)
+                job.record(recorder, &self.bodies.input(), max_pairs)
             })?;
-            self.step = Some(step);
-            if let Some(found) = self.job.take_pairs(&landed, max_pairs)? {
+            if let Some(found) = found {
+                self.step = Some(step);
                 return Ok(found);
             }
         }

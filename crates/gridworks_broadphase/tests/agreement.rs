@@ -2,23 +2,29 @@
 
 use gridworks_broadphase::*;
 use gridworks_core::random::Stream;
-use gridworks_gpu::{Device, Place, WgpuDevice};
+use gridworks_gpu::{Backend, Buffer, Device, GpuError, Place, testing};
 use proptest::prelude::*;
 use std::collections::BTreeSet;
 use std::sync::{LazyLock, Mutex};
 
-static DEVICE: LazyLock<WgpuDevice> = LazyLock::new(|| WgpuDevice::request().unwrap());
-static GPU: LazyLock<Mutex<Searcher>> = LazyLock::new(Mutex::default);
+static GPUS: LazyLock<Mutex<Vec<(Backend, Searcher)>>> = LazyLock::new(|| {
+    Mutex::new(testing::backends().into_iter().map(|backend| (backend, searcher_on(backend))).collect())
+});
 
-/// The result, once both back ends have given the same one.
+fn searcher_on(backend: Backend) -> Searcher {
+    let mut searcher = Searcher::default();
+    searcher.choose(backend.into());
+    searcher
+}
+
+/// The result, once every back end has given the same one.
 fn agreed_on(bodies: &Bodies, max_pairs: u32) -> Result<Found, BroadphaseError> {
     let on_cpu = find_pairs(bodies, max_pairs).map(Found::sorted);
-    let mut gpu = GPU.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-    assert!(
-        gpu.find_pairs(bodies, None, Place::Gpu, max_pairs).map(Found::sorted) == on_cpu,
-        "wgpu differs from the CPU"
-    );
-    assert!(gpu.used_gpu() && on_cpu.iter().all(|found| found.pairs.is_sorted_by(|a, b| a < b)));
+    assert!(on_cpu.iter().all(|found| found.pairs.is_sorted_by(|a, b| a < b)));
+    for (backend, gpu) in &mut *GPUS.lock().unwrap_or_else(std::sync::PoisonError::into_inner) {
+        let on_gpu = gpu.find_pairs(bodies, None, Place::Gpu, max_pairs).map(Found::sorted);
+        assert!(gpu.used_gpu() && on_gpu == on_cpu, "{backend} differs from the CPU");
+    }
     on_cpu
 }
 
@@ -149,13 +155,15 @@ fn a_nan_box_is_reported_and_a_far_one_does_no_harm() {
 
 #[test]
 fn overflow_reports_the_room_needed_and_loses_nothing() {
-    let boxes = [cube([1.0; 3], 1.0); 200];
-    let (mut gpu, buffer) =
-        (GpuBroadphase::new(&*DEVICE).unwrap(), GpuBodies::new(&*DEVICE, &boxes.to_vec().into()).unwrap());
-    DEVICE.run(|recorder| gpu.record(recorder, &buffer.input(), DEFAULT_MAX_PAIRS)).unwrap();
-    assert_eq!(gpu.pairs().capacity(), 1024);
-    assert_eq!(gpu.status().read(1).unwrap()[0].pair_count(DEFAULT_MAX_PAIRS), Ok(19_900));
-    assert_eq!(gpu.find_pairs(&buffer.input(), DEFAULT_MAX_PAIRS).unwrap().sorted().pairs, brute_force(&boxes));
+    for device in testing::devices() {
+        let boxes = [cube([1.0; 3], 1.0); 200];
+        let (mut gpu, buffer) =
+            (GpuBroadphase::new(device).unwrap(), GpuBodies::new(device, &boxes.to_vec().into()).unwrap());
+        device.run(|recorder| gpu.record(recorder, &buffer.input(), DEFAULT_MAX_PAIRS)).unwrap();
+        assert_eq!(gpu.pairs().capacity(), 1024);
+        assert_eq!(gpu.status().read(1).unwrap()[0].pair_count(DEFAULT_MAX_PAIRS), Ok(19_900));
+        assert_eq!(gpu.find_pairs(&buffer.input(), DEFAULT_MAX_PAIRS).unwrap().sorted().pairs, brute_force(&boxes));
+    }
 }
 
 #[test]
@@ -193,29 +201,71 @@ fn static_bodies_and_distant_ones_are_not_compared_with_each_other() {
 
 #[test]
 fn a_gpu_that_gets_only_changes_keeps_up_and_differences_lead_from_each_result_to_the_next() {
-    let (mut bodies, mut searcher, mut last) = (Bodies::default(), Searcher::default(), Vec::new());
-    for (step, count) in (0..).zip([9000, 9000, 30_000, 12_000, 12_000, 20_000, 0, 5000]) {
-        let old_count = bodies.boxes.len() as u32;
-        bodies.resize(count as usize);
-        let changed =
-            |one_in| (0..count).filter(|&id| id >= old_count || Stream(step).bits(id).is_multiple_of(one_in)).collect();
-        let dirty = Dirty { boxes: changed(3), traits: changed(10) };
-        for &id in &dirty.boxes {
-            bodies.boxes[id as usize] =
-                cube([1, 2, 3].map(|axis| Stream(10 * step + axis).unit(id) as f32 * 30.0), 1.0);
-        }
-        dirty.traits.iter().for_each(|&id| bodies.traits[id as usize].layers = Stream(step + 99).bits(id) % 4);
-        let place = if step == 3 { Place::Cpu } else { Place::Gpu };
-        let pairs = searcher.find_pairs(&bodies, Some(&dirty), place, DEFAULT_MAX_PAIRS).unwrap().sorted().pairs;
-        assert!(
-            pairs == find_pairs(&bodies, DEFAULT_MAX_PAIRS).unwrap().sorted().pairs
-                && searcher.used_gpu() == (step != 3)
-        );
+    for backend in testing::backends() {
+        let (mut bodies, mut searcher, mut last) = (Bodies::default(), searcher_on(backend), Vec::new());
+        for (step, count) in (0..).zip([9000, 9000, 30_000, 12_000, 12_000, 20_000, 0, 5000]) {
+            let old_count = bodies.boxes.len() as u32;
+            bodies.resize(count as usize);
+            let changed = |one_in| {
+                (0..count).filter(|&id| id >= old_count || Stream(step).bits(id).is_multiple_of(one_in)).collect()
+            };
+            let dirty = Dirty { boxes: changed(3), traits: changed(10) };
+            for &id in &dirty.boxes {
+                bodies.boxes[id as usize] =
+                    cube([1, 2, 3].map(|axis| Stream(10 * step + axis).unit(id) as f32 * 30.0), 1.0);
+            }
+            dirty.traits.iter().for_each(|&id| bodies.traits[id as usize].layers = Stream(step + 99).bits(id) % 4);
+            let place = if step == 3 { Place::Cpu } else { Place::Gpu };
+            let pairs = searcher.find_pairs(&bodies, Some(&dirty), place, DEFAULT_MAX_PAIRS).unwrap().sorted().pairs;
+            assert!(
+                pairs == find_pairs(&bodies, DEFAULT_MAX_PAIRS).unwrap().sorted().pairs
+                    && searcher.used_gpu() == (step != 3)
+            );
 
-        let [ended, started] = differences(&last, &pairs, |_, _| true);
-        let [old, new] = [&last, &pairs].map(BTreeSet::from_iter);
-        assert!(ended.iter().map(|&at| &last[at as usize]).eq(old.difference(&new).copied()));
-        assert!(started.iter().map(|&at| &pairs[at as usize]).eq(new.difference(&old).copied()));
-        last = pairs;
+            let [ended, started] = differences(&last, &pairs, |_, _| true);
+            let [old, new] = [&last, &pairs].map(BTreeSet::from_iter);
+            assert!(ended.iter().map(|&at| &last[at as usize]).eq(old.difference(&new).copied()));
+            assert!(started.iter().map(|&at| &pairs[at as usize]).eq(new.difference(&old).copied()));
+            last = pairs;
+        }
+    }
+}
+
+#[test]
+fn pairs_go_to_the_callers_buffers_and_short_ones_are_refused() {
+    let boxes: Vec<_> = (0..500).map(|i| cube([i as f32 * 0.4, 0.0, 0.0], 1.0)).collect();
+    for device in testing::devices() {
+        let own_boxes = Buffer::from_slice(device, "test.boxes", &boxes).unwrap();
+        let pairs = Buffer::<_, Pair>::with_capacity(device, "test.pairs", 1000).unwrap();
+        let summary = Buffer::<_, PairSummary>::new(device, "test.summary").unwrap();
+        let mut job = GpuBroadphase::new(device).unwrap();
+        let mut search = |count, pair_capacity| {
+            let input = GpuInput { boxes: &*own_boxes, traits: None, count };
+            let output = GpuOutput { pairs: &*pairs, pair_capacity, summary: &*summary };
+            device.submit(|recorder| job.record_into(recorder, &input, &output, DEFAULT_MAX_PAIRS))
+        };
+        search(500, 1000).unwrap();
+        let whole =
+            PairSummary { groups: [4, 1, 1], pair_count: 997, needed_count: 997, is_whole: 1, invalid_count: 0 };
+        assert_eq!(summary.read(1).unwrap(), [whole]);
+        assert_eq!(Found { pairs: pairs.read(997).unwrap(), invalid: None }.sorted().pairs, brute_force(&boxes));
+        for refused in [search(501, 1000), search(500, 1001)] {
+            assert!(matches!(refused, Err(BroadphaseError::Gpu(GpuError::ShortBuffer { .. }))));
+        }
+    }
+}
+
+#[test]
+fn a_card_that_is_missing_fails_a_request_for_cuda_and_only_moves_the_automatic_choice() {
+    let (bodies, mut searcher) = (vec![cube([0.0; 3], 1.0); 2].into(), Searcher::default());
+    for place in [Place::Fastest, Place::Gpu] {
+        searcher.choose(gridworks_gpu::Choice { backend: Backend::Cuda, card: Some(999) });
+        let refused = searcher.find_pairs(&bodies, None, place, 9);
+        assert!(matches!(refused, Err(BroadphaseError::Gpu(GpuError::NoDevice { backend: "CUDA", .. }))));
+    }
+    searcher.choose(gridworks_gpu::Choice { backend: Backend::Auto, card: Some(999) });
+    for is_first in [true, false] {
+        assert_eq!(searcher.find_pairs(&bodies, None, Place::Gpu, 9).unwrap().pairs, [[0, 1]]);
+        assert_eq!((searcher.used_gpu(), searcher.take_notice().is_some()), (false, is_first));
     }
 }

@@ -6,7 +6,7 @@ use gridworks_bake::cloud::{Bake, gpu_builder};
 use gridworks_bake::raygrid::{self, RayGridRecipe};
 use gridworks_bake::{read_recipe, write_whole};
 use gridworks_formats::{Cause, File, FileError};
-use gridworks_gpu::WgpuDevice;
+use gridworks_gpu::{AnyDevice, Backend, Choice};
 use gridworks_raygrid::{GpuExpander, RayGrid};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -20,9 +20,13 @@ pub struct Arguments {
     inputs: Vec<PathBuf>,
     /// The .vlod or .raygrid file to write. It is replaced only once the new one is whole.
     output: PathBuf,
-    /// Where octrees are built and cells expanded. The bytes are the same either way.
-    #[arg(long, default_value = "cpu", ignore_case = true)]
+    /// Where octrees are built and cells expanded: cpu, wgpu, cuda, or auto for the first of cuda, wgpu and cpu that
+    /// is there. The bytes are the same.
+    #[arg(long, default_value = "cpu")]
     backend: Backend,
+    /// Which of that back end's cards, from 0. By default CUDA's first, or wgpu's fastest.
+    #[arg(long, value_name = "INDEX")]
+    card: Option<usize>,
     /// About the most memory that the bake of a cloud uses, such as 512M or 8G.
     #[arg(long, default_value = "2G", value_parser = memory_bytes)]
     memory: u64,
@@ -43,27 +47,31 @@ fn memory_bytes(text: &str) -> Result<u64, &'static str> {
     bytes.filter(|&bytes| bytes >= MIN_MEMORY_BYTES).ok_or("give 256M or more, with a unit of M, G or T")
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Backend {
-    Cpu,
-    Wgpu,
+impl Arguments {
+    /// `None` stands for the CPU.
+    fn open_device(&self) -> Result<Option<AnyDevice>, Cause> {
+        if self.backend == Backend::Cpu && self.card.is_some() {
+            return Err("--card needs --backend wgpu, cuda or auto".into());
+        }
+        let opened = Choice { backend: self.backend, card: self.card }.open_hardware()?;
+        opened.notice.inspect(|notice| eprintln!("note: {notice}"));
+        Ok(opened.device)
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<String, Cause> {
     match (&arguments.inputs[..], &arguments.output) {
         (_, output) if has_extension(output, "vlod") => bake_cloud(arguments),
-        ([input], output) if has_extension(output, "raygrid") => bake_grid(input, output, arguments.backend),
+        ([input], output) if has_extension(output, "raygrid") => bake_grid(input, arguments),
         (_, output) if has_extension(output, "raygrid") => Err("a .raygrid is baked from one mesh or recipe".into()),
         (_, output) => Err(FileError::new(output, "the name of the output must end in .raygrid or .vlod").into()),
     }
 }
 
-fn bake_cloud(Arguments { inputs, output, backend, memory, scratch, reading }: &Arguments) -> Result<String, Cause> {
+fn bake_cloud(arguments: &Arguments) -> Result<String, Cause> {
+    let Arguments { inputs, output, memory, scratch, reading, .. } = arguments;
     let (tiles, recipe) = reading.resolve(inputs)?;
-    let on_gpu = match backend {
-        Backend::Cpu => None,
-        Backend::Wgpu => Some(gpu_builder(&WgpuDevice::request()?)?),
-    };
+    let on_gpu = arguments.open_device()?.as_ref().map(gpu_builder).transpose()?;
     let (options, scratch, progress) = (recipe.options(), scratch.as_deref(), &progress_line());
     let mut bake =
         Bake { options, settings: recipe.build, memory_bytes: *memory, scratch, progress, ..Bake::new(&tiles) };
@@ -74,8 +82,8 @@ fn bake_cloud(Arguments { inputs, output, backend, memory, scratch, reading }: &
     Ok(format!("{}: {} points in {} nodes", output.display(), header.root.point_count, header.node_count))
 }
 
-fn bake_grid(input: &Path, output: &Path, backend: Backend) -> Result<String, Cause> {
-    let input = File::open(input)?;
+fn bake_grid(input: &Path, arguments: &Arguments) -> Result<String, Cause> {
+    let (input, output) = (File::open(input)?, &arguments.output);
     let (recipe, file) = if input.extension() == "ron" {
         let recipe: RayGridRecipe = read_recipe(&input)?;
         (recipe.clone(), &input.open_beside(&recipe.mesh)?)
@@ -83,9 +91,9 @@ fn bake_grid(input: &Path, output: &Path, backend: Backend) -> Result<String, Ca
         (RayGridRecipe::default(), &input)
     };
     let mesh = recipe.triangles(file, file.mesh_from_disk()?)?;
-    let built = match backend {
-        Backend::Cpu => RayGrid::build(mesh, &recipe.grid),
-        Backend::Wgpu => GpuExpander::new(&WgpuDevice::request()?)?.build(mesh, &recipe.grid),
+    let built = match arguments.open_device()? {
+        None => RayGrid::build(mesh, &recipe.grid),
+        Some(device) => GpuExpander::new(&device)?.build(mesh, &recipe.grid),
     };
     let grid = built.map_err(|error| input.error(error))?;
     write_whole(output, |file| Ok(file.write_all(&raygrid::to_bytes(&grid))?))?;

@@ -55,6 +55,13 @@ impl Field {
         Self { shape, rule, labels: labels.into(), outside, inside }
     }
 
+    /// From those same words, read back in that order.
+    pub(crate) fn from_answer(shape: Shape, rule: FloodRule, answer: Vec<Vec<u32>>) -> Self {
+        let mut words = answer.into_iter();
+        let [labels, outside] = [(); 2].map(|()| words.next().unwrap_or_default());
+        Self::from_words(shape, rule, labels, outside, words.next())
+    }
+
     /// Its size.
     pub fn shape(&self) -> Shape {
         self.shape

@@ -1,7 +1,7 @@
 //! Floods that are done when they return, on the CPU or on a GPU of their own.
 
-use crate::{Field, FloodError, FloodRule, GpuFlood, Outputs, Sites, flood};
-use gridworks_gpu::{Chooser, Place, Readback, WgpuDevice};
+use crate::{Field, FloodError, FloodRule, GpuFlood, Sites, flood};
+use gridworks_gpu::{AnyDevice, Choice, Chooser, Place};
 
 /// One field to make.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,34 +15,35 @@ pub struct FloodOrder {
 }
 
 /// Makes fields within one step of a game or a simulation.
-pub struct Flooder(Chooser<(GpuFlood<WgpuDevice>, Readback<()>), FloodError>);
+pub struct Flooder(Chooser<GpuFlood<AnyDevice>, FloodError>);
 
 impl Default for Flooder {
     fn default() -> Self {
-        Self(Chooser::new(|device| Ok((GpuFlood::new(device)?, Readback::new(device)))))
+        Self(Chooser::new(GpuFlood::new))
     }
 }
 
 impl Flooder {
+    /// As [`Chooser::choose`].
+    pub fn choose(&mut self, choice: Choice) {
+        self.0.choose(choice);
+    }
+
+    /// As [`Chooser::take_notice`].
+    pub fn take_notice(&mut self) -> Option<String> {
+        self.0.take_notice()
+    }
+
     /// The fields of one step, in order. Work too large for the GPU goes to the CPU.
     pub fn flood_all(&mut self, orders: &[FloodOrder], place: Place) -> Result<Vec<Field>, FloodError> {
         orders.iter().try_for_each(|order| order.rule.check())?;
-        let on_gpu = |(job, readback): &mut (GpuFlood<WgpuDevice>, Readback<()>)| {
-            let flood = |&FloodOrder { ref sites, rule, is_signed }: &FloodOrder| {
-                let landed = readback.wait_for(|recorder, readback| {
-                    job.load(recorder, sites)?;
-                    job.record_outputs(
-                        recorder,
-                        rule,
-                        Outputs { images: &[], is_signed, readback: Some((readback, 0, ())) },
-                    )
-                })?;
-                Field::from_landed(sites.shape(), rule, &landed)
-            };
-            match orders.iter().map(flood).collect() {
-                Err(FloodError::Gpu(error)) if error.is_too_small() || place == Place::Fastest => None,
-                fields => Some(fields),
-            }
+        let on_gpu = |job: &mut GpuFlood<AnyDevice>| match orders
+            .iter()
+            .map(|order| job.flood(&order.sites, order.rule, order.is_signed))
+            .collect()
+        {
+            Err(FloodError::Gpu(error)) if error.is_too_small() || place == Place::Fastest => None,
+            fields => Some(fields),
         };
         self.0.run(place, on_gpu, || {
             Ok(orders.iter().map(|order| flood(&order.sites, order.rule, order.is_signed)).collect())

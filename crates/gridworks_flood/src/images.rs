@@ -115,8 +115,7 @@ impl GpuFlood<WgpuDevice> {
                 );
             }
             if side == Side::Inside && outputs.readback.is_some() {
-                let kept = inside.insert(self.nearest.take()?);
-                self.nearest.reserve(kept.capacity())?;
+                inside = Some(self.take_nearest()?);
             }
         }
         if let Some((readback, frame, context)) = outputs.readback {
@@ -134,8 +133,6 @@ impl GpuFlood<WgpuDevice> {
 impl Field {
     /// From the readback of [`GpuFlood::record_outputs`].
     pub fn from_landed<C>(shape: Shape, rule: FloodRule, landed: &Landed<C>) -> Result<Self, FloodError> {
-        let mut words = landed.answer()?.into_iter();
-        let [labels, outside] = [(); 2].map(|()| words.next().unwrap_or_default());
-        Ok(Self::from_words(shape, rule, labels, outside, words.next()))
+        Ok(Self::from_answer(shape, rule, landed.answer()?))
     }
 }

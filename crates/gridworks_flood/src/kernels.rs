@@ -8,7 +8,9 @@ use bytemuck::{Pod, Zeroable};
 use gridworks_gpu::{Device, GpuError, KernelSource, constants};
 use std::collections::hash_map::{Entry, HashMap};
 
-pub(crate) const STRIP_TEXELS: u32 = 4;
+pub(crate) const STRIP_TEXELS: u32 = 8;
+/// In a jump, it lifts the key of no site to the largest that a site can have, or just above, without an overflow.
+const NONE_BASE: u32 = NO_LIMIT + 1 - 4 * MAX_SIDE;
 /// Each pass of the exact transform solves texels this many times closer together than the last.
 pub(crate) const SPLIT: u32 = 8;
 const PTX: &str = include_str!("kernels/flood.ptx");
@@ -31,7 +33,7 @@ macro_rules! kernel {
         const $variant: u32 = $value;
         KernelSource::new(
             concat!("gridworks.flood.", $name),
-            constants![NONE, NO_LIMIT, MAX_SIDE, STRIP_TEXELS, SPLIT, SITE, LABEL, SIGNED_DISTANCE, DIRECTION, $variant],
+            constants![NONE, NONE_BASE, NO_LIMIT, MAX_SIDE, STRIP_TEXELS, SPLIT, SITE, LABEL, SIGNED_DISTANCE, DIRECTION, $variant],
             &[$($file),+],
         )
     }};
@@ -60,15 +62,25 @@ const LINES: &str = include_str!("kernels/solve_lines.wgsl");
 impl Kernel {
     fn source(self) -> KernelSource {
         match self {
+            Self::ReadTexture | Self::WriteImage { .. } => self.wgsl(),
+            Self::Jump { from_labels: true } => self.wgsl().with_ptx(PTX).cuda_entry("jump_from_labels"),
+            Self::SeedLines { wraps: true } => self.wgsl().with_ptx(PTX).cuda_entry("seed_lines_wrapping"),
+            Self::RefineLines { wraps: true } => self.wgsl().with_ptx(PTX).cuda_entry("refine_lines_wrapping"),
+            _ => self.wgsl().with_ptx(PTX),
+        }
+    }
+
+    fn wgsl(self) -> KernelSource {
+        match self {
             Self::ClearLabels => {
-                kernel!("clear_labels", WRAPS = 0, include_str!("kernels/clear_labels.wgsl")).with_ptx(PTX)
+                kernel!("clear_labels", WRAPS = 0, include_str!("kernels/clear_labels.wgsl"))
             }
             Self::PlaceSites => {
-                kernel!("place_sites", WRAPS = 0, include_str!("kernels/place_sites.wgsl")).with_ptx(PTX)
+                kernel!("place_sites", WRAPS = 0, include_str!("kernels/place_sites.wgsl"))
             }
             Self::ReadTexture => kernel!("read_texture", WRAPS = 0, FIELD, include_str!("kernels/read_texture.wgsl")),
-            Self::Jump { from_labels: false } => kernel!("jump", FROM_LABELS = 0, JUMP).with_ptx(PTX),
-            Self::Jump { from_labels: true } => kernel!("jump", FROM_LABELS = 1, JUMP).with_ptx(PTX),
+            Self::Jump { from_labels: false } => kernel!("jump", FROM_LABELS = 0, JUMP),
+            Self::Jump { from_labels: true } => kernel!("jump", FROM_LABELS = 1, JUMP),
             Self::JumpAny => kernel!("jump_any", WRAPS = 1, FIELD, include_str!("kernels/jump_any.wgsl")),
             Self::SolveRows => {
                 kernel!("solve_rows", WRAPS = 1, FIELD, include_str!("kernels/solve_rows.wgsl")).per_group(1)
@@ -138,10 +150,9 @@ impl FieldParams {
 }
 
 #[test]
-fn structs_have_the_same_layout_in_wgsl() {
+fn structs_have_the_same_layout_in_every_language() {
     use gridworks_gpu::assert_layout;
     let (jump, any) = (Kernel::Jump { from_labels: true }.source(), Kernel::JumpAny.source());
-    gridworks_gpu::layout::assert_cuda_twin(&jump);
     assert_layout!(jump, JumpParams { width, height, log_length, item_count, from_labels });
     assert_layout!(
         any,
@@ -159,4 +170,14 @@ fn structs_have_the_same_layout_in_wgsl() {
             padding
         }
     );
+}
+
+#[test]
+fn every_kernel_without_a_texture_has_a_cuda_twin() {
+    let variants =
+        |on| [Kernel::Jump { from_labels: on }, Kernel::SeedLines { wraps: on }, Kernel::RefineLines { wraps: on }];
+    let plain = [Kernel::ClearLabels, Kernel::PlaceSites, Kernel::JumpAny, Kernel::SolveRows];
+    for kernel in [false, true].into_iter().flat_map(variants).chain(plain) {
+        gridworks_gpu::layout::assert_cuda_twin(&kernel.source());
+    }
 }

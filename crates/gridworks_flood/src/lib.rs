@@ -29,7 +29,7 @@ pub use error::FloodError;
 pub use field::{Field, Nearest};
 pub use flooder::{FloodOrder, Flooder};
 pub use images::{Output, Outputs};
-pub use passes::GpuFlood;
+pub use passes::{GpuField, GpuFlood};
 pub use rule::{FloodMode, FloodRule};
 pub use shape::{MAX_SIDE, MAX_TEXELS, Shape};
 pub use sites::{MAX_LABEL, Side, Site, Sites};

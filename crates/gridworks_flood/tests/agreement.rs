@@ -2,13 +2,15 @@
 
 use gridworks_core::random::Stream;
 use gridworks_flood::*;
-use gridworks_gpu::Place;
+use gridworks_gpu::{Backend, Buffer, Device, GpuError, Place, testing};
 use proptest::prelude::*;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 const MODES: [FloodMode; 3] = [FloodMode::Exact, FloodMode::Jump, FloodMode::JumpRefined];
 /// Shared, so that every test also runs on buffers that another size has left dirty.
-static GPU: LazyLock<Mutex<Flooder>> = LazyLock::new(Mutex::default);
+static GPUS: LazyLock<Mutex<Vec<(Backend, Flooder)>>> = LazyLock::new(|| {
+    Mutex::new(testing::backends().into_iter().map(|backend| (backend, Flooder::default())).collect())
+});
 
 type Texel = [u32; 3];
 
@@ -18,13 +20,15 @@ fn texels(shape: Shape) -> impl Iterator<Item = Texel> {
 
 /// The signed field, once every back end has given the same one.
 fn agreed(sites: &Sites, rule: FloodRule) -> Field {
-    let (field, mut gpu) = (flood(sites, rule, true), GPU.lock().unwrap_or_else(PoisonError::into_inner));
-    let on_gpu =
-        gpu.flood_all(&[FloodOrder { sites: sites.clone(), rule, is_signed: true }], Place::Gpu).unwrap().remove(0);
-    assert!(gpu.used_gpu());
-    for at in texels(sites.shape()) {
-        let [on_gpu, on_cpu] = [&on_gpu, &field].map(|own| (own.nearest(at), own.way_out(at)));
-        assert_eq!(on_gpu, on_cpu, "wgpu differs from the CPU at {at:?} of {:?} with {rule:?}", sites.shape());
+    let (field, orders) = (flood(sites, rule, true), [FloodOrder { sites: sites.clone(), rule, is_signed: true }]);
+    for (backend, gpu) in &mut *GPUS.lock().unwrap_or_else(PoisonError::into_inner) {
+        gpu.choose((*backend).into());
+        let on_gpu = gpu.flood_all(&orders, Place::Gpu).unwrap().remove(0);
+        assert!(gpu.used_gpu());
+        for at in texels(sites.shape()) {
+            let [on_gpu, on_cpu] = [&on_gpu, &field].map(|own| (own.nearest(at), own.way_out(at)));
+            assert_eq!(on_gpu, on_cpu, "{backend} differs from the CPU at {at:?} of {:?} with {rule:?}", sites.shape());
+        }
     }
     field
 }
@@ -194,4 +198,24 @@ fn bad_sites_and_sizes_are_named() {
         assert_eq!(Sites::from_mask(size, |_| None), Err(FloodError::BadSize { size }));
     }
     assert!(FloodRule { max_distance: Some(f32::NAN), ..Default::default() }.check().is_err());
+}
+
+#[test]
+fn a_flood_between_the_callers_buffers_equals_the_cpus_and_short_ones_are_refused() {
+    let size = [700, 45, 1];
+    let (shape, count) = (Shape::new(size).unwrap(), 700 * 45);
+    let label_at = |index: usize| Stream(5).bits(index as u32).is_multiple_of(300).then_some(9);
+    let sites = Sites::from_mask(size, |texel| label_at(shape.index_of(texel).unwrap())).unwrap();
+    let words: Vec<u32> = (0..count).map(|index| label_at(index).unwrap_or(u32::MAX)).collect();
+    for (device, rule) in testing::devices().iter().flat_map(|device| MODES.map(|mode| (device, in_mode(mode)))) {
+        let [labels, nearest] = [(); 2].map(|()| Buffer::from_slice(device, "test.words", &words).unwrap());
+        let (mut job, own) = (GpuFlood::new(device).unwrap(), GpuField { shape, labels: &*labels, nearest: &*nearest });
+        device.submit(|recorder| job.record_into(recorder, &own, rule, Side::Outside)).unwrap();
+        let field = Field::from_words(shape, rule, labels.read(count).unwrap(), nearest.read(count).unwrap(), None);
+        assert!(field.texels().eq(flood(&sites, rule, false).texels()), "{}", device.backend());
+
+        let larger = GpuField { shape: Shape::new([700, 46, 1]).unwrap(), ..own };
+        let refused = device.submit(|recorder| job.record_into(recorder, &larger, rule, Side::Outside));
+        assert!(matches!(refused, Err(FloodError::Gpu(GpuError::ShortBuffer { needed_bytes: 128_800, .. }))));
+    }
 }

@@ -12,7 +12,8 @@ pub struct Buffer<D: Device, T> {
     label: &'static str,
     storage: D::Storage,
     capacity: usize,
-    _held: Held,
+    /// `None` for the caller's storage, which is neither counted nor replaced.
+    held: Option<Held>,
     _items: PhantomData<fn() -> T>,
 }
 
@@ -31,14 +32,20 @@ impl<D: Device, T: Pod> Buffer<D, T> {
             return Err(GpuError::TooLarge { label, bytes, limit });
         }
         let storage = device.allocate(label, bytes)?;
-        Ok(Self {
-            device: device.clone(),
-            label,
-            storage,
-            capacity,
-            _held: device.memory().hold(bytes),
-            _items: PhantomData,
-        })
+        Ok(Self { held: Some(device.memory().hold(bytes)), ..Self::from_storage(device, label, storage)? })
+    }
+
+    /// The caller's own storage, with room for one item at least. It cannot grow: asking for more room is an error.
+    pub fn from_storage(device: &D, label: &'static str, storage: D::Storage) -> Result<Self, GpuError> {
+        let bytes = D::storage_bytes(&storage).min(device.max_buffer_bytes());
+        GpuError::check_room(label, bytes, Self::bytes_of(1))?;
+        let capacity = (bytes / Self::bytes_of(1)) as usize;
+        Ok(Self { device: device.clone(), label, storage, capacity, held: None, _items: PhantomData })
+    }
+
+    /// Fails unless the caller's `storage` has room for `count` items.
+    pub fn check_room(label: &'static str, storage: &D::Storage, count: usize) -> Result<(), GpuError> {
+        GpuError::check_room(label, D::storage_bytes(storage), Self::bytes_of(count))
     }
 
     /// A buffer that holds `items`.
@@ -68,8 +75,16 @@ impl<D: Device, T: Pod> Buffer<D, T> {
         Self::bytes_of(self.capacity)
     }
 
+    /// False for [the caller's storage](Self::from_storage).
+    pub fn can_grow(&self) -> bool {
+        self.held.is_some()
+    }
+
     /// Makes room for `count` items. Growing discards the contents; on an error nothing changes.
     pub fn reserve(&mut self, count: usize) -> Result<(), GpuError> {
+        if !self.can_grow() {
+            return GpuError::check_room(self.label, self.capacity_bytes(), Self::bytes_of(count));
+        }
         if count > self.capacity {
             // Growing by a quarter at least keeps a slowly rising count from allocating every frame.
             let roomy = (self.capacity + self.capacity / 4).min(Self::max_capacity(&self.device));

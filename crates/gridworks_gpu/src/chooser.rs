@@ -1,6 +1,6 @@
 //! Runs a job that must end within its step on the CPU or on a GPU of its own, whichever has measured faster.
 
-use crate::{GpuError, Race, WgpuDevice};
+use crate::{AnyDevice, Backend, Choice, GpuError, Race};
 use std::thread::JoinHandle;
 use std::time::Instant;
 
@@ -14,47 +14,81 @@ pub enum Place {
     Fastest,
     /// The CPU's threads.
     Cpu,
-    /// A wgpu device of the job's own.
+    /// A device of the job's own, of the back end that was chosen.
     Gpu,
 }
 
+/// The job, or `None` if the choice has led to the CPU.
+type Outcome<J, E> = Result<Option<J>, E>;
+
 enum Slot<J, E> {
     Closed,
-    Opening(JoinHandle<Result<J, E>>),
-    Open(Result<J, E>),
+    Opening(JoinHandle<(Outcome<J, E>, Option<String>)>),
+    Open(Outcome<J, E>),
 }
 
 /// Holds the kernels and buffers `J` of a job with errors `E`, and the measurements that choose between them and the CPU.
 pub struct Chooser<J, E> {
-    new_job: fn(&WgpuDevice) -> Result<J, E>,
+    new_job: fn(&AnyDevice) -> Result<J, E>,
+    choice: Choice,
     slot: Slot<J, E>,
     /// The place that the slot was opened for. A driver that runs on the CPU is not worth a trial.
     opened_for: Place,
+    notice: Option<String>,
     race: Race,
     used_gpu: bool,
 }
 
 impl<J: Send + 'static, E: From<GpuError> + Clone + Send + 'static> Chooser<J, E> {
-    /// It opens no device yet.
-    pub fn new(new_job: fn(&WgpuDevice) -> Result<J, E>) -> Self {
-        Self { new_job, slot: Slot::Closed, opened_for: Place::Cpu, race: Race::new(ROUND_TRIP_MS), used_gpu: false }
+    /// It opens no device yet, and its choice is the automatic one.
+    pub fn new(new_job: fn(&AnyDevice) -> Result<J, E>) -> Self {
+        Self {
+            new_job,
+            choice: Choice::default(),
+            slot: Slot::Closed,
+            opened_for: Place::Cpu,
+            notice: None,
+            race: Race::new(ROUND_TRIP_MS),
+            used_gpu: false,
+        }
     }
 
-    /// Runs one step. Where `on_gpu` gives `None`, the CPU does it. Only [`Place::Gpu`] fails for want of a device.
+    /// Sets the back end and the card. A change drops the job and the measurements; the same choice costs nothing.
+    pub fn choose(&mut self, choice: Choice) {
+        if choice != self.choice {
+            *self = Self { choice, ..Self::new(self.new_job) };
+        }
+    }
+
+    /// The [notice](crate::Opened::notice) of the device that was opened, once.
+    pub fn take_notice(&mut self) -> Option<String> {
+        self.notice.take()
+    }
+
+    /// Runs one step. Where `on_gpu` gives `None`, the CPU does it.
+    ///
+    /// It fails for want of a device only where one was asked for by name: wgpu with [`Place::Gpu`], or CUDA with
+    /// that or [`Place::Fastest`], whose first step then waits for the card.
     pub fn run<T>(
         &mut self,
         place: Place,
         on_gpu: impl FnOnce(&mut J) -> Option<Result<T, E>>,
         on_cpu: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
+        let place = if self.choice.backend == Backend::Cpu { Place::Cpu } else { place };
         let wants_gpu = place == Place::Gpu || (place == Place::Fastest && self.race.wants_challenger());
-        let job = if wants_gpu { self.open(place) } else { None };
-        let (start, is_tried) = (Instant::now(), matches!(job, Some(Ok(_))));
-        let done = match job {
-            Some(Ok(job)) => on_gpu(job),
-            Some(Err(error)) if place == Place::Gpu => return Err(error.clone()),
+        let is_required = place == Place::Gpu || (place == Place::Fastest && self.choice.backend == Backend::Cuda);
+        if wants_gpu || is_required {
+            self.open(place, is_required);
+        }
+        self.used_gpu = false;
+        let job = match &mut self.slot {
+            Slot::Open(Err(error)) if is_required => return Err(error.clone()),
+            Slot::Open(Ok(job)) if wants_gpu => job.as_mut(),
             _ => None,
         };
+        let (start, is_tried) = (Instant::now(), job.is_some());
+        let done = job.and_then(on_gpu);
         self.used_gpu = done.is_some();
         let result = done.unwrap_or_else(on_cpu);
         if place == Place::Fastest && wants_gpu == is_tried {
@@ -70,27 +104,27 @@ impl<J: Send + 'static, E: From<GpuError> + Clone + Send + 'static> Chooser<J, E
 
     /// The job, if a device is open.
     pub fn job(&self) -> Option<&J> {
-        if let Slot::Open(Ok(job)) = &self.slot { Some(job) } else { None }
+        if let Slot::Open(Ok(job)) = &self.slot { job.as_ref() } else { None }
     }
 
-    fn open(&mut self, place: Place) -> Option<&mut Result<J, E>> {
+    fn open(&mut self, place: Place, waits: bool) {
         if std::mem::replace(&mut self.opened_for, place) != place && self.job().is_none() {
-            let new_job = self.new_job;
-            self.slot = Slot::Opening(std::thread::spawn(move || match WgpuDevice::request()? {
-                device
-                    if place == Place::Fastest && device.raw().adapter_info().device_type == wgpu::DeviceType::Cpu =>
-                {
-                    Err(GpuError::NoDevice { backend: "wgpu", cause: "its driver runs on the CPU".into() }.into())
+            let (new_job, choice) = (self.new_job, self.choice);
+            self.slot = Slot::Opening(std::thread::spawn(move || {
+                match if place == Place::Fastest { choice.open_hardware() } else { choice.open() } {
+                    Ok(opened) => (opened.device.as_ref().map(new_job).transpose(), opened.notice),
+                    Err(error) => (Err(error.into()), None),
                 }
-                device => new_job(&device),
             }));
         }
         self.slot = match std::mem::replace(&mut self.slot, Slot::Closed) {
-            Slot::Opening(thread) if place == Place::Gpu || thread.is_finished() => Slot::Open(
-                thread.join().unwrap_or_else(|_| Err(GpuError::Driver("it could not be opened".into()).into())),
-            ),
+            Slot::Opening(thread) if waits || thread.is_finished() => {
+                let failed = |_| (Err(GpuError::Driver("it could not be opened".into()).into()), None);
+                let (outcome, notice) = thread.join().unwrap_or_else(failed);
+                self.notice = notice;
+                Slot::Open(outcome)
+            }
             slot => slot,
         };
-        if let Slot::Open(job) = &mut self.slot { Some(job) } else { None }
     }
 }

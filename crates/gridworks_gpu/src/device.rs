@@ -32,7 +32,10 @@ pub trait Device: Clone + Send + Sync + 'static {
     /// Allocates storage with unspecified contents.
     fn allocate(&self, label: &'static str, bytes: u64) -> Result<Self::Storage, GpuError>;
 
-    /// Uploads `bytes`. On wgpu they arrive ahead of everything in the next submission, even of passes
+    /// The size of `storage`.
+    fn storage_bytes(storage: &Self::Storage) -> u64;
+
+    /// Uploads `bytes`. They arrive ahead of everything in the next submission, even of passes
     /// that were recorded earlier.
     fn write(&self, storage: &Self::Storage, offset_bytes: u64, bytes: &[u8]) -> Result<(), GpuError>;
 
@@ -51,6 +54,10 @@ pub trait Device: Clone + Send + Sync + 'static {
         question.iter().map(read).collect()
     }
 
+    /// Records and submits, without waiting. Later reads, and later work on its queue or stream, come after it.
+    fn submit<E: From<GpuError>>(&self, record: impl FnOnce(&mut Self::Recorder<'_>) -> Result<(), E>)
+    -> Result<(), E>;
+
     /// Records, submits and waits. Never call it on a renderer's device, whose frame it would stall.
     fn run<E: From<GpuError>>(
         &self,
@@ -67,7 +74,12 @@ pub trait Recorder<D: Device> {
         count: impl Into<Count<'a, D>>,
         params: &impl Pod,
         buffers: &[&D::Storage],
-    );
+    ) {
+        self.launch_with_bytes(kernel, count.into(), bytemuck::bytes_of(params), buffers);
+    }
+
+    /// As [`Self::launch`], with the parameters as bytes.
+    fn launch_with_bytes(&mut self, kernel: &D::Kernel, count: Count<D>, params: &[u8], buffers: &[&D::Storage]);
 
     /// Zeroes the first `bytes` of `storage`.
     fn clear(&mut self, storage: &D::Storage, bytes: u64);
@@ -121,6 +133,6 @@ pub struct Timing {
     pub gpu_ms: Option<f64>,
     /// From the start of recording to completion.
     pub wall_ms: f64,
-    /// Each launch's label and time, if [`WgpuDevice::profiling`](crate::WgpuDevice::profiling) asked for them.
+    /// Each launch's label and time, if [`AnyDevice::profiling`](crate::AnyDevice::profiling) asked for them.
     pub launches: Vec<(&'static str, f64)>,
 }

@@ -9,6 +9,12 @@ pub enum GpuError {
     TooLarge { label: &'static str, bytes: u64, limit: u64 },
     #[error("the device has no room for the {bytes} bytes of {label}")]
     OutOfMemory { label: &'static str, bytes: u64 },
+    #[error("{label} holds {bytes} bytes, and {needed_bytes} are needed")]
+    ShortBuffer { label: &'static str, bytes: u64, needed_bytes: u64 },
+    #[error("the device address {address:#x} is null, or no multiple of {alignment}")]
+    BadAddress { address: u64, alignment: u64 },
+    #[error("a buffer or a kernel belongs to another back end than the device")]
+    OtherBackend,
     #[error("{label} has no CUDA kernel; use the wgpu or the CPU back end")]
     NoCudaKernel { label: &'static str },
     #[error("{label} does not compile on this device: {cause}")]
@@ -18,6 +24,11 @@ pub enum GpuError {
 }
 
 impl GpuError {
+    /// Fails unless a buffer of `bytes` has room for `needed_bytes`. CUDA would not notice, so jobs check the caller's.
+    pub fn check_room(label: &'static str, bytes: u64, needed_bytes: u64) -> Result<(), Self> {
+        if needed_bytes <= bytes { Ok(()) } else { Err(Self::ShortBuffer { label, bytes, needed_bytes }) }
+    }
+
     /// Whether the device has no room for the work, which the CPU may then do instead.
     pub fn is_too_small(&self) -> bool {
         matches!(self, Self::TooLarge { .. } | Self::OutOfMemory { .. })

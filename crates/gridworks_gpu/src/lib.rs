@@ -2,7 +2,7 @@
 //!
 //! A job holds [`Buffer`]s and kernels made by a [`Device`], and writes its sequence of passes once,
 //! against a [`Recorder`]. [`WgpuRecorder`] puts those passes into the caller's encoder; with the
-//! `cuda` feature, the same sequence goes to a CUDA stream.
+//! `cuda` feature, the same sequence goes to a CUDA stream. A [`Choice`] opens either as an [`AnyDevice`].
 //!
 //! ```
 //! use gridworks_gpu::{Buffer, Device, GpuError, Scan, WgpuDevice};
@@ -15,7 +15,9 @@
 //! # Ok::<(), GpuError>(())
 //! ```
 
+mod any;
 mod buffer;
+mod choice;
 mod chooser;
 #[cfg(feature = "cuda")]
 mod cuda;
@@ -27,12 +29,17 @@ mod memory;
 mod race;
 mod scan;
 mod sort;
+pub mod testing;
 mod webgpu;
 
+pub use any::{AnyDevice, AnyKernel, AnyRecorder, AnyStorage};
 pub use buffer::Buffer;
+pub use choice::{Backend, Choice, Opened};
 pub use chooser::{Chooser, Place};
 #[cfg(feature = "cuda")]
-pub use cuda::{CudaDevice, CudaKernel, CudaRecorder};
+pub use cuda::{CudaDevice, CudaKernel, CudaRecorder, CudaStorage};
+#[cfg(feature = "cuda")]
+pub use cudarc;
 pub use device::{Count, Device, Question, Recorder, Timing};
 pub use error::GpuError;
 pub use kernel::{CudaSource, GROUP_SIZE, KernelSource};

@@ -6,6 +6,7 @@ use crate::{Buffer, Device, GpuError, KernelSource, Recorder, constants};
 use bytemuck::{Pod, Zeroable};
 
 pub(crate) const TILE_ITEMS: u32 = 2048;
+pub(crate) const PTX: &str = include_str!("kernels/primitives.ptx");
 pub(crate) const TILES: &str = include_str!("kernels/tiles.wgsl");
 pub(crate) const HELD_COUNT: &str = include_str!("kernels/held_count.wgsl");
 
@@ -14,19 +15,22 @@ const SUM_TILES: KernelSource = KernelSource::new(
     constants![TILE_ITEMS],
     &[TILES, include_str!("kernels/sum_tiles.wgsl")],
 )
-.per_group(TILE_ITEMS);
+.per_group(TILE_ITEMS)
+.with_ptx(PTX);
 pub(crate) const SCAN_ROWS: KernelSource = KernelSource::new(
     "gridworks.scan.scan_rows",
     constants![TILE_ITEMS],
     &[TILES, HELD_COUNT, include_str!("kernels/scan_rows.wgsl")],
 )
-.per_group(1);
+.per_group(1)
+.with_ptx(PTX);
 const SCAN_TILES: KernelSource = KernelSource::new(
     "gridworks.scan.scan_tiles",
     constants![TILE_ITEMS],
     &[TILES, include_str!("kernels/scan_tiles.wgsl")],
 )
-.per_group(TILE_ITEMS);
+.per_group(TILE_ITEMS)
+.with_ptx(PTX);
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -86,6 +90,7 @@ impl<D: Device> Scan<D> {
 }
 
 #[test]
-fn params_have_the_same_layout_in_wgsl() {
+fn kernels_and_params_agree_in_every_language() {
+    [SUM_TILES, SCAN_ROWS, SCAN_TILES].iter().for_each(crate::layout::assert_cuda_twin);
     crate::assert_layout!(SCAN_ROWS, TileParams { max_count, count_word, shift });
 }

@@ -2,7 +2,7 @@
 //!
 //! Each byte is counted, scanned and scattered (Satish, Harris and Garland 2009).
 
-use crate::scan::{HELD_COUNT, SCAN_ROWS, TILE_ITEMS, TILES, TileParams};
+use crate::scan::{HELD_COUNT, PTX, SCAN_ROWS, TILE_ITEMS, TILES, TileParams};
 use crate::{Buffer, Count, Device, GROUP_SIZE, GpuError, KernelSource, Recorder, constants};
 
 /// One digit for each lane.
@@ -14,13 +14,17 @@ const COUNT_DIGITS: KernelSource = KernelSource::new(
     CONSTANTS,
     &[TILES, HELD_COUNT, include_str!("kernels/count_digits.wgsl")],
 )
-.per_group(TILE_ITEMS);
+.per_group(TILE_ITEMS)
+.with_ptx(PTX)
+.cuda_strided();
 const SCATTER_DIGITS: KernelSource = KernelSource::new(
     "gridworks.sort.scatter_digits",
     CONSTANTS,
     &[TILES, HELD_COUNT, include_str!("kernels/scatter_digits.wgsl")],
 )
-.per_group(TILE_ITEMS);
+.per_group(TILE_ITEMS)
+.with_ptx(PTX)
+.cuda_strided();
 
 /// The kernels and scratch space of a radix sort. The scratch is 8.5 bytes a key.
 pub struct Sort<D: Device> {
@@ -88,4 +92,9 @@ impl<D: Device> Sort<D> {
             .into_iter()
             .try_for_each(|buffer| buffer.take().map(drop))
     }
+}
+
+#[test]
+fn kernels_agree_in_every_language() {
+    [COUNT_DIGITS, SCATTER_DIGITS].iter().for_each(crate::layout::assert_cuda_twin);
 }

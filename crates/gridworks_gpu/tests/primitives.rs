@@ -2,7 +2,7 @@
 
 use gridworks_core::random::Stream;
 use gridworks_gpu::{
-    Buffer, Count, Device, FrameTimer, GpuError, KernelSource, Readback, Recorder, Scan, Sort, WgpuDevice,
+    Buffer, Count, Device, FrameTimer, GpuError, KernelSource, Readback, Recorder, Scan, Sort, WgpuDevice, testing,
 };
 use std::sync::LazyLock;
 
@@ -11,49 +11,56 @@ static DEVICE: LazyLock<WgpuDevice> = LazyLock::new(|| WgpuDevice::request().unw
 /// Around the edges of a workgroup and a tile, and with more tiles than a workgroup has lanes.
 const COUNTS: [u32; 9] = [0, 1, 255, 257, 2047, 2048, 2049, 70_001, 600_000];
 
-fn words(items: &[u32]) -> Buffer<WgpuDevice, u32> {
-    Buffer::from_slice(&*DEVICE, "test.words", items).unwrap()
+fn words<D: Device>(device: &D, items: &[u32]) -> Buffer<D, u32> {
+    Buffer::from_slice(device, "test.words", items).unwrap()
 }
 
-fn scanned(values: &[u32]) -> (Vec<u32>, u32) {
-    let (buffer, mut scan) = (words(values), Scan::new(&*DEVICE).unwrap());
-    DEVICE.run(|recorder| scan.record(recorder, &buffer, values.len() as u32)).unwrap();
+fn scanned(device: &impl Device, values: &[u32]) -> (Vec<u32>, u32) {
+    let (buffer, mut scan) = (words(device, values), Scan::new(device).unwrap());
+    device.run(|recorder| scan.record(recorder, &buffer, values.len() as u32)).unwrap();
     (buffer.read(values.len()).unwrap(), scan.total().read(1).unwrap()[0])
 }
 
 #[test]
 fn scan_matches_a_running_sum() {
-    for count in COUNTS {
+    // The last has more tiles than a tile has items.
+    for count in COUNTS.into_iter().chain([4_200_000]) {
         let values: Vec<u32> = (0..count).map(|i| Stream(1).bits(i) % 1000).collect();
         let mut sum = 0;
-        let expected = values.iter().map(|value| (sum, sum += value).0).collect();
-        assert!(scanned(&values) == (expected, sum), "{count} values");
+        let expected = (values.iter().map(|value| (sum, sum += value).0).collect(), sum);
+        for device in testing::devices() {
+            assert!(scanned(device, &values) == expected, "{count} values on {}", device.backend());
+        }
     }
 }
 
 #[test]
 fn scan_saturates_and_never_wraps() {
-    let (sums, total) = scanned(&[1 << 20; 5000]);
-    assert_eq!((sums[4095], sums[4096], sums[4999], total), (4095 << 20, u32::MAX, u32::MAX, u32::MAX));
+    for device in testing::devices() {
+        let (sums, total) = scanned(device, &[1 << 20; 5000]);
+        assert_eq!((sums[4095], sums[4096], sums[4999], total), (4095 << 20, u32::MAX, u32::MAX, u32::MAX));
+    }
 }
 
 #[test]
 fn sort_is_stable_and_leaves_the_rest_alone() {
-    let mut sort = Sort::new(&*DEVICE).unwrap();
-    for (count, mask) in COUNTS.into_iter().flat_map(|count| [(count, u32::MAX), (count, 0x0300_0100)]) {
-        let mut expected: Vec<_> = (0..count + 9).map(|i| (!(Stream(2).bits(i) & mask), i)).collect();
-        let (keys, values): (Vec<_>, Vec<_>) = expected.iter().copied().unzip();
-        let (keys, values, held) = (words(&keys), words(&values), words(&[7, count]));
-        let extent = if mask == u32::MAX {
-            Count::Known(count)
-        } else {
-            Count::Held { storage: &*held, word: 1, max: count + 9 }
-        };
-        DEVICE.run(|recorder| sort.record(recorder, &keys, &values, extent)).unwrap();
+    for device in testing::devices() {
+        let mut sort = Sort::new(device).unwrap();
+        for (count, mask) in COUNTS.into_iter().flat_map(|count| [(count, u32::MAX), (count, 0x0300_0100)]) {
+            let mut expected: Vec<_> = (0..count + 9).map(|i| (!(Stream(2).bits(i) & mask), i)).collect();
+            let (keys, values): (Vec<_>, Vec<_>) = expected.iter().copied().unzip();
+            let (keys, values, held) = (words(device, &keys), words(device, &values), words(device, &[7, count]));
+            let extent = if mask == u32::MAX {
+                Count::Known(count)
+            } else {
+                Count::Held { storage: &*held, word: 1, max: count + 9 }
+            };
+            device.run(|recorder| sort.record(recorder, &keys, &values, extent)).unwrap();
 
-        expected[..count as usize].sort_by_key(|&(key, _)| key);
-        let sorted = keys.read(expected.len()).unwrap().into_iter().zip(values.read(expected.len()).unwrap());
-        assert!(sorted.eq(expected), "{count} keys under mask {mask:x}");
+            expected[..count as usize].sort_by_key(|&(key, _)| key);
+            let sorted = keys.read(expected.len()).unwrap().into_iter().zip(values.read(expected.len()).unwrap());
+            assert!(sorted.eq(expected), "{count} keys under mask {mask:x} on {}", device.backend());
+        }
     }
 }
 
@@ -67,7 +74,7 @@ fn launches_of_more_groups_than_one_axis_holds_reach_every_group_once() {
         }";
     let kernel = DEVICE.compile(&KernelSource::new("test.mark", &[], &[MARK]).per_group(1)).unwrap();
     let count = 150_001u32;
-    let (marks, held) = (words(&vec![0; count as usize]), words(&[count, 5]));
+    let (marks, held) = (words(&*DEVICE, &vec![0; count as usize]), words(&*DEVICE, &[count, 5]));
     let record = |recorder: &mut gridworks_gpu::WgpuRecorder| {
         recorder.launch(&kernel, count, &count, &[&marks]);
         recorder.launch(&kernel, Count::Held { storage: &*held, word: 0, max: 1 << 20 }, &count, &[&marks]);
@@ -126,10 +133,4 @@ fn readbacks_arrive_in_order_with_their_frames() {
         assert_eq!((landed.frame, landed.context, landed.part(1).unwrap()), expected);
     }
     assert_eq!(timer.take().map(|(frame, _)| frame), Some(40));
-}
-
-#[cfg(feature = "cuda")]
-#[test]
-fn a_cuda_card_that_is_not_there_is_an_error() {
-    assert!(matches!(gridworks_gpu::CudaDevice::request(999), Err(GpuError::NoDevice { backend: "CUDA", .. })));
 }

@@ -31,6 +31,20 @@ impl<D: Device> GpuSamples<D> {
         })
     }
 
+    /// In the caller's own storage, which cannot grow: a [`Point`] for each sample, and perhaps a `u32` of intensity.
+    pub fn from_storage(
+        device: &D,
+        label: &'static str,
+        records: D::Storage,
+        intensities: Option<D::Storage>,
+    ) -> Result<Self, GpuError> {
+        let (records, has_intensity) = (Buffer::from_storage(device, label, records)?, intensities.is_some());
+        let intensities =
+            intensities.map_or_else(|| Buffer::new(device, label), |own| Buffer::from_storage(device, label, own))?;
+        Buffer::<D, u32>::check_room(label, &intensities, if has_intensity { records.capacity() } else { 0 })?;
+        Ok(Self { device: device.clone(), records, intensities, has_intensity })
+    }
+
     /// Uploads `samples`.
     pub fn from_slice(device: &D, label: &'static str, samples: SampleSlice) -> Result<Self, GpuError> {
         let own = Self::with_capacity(device, label, samples.len(), !samples.intensities.is_empty())?;

@@ -2,7 +2,7 @@
 
 use crate::color::{CELL_STEPS, ColorTables, TABLES};
 use crate::octree::{Found, lay_out};
-use crate::{BuildSettings, Filter, GRID_LEVELS, GpuSamples, LodError, MAX_DEPTH, Node, Octree, Samples};
+use crate::{BuildSettings, Filter, GRID_LEVELS, GpuSamples, LodError, MAX_DEPTH, Node, Octree, Point, Samples};
 use bytemuck::{Pod, Zeroable};
 use gridworks_gpu::{Buffer, Count, Device, GROUP_SIZE, KernelSource, Recorder, Scan, Sort, constants};
 use std::mem::offset_of;
@@ -16,6 +16,7 @@ const FIRST: u32 = Filter::First as u32;
 pub(crate) const FREE: u32 = 0;
 /// In a [`Guide`]: the child stays whole, because its samples are the finished content of a node.
 pub(crate) const KEPT: u32 = u32::MAX;
+const PTX: &str = include_str!("kernels/build.ptx");
 const CONSTANTS: &[(&str, u32)] =
     constants![MAX_DEPTH, GRID_LEVELS, CELL_STEPS, FEW_SAMPLES, WEIGHTED, RANDOM, FIRST, FREE, KEPT];
 
@@ -29,19 +30,21 @@ macro_rules! kernel {
             CONSTANTS,
             &[include_str!("kernels/octree.wgsl"), $(include_str!(concat!("kernels/", $file))),+],
         )
+        .with_ptx(PTX)
     };
 }
 
 const KEY_POINTS: KernelSource = kernel!("key_points", "key_points.wgsl");
 const PLACE_POINTS: KernelSource = kernel!("place_points", "place_points.wgsl");
-const KEY_LONG_POINTS: KernelSource = kernel!("key_long_points", "long_runs.wgsl");
-const PLACE_LONG_POINTS: KernelSource = kernel!("place_long_points", "long_runs.wgsl");
-const SPLIT_NODES: KernelSource = kernel!("split_nodes", "split_nodes.wgsl");
+const KEY_LONG_POINTS: KernelSource = kernel!("key_long_points", "long_runs.wgsl").cuda_strided();
+const PLACE_LONG_POINTS: KernelSource = kernel!("place_long_points", "long_runs.wgsl").cuda_strided();
+const SPLIT_NODES: KernelSource = kernel!("split_nodes", "split_nodes.wgsl").cuda_groups(GROUP_SIZE, 8).cuda_strided();
 const COUNT_VOXELS: KernelSource = kernel!("count_voxels", "find_voxels.wgsl");
 const PLACE_VOXELS: KernelSource = kernel!("place_voxels", "find_voxels.wgsl");
 const MEASURE_LEVELS: KernelSource = kernel!("measure_levels", "measure_levels.wgsl");
-const FILTER_VOXELS: KernelSource = kernel!("filter_voxels", "color.wgsl", "filter_voxels.wgsl");
-const FILTER_CROWDED: KernelSource = kernel!("filter_crowded", "color.wgsl", "filter_voxels.wgsl").per_group(1);
+const FILTER_VOXELS: KernelSource = kernel!("filter_voxels", "color.wgsl", "filter_voxels.wgsl").cuda_strided();
+const FILTER_CROWDED: KernelSource =
+    kernel!("filter_crowded", "color.wgsl", "filter_voxels.wgsl").per_group(1).cuda_strided();
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -193,7 +196,7 @@ impl<D: Device> GpuLod<D> {
         settings: BuildSettings,
         guides: &[Guide],
     ) -> Result<(), LodError> {
-        assert!(point_count <= unsorted.capacity(), "`point_count` reaches past `unsorted`");
+        Buffer::<D, Point>::check_room("the buffer of points", unsorted.records(), point_count)?;
         let count = settings.check(point_count)?;
         self.points.reserve(point_count, unsorted.has_intensity())?;
         self.guides.upload(guides)?;
@@ -206,7 +209,7 @@ impl<D: Device> GpuLod<D> {
             .into_iter()
             .try_for_each(|words| words.reserve(point_count))?;
         // A scanned surface has about a third as many voxels as points.
-        self.reserve_voxels(point_count / 2)?;
+        self.reserve_voxels(if self.voxels.records().can_grow() { point_count / 2 } else { 0 })?;
         let params = BuildParams {
             point_count: count,
             max_leaf_points: settings.max_leaf_points,
@@ -299,6 +302,11 @@ impl<D: Device> GpuLod<D> {
         Ok(())
     }
 
+    /// Has later builds write [`Self::points`] and [`Self::voxels`] to these, such as [the caller's own](GpuSamples::from_storage).
+    pub fn set_outputs(&mut self, points: GpuSamples<D>, voxels: GpuSamples<D>) {
+        (self.points, self.voxels) = (points, voxels);
+    }
+
     /// Makes room for `voxel_count` voxels.
     pub fn reserve_voxels(&mut self, voxel_count: usize) -> Result<(), LodError> {
         self.voxels.reserve(voxel_count, self.points.has_intensity())?;
@@ -362,14 +370,27 @@ impl<D: Device> GpuLod<D> {
     }
 }
 
+impl Octree {
+    /// Builds on `device`, or for `None` on the CPU, and waits. It holds nothing on the device afterwards.
+    pub fn build_on(device: Option<&impl Device>, points: &Samples, settings: BuildSettings) -> Result<Self, LodError> {
+        match device {
+            Some(device) => GpuLod::new(device)?.build(points, settings),
+            None => Self::build(points.clone(), settings),
+        }
+    }
+}
+
 /// A sample is gathered by 27 voxels at most.
 fn most_crowded(point_count: u32) -> u32 {
     27 * point_count.div_ceil(FEW_SAMPLES)
 }
 
 #[test]
-fn structs_have_the_same_layout_in_wgsl() {
+fn kernels_and_structs_agree_in_every_language() {
     use gridworks_gpu::assert_layout;
+    let sorting = [KEY_POINTS, PLACE_POINTS, KEY_LONG_POINTS, PLACE_LONG_POINTS, SPLIT_NODES];
+    let voxelizing = [COUNT_VOXELS, PLACE_VOXELS, MEASURE_LEVELS, FILTER_VOXELS, FILTER_CROWDED];
+    sorting.iter().chain(&voxelizing).for_each(gridworks_gpu::layout::assert_cuda_twin);
     assert_layout!(
         FILTER_VOXELS,
         BuildParams { point_count, max_leaf_points, voxel_capacity, color_filter, has_intensity, guide_count, stage }

@@ -4,24 +4,26 @@ mod common;
 
 use glam::{DVec3, DVec4};
 use gridworks_core::PointCloud;
-use gridworks_gpu::WgpuDevice;
+use gridworks_gpu::{AnyDevice, Device, GpuError, testing};
 use gridworks_lod::*;
 use proptest::prelude::*;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{LazyLock, Mutex};
 
-static GPU: LazyLock<Mutex<GpuLod<WgpuDevice>>> =
-    LazyLock::new(|| Mutex::new(GpuLod::new(&WgpuDevice::request().unwrap()).unwrap()));
+static GPUS: LazyLock<Mutex<Vec<GpuLod<AnyDevice>>>> =
+    LazyLock::new(|| Mutex::new(testing::devices().iter().map(|device| GpuLod::new(device).unwrap()).collect()));
 const FILTERS: [Filter; 4] = [Filter::Weighted, Filter::Average, Filter::Random, Filter::First];
 
-/// The octree, once both back ends have built the same one.
+/// The octree, once every back end has built the same one.
 fn agreed(points: &Samples, settings: BuildSettings) -> Octree {
     let octree = Octree::build(points.clone(), settings).unwrap();
-    let on_gpu = GPU.lock().unwrap().build(points, settings).unwrap();
-    assert!(on_gpu.points == octree.points, "wgpu sorts otherwise than the CPU");
-    assert_eq!(on_gpu.nodes, octree.nodes);
-    assert!(on_gpu.voxels == octree.voxels, "wgpu has other voxels than the CPU with {settings:?}");
+    for (gpu, backend) in GPUS.lock().unwrap().iter_mut().zip(testing::backends()) {
+        let on_gpu = gpu.build(points, settings).unwrap();
+        assert!(on_gpu.points == octree.points, "{backend} sorts otherwise than the CPU");
+        assert_eq!(on_gpu.nodes, octree.nodes, "{backend}");
+        assert!(on_gpu.voxels == octree.voxels, "{backend} has other voxels than the CPU with {settings:?}");
+    }
     octree
 }
 
@@ -206,4 +208,27 @@ fn bad_points_and_settings_are_named() {
         Octree::build(Samples::default(), BuildSettings { max_leaf_points: 0, ..Default::default() }),
         Err(LodError::LeafTooSmall(0))
     );
+}
+
+#[test]
+fn a_build_between_the_callers_buffers_equals_any_other_and_says_what_room_it_lacks() {
+    let (points, settings) = (Samples::from(common::clumps(5000, 4).records), small_leaves(Filter::Weighted));
+    let expected = Octree::build_on(None::<&AnyDevice>, &points, settings).unwrap();
+    for device in testing::devices() {
+        assert!(Octree::build_on(Some(device), &points, settings).unwrap() == expected);
+        let own = |count: usize| {
+            let storage = device.allocate("test.own", 16 * count as u64).unwrap();
+            GpuSamples::from_storage(device, "test.own", storage, None).unwrap()
+        };
+        let (mut gpu, unsorted) = (GpuLod::new(device).unwrap(), own(points.len()));
+        device.write(unsorted.records(), 0, bytemuck::cast_slice(&points.records)).unwrap();
+        let mut build = |voxel_capacity| {
+            gpu.set_outputs(own(points.len()), own(voxel_capacity));
+            device.submit(|recorder| gpu.record(recorder, &unsorted, points.len(), settings))?;
+            gpu.read_octree()
+        };
+        let needed_bytes = 16 * expected.voxels.len() as u64;
+        assert_eq!(build(10).err(), Some(GpuError::ShortBuffer { label: "test.own", bytes: 160, needed_bytes }.into()));
+        assert!(build(expected.voxels.len()).unwrap().as_ref() == Some(&expected));
+    }
 }

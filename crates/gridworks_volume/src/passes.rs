@@ -8,6 +8,7 @@ const BATCH_VOXELS: u32 = 2048;
 const OUTLINE: u32 = Shell::Outline as u32;
 const EXPOSED: u32 = Shell::Exposed as u32;
 const CONSTANTS: &[(&str, u32)] = constants![BATCH_VOXELS, OUTLINE, EXPOSED];
+const PTX: &str = include_str!("kernels/volume.ptx");
 const COLUMN: &str = include_str!("kernels/column.wgsl");
 const LISTING: &str = include_str!("kernels/listing.wgsl");
 
@@ -15,17 +16,20 @@ const DECIDE_COLUMNS: KernelSource = KernelSource::new(
     "gridworks.volume.decide_columns",
     CONSTANTS,
     &[COLUMN, include_str!("kernels/decide_columns.wgsl")],
-);
+)
+.with_ptx(PTX);
 const FIND_BATCHES: KernelSource = KernelSource::new(
     "gridworks.volume.find_batches",
     CONSTANTS,
     &[COLUMN, LISTING, include_str!("kernels/find_batches.wgsl")],
-);
+)
+.with_ptx(PTX);
 const LIST_VOXELS: KernelSource = KernelSource::new(
     "gridworks.volume.list_voxels",
     CONSTANTS,
     &[COLUMN, LISTING, include_str!("kernels/list_voxels.wgsl")],
 )
+.with_ptx(PTX)
 .per_group(BATCH_VOXELS);
 
 #[repr(C)]
@@ -134,19 +138,50 @@ impl<D: Device> GpuVolume<D> {
     /// Records the filling of [`Self::voxels`] with as many voxels as fit, from number `first_voxel` on.
     /// Their order is that of [`Columns::voxels`].
     pub fn record_voxels(&mut self, recorder: &mut impl Recorder<D>, first_voxel: u32) -> Result<(), VolumeError> {
+        let params = self.record_batches(recorder, first_voxel, self.voxels.capacity())?;
+        self.record_listing(recorder, &params, &self.voxels);
+        Ok(())
+    }
+
+    /// As [`Self::record_voxels`], into a buffer of the caller's. [`Self::voxel_count`] says how many there are in all.
+    pub fn record_voxels_into(
+        &mut self,
+        recorder: &mut impl Recorder<D>,
+        first_voxel: u32,
+        voxels: &D::Storage,
+    ) -> Result<(), VolumeError> {
+        let capacity = D::storage_bytes(voxels).min(self.device.max_buffer_bytes()) / Buffer::<D, Voxel>::bytes_of(1);
+        let params = self.record_batches(recorder, first_voxel, capacity as usize)?;
+        self.record_listing(recorder, &params, voxels);
+        Ok(())
+    }
+
+    fn record_batches(
+        &mut self,
+        recorder: &mut impl Recorder<D>,
+        first_voxel: u32,
+        capacity: usize,
+    ) -> Result<ListParams, VolumeError> {
         let DecideParams { region, column_count, .. } = self.params;
         if column_count == 0 {
-            return Ok(());
+            return Ok(ListParams::zeroed());
         }
-        let voxel_capacity = self.voxels.capacity() as u32;
+        let voxel_capacity = capacity as u32;
         let batch_count = voxel_capacity.div_ceil(BATCH_VOXELS);
         self.batch_columns.reserve(batch_count as usize + 1)?;
         let params = ListParams { region, first_voxel, voxel_capacity, batch_count, column_count };
         recorder.launch(&self.find_batches, batch_count + 1, &params, &[&self.voxel_starts, &self.batch_columns]);
-        let buffers: [&D::Storage; 5] =
-            [&self.voxel_starts, &self.batch_columns, &self.columns, self.scan.total(), &self.voxels];
-        recorder.launch(&self.list_voxels, voxel_capacity, &params, &buffers);
-        Ok(())
+        Ok(params)
+    }
+
+    fn record_listing(&self, recorder: &mut impl Recorder<D>, params: &ListParams, voxels: &D::Storage) {
+        let buffers = [&*self.voxel_starts, &self.batch_columns, &self.columns, self.voxel_count(), voxels];
+        recorder.launch(&self.list_voxels, params.voxel_capacity, params, &buffers);
+    }
+
+    /// One word: how many voxels the region has, or `u32::MAX` for too many.
+    pub fn voxel_count(&self) -> &Buffer<D, u32> {
+        self.scan.total()
     }
 
     /// The region's columns, row by row.
@@ -166,10 +201,17 @@ impl<D: Device> GpuVolume<D> {
 
     /// Waits for the device and returns how many voxels the region has.
     pub fn read_voxel_count(&self) -> Result<u32, VolumeError> {
-        match self.scan.total().read(1)?[0] {
+        match self.voxel_count().read(1)?[0] {
             u32::MAX => Err(VolumeError::TooManyVoxels { region: self.params.region }),
             count => Ok(count),
         }
+    }
+
+    /// Decides a region's columns and waits, as [`Columns::build`] does on the CPU.
+    pub fn build_columns(&mut self, maps: &VolumeMaps, rules: &Rules, region: Region) -> Result<Columns, VolumeError> {
+        self.upload(maps, rules, region)?;
+        self.device.clone().submit(|recorder| self.record_columns(recorder))?;
+        self.read_columns()
     }
 
     /// Lists every voxel of `maps`, in as many pieces as the device needs, and waits for each.
@@ -202,9 +244,20 @@ impl<D: Device> GpuVolume<D> {
     }
 }
 
+impl VolumeMaps {
+    /// Lists every voxel on `device`, or for `None` on the CPU, and waits. The order is that of [`Columns::voxels`].
+    pub fn list_on(&self, device: Option<&impl Device>, rules: &Rules) -> Result<Vec<Voxel>, VolumeError> {
+        let Some(device) = device else { return Ok(Columns::build(self, rules, self.region())?.voxels()) };
+        let mut voxels = Vec::new();
+        GpuVolume::new(device)?.list(self, rules, |piece| voxels.extend_from_slice(piece))?;
+        Ok(voxels)
+    }
+}
+
 #[test]
-fn params_have_the_same_layout_in_wgsl() {
+fn kernels_and_params_agree_in_every_language() {
     use gridworks_gpu::assert_layout;
+    [DECIDE_COLUMNS, FIND_BATCHES, LIST_VOXELS].iter().for_each(gridworks_gpu::layout::assert_cuda_twin);
     assert_layout!(LIST_VOXELS, Region { corner, size });
     assert_layout!(LIST_VOXELS, ListParams { region, first_voxel, voxel_capacity, batch_count, column_count });
     assert_layout!(

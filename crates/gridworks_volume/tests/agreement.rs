@@ -2,14 +2,14 @@
 
 use glam::{IVec2, IVec3};
 use gridworks_core::{Map, random::Stream};
-use gridworks_gpu::{Device, WgpuDevice};
+use gridworks_gpu::{AnyDevice, Buffer, Device, testing};
 use gridworks_volume::*;
 use proptest::prelude::*;
 use std::collections::BTreeSet;
 use std::sync::{LazyLock, Mutex};
 
-static DEVICE: LazyLock<WgpuDevice> = LazyLock::new(|| WgpuDevice::request().unwrap());
-static GPU: LazyLock<Mutex<GpuVolume<WgpuDevice>>> = LazyLock::new(|| Mutex::new(GpuVolume::new(&*DEVICE).unwrap()));
+static GPUS: LazyLock<Mutex<Vec<GpuVolume<AnyDevice>>>> =
+    LazyLock::new(|| Mutex::new(testing::devices().iter().map(|device| GpuVolume::new(device).unwrap()).collect()));
 
 #[derive(Clone, Copy)]
 struct Lot {
@@ -88,18 +88,19 @@ fn position(voxel: &Voxel) -> IVec3 {
     IVec3::new(voxel.x.into(), voxel.y.into(), voxel.z.into())
 }
 
-fn listed(gpu: &mut GpuVolume<WgpuDevice>, maps: &VolumeMaps, rules: &Rules) -> Vec<Voxel> {
+fn listed(gpu: &mut GpuVolume<AnyDevice>, maps: &VolumeMaps, rules: &Rules) -> Vec<Voxel> {
     let mut voxels = Vec::new();
     gpu.list(maps, rules, |piece| voxels.extend_from_slice(piece)).unwrap();
     voxels
 }
 
-/// The voxels, once both back ends have given the same ones.
+/// The voxels, once every back end has given the same ones.
 fn agreed(maps: &VolumeMaps, rules: &Rules) -> Vec<Voxel> {
     let columns = Columns::build(maps, rules, maps.region()).unwrap();
-    let gpu = &mut GPU.lock().unwrap();
-    assert!(listed(gpu, maps, rules) == columns.voxels(), "wgpu lists other voxels than the CPU");
-    assert!(gpu.read_columns().unwrap() == columns, "wgpu decides other columns than the CPU");
+    for (gpu, backend) in GPUS.lock().unwrap().iter_mut().zip(testing::backends()) {
+        assert!(listed(gpu, maps, rules) == columns.voxels(), "{backend} lists other voxels than the CPU");
+        assert!(gpu.read_columns().unwrap() == columns, "{backend} decides other columns than the CPU");
+    }
     columns.voxels()
 }
 
@@ -193,10 +194,30 @@ fn the_tallest_column_keeps_every_voxel() {
 #[test]
 fn a_small_device_lists_the_same_voxels_in_pieces() {
     let maps = Town { size: [90, 200], seed: 3 }.maps();
-    let gpu = &mut GpuVolume::new(&DEVICE.with_max_buffer_bytes(1 << 16)).unwrap();
-    for shell in [Shell::Outline, Shell::Exposed] {
+    for (device, shell) in
+        testing::devices().iter().flat_map(|device| [(device, Shell::Outline), (device, Shell::Exposed)])
+    {
         let rules = scaled(shell, [5, 2, 3]);
-        assert!(listed(gpu, &maps, &rules) == agreed(&maps, &rules));
+        assert!(maps.list_on(Some(&device.with_max_buffer_bytes(1 << 16)), &rules).unwrap() == agreed(&maps, &rules));
+    }
+}
+
+#[test]
+fn voxels_far_apart_are_listed_across_the_empty_texels() {
+    let texel = |x: u32, y: u32| if (y * 400 + x) % 9001 == 77 { Texel::new(10, -3, 700) } else { Texel::new(0, 0, 0) };
+    assert_eq!(agreed(&VolumeMaps::from_fn([400, 300], texel).unwrap(), &Rules::default()).len(), 14 * 704);
+}
+
+#[test]
+fn voxels_go_to_the_callers_buffer_as_far_as_they_fit() {
+    let (maps, rules) = (Town { size: [60, 60], seed: 8 }.maps(), Rules::default());
+    let all = maps.list_on(None::<&AnyDevice>, &rules).unwrap();
+    for device in testing::devices() {
+        let (mut gpu, own) =
+            (GpuVolume::new(device).unwrap(), Buffer::<_, Voxel>::with_capacity(device, "test.own", 3001).unwrap());
+        gpu.build_columns(&maps, &rules, maps.region()).unwrap();
+        device.submit(|recorder| gpu.record_voxels_into(recorder, 100, &own)).unwrap();
+        assert!(own.read(3001).unwrap() == all[100..3101] && gpu.voxel_count().read(1).unwrap() == [all.len() as u32]);
     }
 }
 
@@ -204,12 +225,11 @@ fn a_small_device_lists_the_same_voxels_in_pieces() {
 fn a_region_has_the_columns_that_it_has_in_the_whole() {
     let (maps, rules) = (Town { size: [60, 60], seed: 8 }.maps(), scaled(Shell::Exposed, [4, 3, 1]));
     let region = Region { corner: [13, 21], size: [30, 9] };
-    let gpu = &mut GPU.lock().unwrap();
-    gpu.upload(&maps, &rules, region).unwrap();
-    DEVICE.run(|recorder| gpu.record_columns(recorder)).unwrap();
     let mut whole = Columns::build(&maps, &rules, maps.region()).unwrap().voxels();
     whole.retain(|voxel| (13..43).contains(&voxel.x) && (21..30).contains(&voxel.z));
-    assert!(gpu.read_columns().unwrap().voxels() == whole);
+    for gpu in &mut *GPUS.lock().unwrap() {
+        assert!(gpu.build_columns(&maps, &rules, region).unwrap().voxels() == whole);
+    }
 }
 
 #[test]

@@ -1,5 +1,5 @@
 // jump: one invocation takes one step for a strip of STRIP_TEXELS texels, one step apart in a column.
-// They share most of their neighbours: 18 loads serve 4 texels, where 4 invocations would need 36.
+// They share most of their neighbours: each further texel takes 3 loads, where an invocation of its own would need 9.
 // Reads    0 params; 1 known, each texel's site so far, or its label in the first step
 // Writes   2 nearest
 // Ensures  of two sites at one distance, the one that comes first in the grid is kept
@@ -25,23 +25,27 @@ fn site_at(x: u32, y: u32) -> u32 {
     return select(NONE, (y << 16u) | x, (site == NONE) == (params.from_labels == 2u));
 }
 
-// Three sites, seen from the strip's first texel. NONE is further than any, and stays so along the strip.
+// Three sites, seen from one column. From a texel of it, a site's key is its squared distance less that of the origin.
+// NONE reads as -1, -1, and only then does NONE_BASE count, which makes it no nearer than any site.
 struct Row {
     sites: vec3u,
-    squares: vec3i,
-    dys: vec3i,
+    bases: vec3i,
+    ys: vec3i,
 }
 
-fn row_of(sites: vec3u, x: u32, y: u32) -> Row {
-    let is_none = sites == vec3(NONE);
-    let dxs = vec3i(sites & vec3(0xffffu)) - i32(x);
-    let dys = select(vec3i(sites >> vec3(16u)) - i32(y), vec3(0), is_none);
-    return Row(sites, select(dxs * dxs + dys * dys, vec3(i32(NO_LIMIT)), is_none), dys);
+fn row_of(sites: vec3u, x: u32) -> Row {
+    let xs = extractBits(bitcast<vec3i>(sites), 0u, 16u);
+    let ys = bitcast<vec3i>(sites) >> vec3(16u);
+    return Row(sites, xs * (xs - 2 * i32(x)) + (ys * ys + (ys & vec3(i32(NONE_BASE)))), ys);
 }
 
-// The squared distances from the texel `down` rows on, less the square of `down`, which all share.
-fn keys_of(row: Row, down: u32) -> vec3i {
-    return row.squares + row.dys * (-2 * i32(down));
+fn keys_of(row: Row, y: u32) -> vec3i {
+    return row.bases + row.ys * (-2 * i32(y));
+}
+
+// For any key but the least, the difference wraps to more than every site.
+fn sites_with_key(row: Row, y: u32, least: i32) -> vec3u {
+    return max(bitcast<vec3u>(least - keys_of(row, y)), row.sites);
 }
 
 @compute @workgroup_size(GROUP_SIZE)
@@ -57,23 +61,25 @@ fn jump(at: Invocation) {
 
     // A neighbour outside the field is replaced by one that is looked at anyway. A coordinate below zero has wrapped.
     let xs = select(vec2(x), vec2(x - length, x + length), vec2(x - length, x + length) < vec2(params.width));
-    var rows: array<Row, STRIP_TEXELS + 2u>;
+    var sites: array<vec3u, STRIP_TEXELS + 2u>;
     var row_y = first_y;
     for (var i = 0u; i < STRIP_TEXELS + 2u; i++) {
         let y = first_y + (i - 1u) * length;
         row_y = select(row_y, y, y < params.height);
-        rows[i] = row_of(vec3(site_at(xs.x, row_y), site_at(x, row_y), site_at(xs.y, row_y)), x, first_y);
+        sites[i] = vec3(site_at(xs.x, row_y), site_at(x, row_y), site_at(xs.y, row_y));
     }
+    var above = row_of(sites[0], x);
+    var own = row_of(sites[1], x);
     for (var i = 0u; i < STRIP_TEXELS; i++) {
-        let down = i * length;
-        if first_y + down < params.height {
-            let keys = array(keys_of(rows[i], down), keys_of(rows[i + 1u], down), keys_of(rows[i + 2u], down));
-            let lows = min(min(keys[0], keys[1]), keys[2]);
-            let least = vec3(min(min(lows.x, lows.y), lows.z));
-            var sites = select(vec3(NONE), rows[i].sites, keys[0] == least);
-            sites = select(sites, min(sites, rows[i + 1u].sites), keys[1] == least);
-            sites = select(sites, min(sites, rows[i + 2u].sites), keys[2] == least);
-            nearest[(first_y + down) * params.width + x] = min(min(sites.x, sites.y), sites.z);
+        let y = first_y + i * length;
+        if y < params.height {
+            let below = row_of(sites[i + 2u], x);
+            let lows = min(min(keys_of(above, y), keys_of(own, y)), keys_of(below, y));
+            let least = min(min(lows.x, lows.y), lows.z);
+            let best = min(min(sites_with_key(above, y, least), sites_with_key(own, y, least)), sites_with_key(below, y, least));
+            nearest[y * params.width + x] = min(min(best.x, best.y), best.z);
+            above = own;
+            own = below;
         }
     }
 }

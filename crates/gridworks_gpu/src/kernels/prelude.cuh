@@ -35,6 +35,15 @@ constexpr u32 div_ceil(u32 count, u32 divisor) {
     return count / divisor + (count % divisor != 0);
 }
 
+// The place of the highest bit that is set, and of the lowest.
+inline u32 highest_bit(u32 bits) {
+    return 31 - __clz(bits);
+}
+
+inline u32 lowest_bit(u32 bits) {
+    return __ffs(bits) - 1;
+}
+
 // A sum that is too large stays at U32_MAX, where the host can see it, and never wraps.
 inline u32 add_saturating(u32 a, u32 b) {
     return a + min(b, ~a);

@@ -1,6 +1,7 @@
+use super::readback::{Readback, Spare};
 use super::recorder::{FOLD_COUNT, WgpuRecorder};
 use super::timer::Timestamps;
-use crate::{Device, GpuError, KernelSource, Memory, Timing};
+use crate::{Device, GpuError, KernelSource, Memory, Question, Timing};
 use std::sync::{Arc, mpsc};
 use std::time::Instant;
 use wgpu::BufferUsages;
@@ -22,6 +23,7 @@ pub(super) struct Shared {
     pub queue: wgpu::Queue,
     pub fold_count: WgpuKernel,
     pub indirect_groups: wgpu::Buffer,
+    pub spare_staging: Spare,
 }
 
 /// A compute pipeline made from a [`KernelSource`].
@@ -41,18 +43,30 @@ impl WgpuDevice {
         let fold_count = compile(&device, &FOLD_COUNT)?;
         let indirect_groups =
             create_buffer(&device, "gridworks.indirect_groups", 12, BufferUsages::STORAGE | BufferUsages::INDIRECT)?;
-        let shared = Arc::new(Shared { device, queue, fold_count, indirect_groups });
+        let shared = Arc::new(Shared { device, queue, fold_count, indirect_groups, spare_staging: Spare::default() });
         Ok(Self { shared, memory: Memory::default(), max_buffer_bytes, profiling: false })
     }
 
     /// Opens the fastest adapter. `WGPU_BACKEND` and `WGPU_POWER_PREF` override the choice.
     pub fn request() -> Result<Self, GpuError> {
+        Self::request_card(None)
+    }
+
+    /// Opens the adapter with this index among all that wgpu lists, or else the fastest.
+    pub fn request_card(card: Option<usize>) -> Result<Self, GpuError> {
         let no_device =
             |cause: &dyn std::fmt::Display| GpuError::NoDevice { backend: "wgpu", cause: cause.to_string() };
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
         let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
-        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|error| no_device(&error))?;
+        let adapter = match card {
+            None => pollster::block_on(instance.request_adapter(&options)).map_err(|error| no_device(&error))?,
+            Some(index) => {
+                let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+                let missing = format!("there is no card {index}: wgpu finds {}, numbered from 0", adapters.len());
+                adapters.into_iter().nth(index).ok_or_else(|| no_device(&missing))?
+            }
+        };
         let wanted = wgpu::Features::TIMESTAMP_QUERY
             | wgpu::Features::SHADER_INT64
             | wgpu::Features::SHADER_INT64_ATOMIC_MIN_MAX;
@@ -75,6 +89,11 @@ impl WgpuDevice {
     /// A handle whose [`Device::run`] also times each launch, which adds a little to the total.
     pub fn profiling(&self) -> Self {
         Self { profiling: true, ..self.clone() }
+    }
+
+    /// Whether its driver runs on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.raw().adapter_info().device_type == wgpu::DeviceType::Cpu
     }
 
     /// The device itself.
@@ -129,6 +148,10 @@ impl Device for WgpuDevice {
         create_buffer(self.raw(), label, bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)
     }
 
+    fn storage_bytes(storage: &wgpu::Buffer) -> u64 {
+        storage.size()
+    }
+
     fn write(&self, storage: &wgpu::Buffer, offset_bytes: u64, bytes: &[u8]) -> Result<(), GpuError> {
         self.queue().write_buffer(storage, offset_bytes, bytes);
         Ok(())
@@ -147,6 +170,18 @@ impl Device for WgpuDevice {
             Ok(Ok(())) => bytes.copy_from_slice(&staging.get_mapped_range(..)),
             _ => return Err(GpuError::Driver("a buffer could not be mapped".into())),
         }
+        Ok(())
+    }
+
+    fn read_all(&self, question: &Question<Self>) -> Result<Vec<Vec<u32>>, GpuError> {
+        Readback::passing(self).wait_for(|recorder, readback| readback.ask(recorder, 0, (), question))?.answer()
+    }
+
+    fn submit<E: From<GpuError>>(&self, record: impl FnOnce(&mut WgpuRecorder<'_>) -> Result<(), E>) -> Result<(), E> {
+        let descriptor = wgpu::CommandEncoderDescriptor { label: Some("gridworks.submit") };
+        let mut encoder = self.raw().create_command_encoder(&descriptor);
+        record(&mut WgpuRecorder::new(self, &mut encoder))?;
+        self.queue().submit([encoder.finish()]);
         Ok(())
     }
 

@@ -21,9 +21,9 @@ pub struct Readback<C> {
 }
 
 /// Copies arrive one a frame, so one spare buffer ends all allocation.
-type Spare = Arc<Mutex<Option<Staging>>>;
+pub(super) type Spare = Arc<Mutex<Option<Staging>>>;
 
-struct Staging {
+pub(super) struct Staging {
     buffer: wgpu::Buffer,
     _held: Held,
 }
@@ -48,6 +48,11 @@ impl<C> Readback<C> {
     /// An empty queue.
     pub fn new(device: &WgpuDevice) -> Self {
         Self { device: device.clone(), pending: VecDeque::new(), spare: Spare::default() }
+    }
+
+    /// One that borrows the device's own spare buffer, and so need not be kept.
+    pub(super) fn passing(device: &WgpuDevice) -> Self {
+        Self { spare: device.shared.spare_staging.clone(), ..Self::new(device) }
     }
 
     /// Copies the given number of bytes from the start of each buffer, as they are at this point of the recording.

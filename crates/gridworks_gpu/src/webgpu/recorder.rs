@@ -74,12 +74,22 @@ impl<'a> WgpuRecorder<'a> {
         buffers: &[&wgpu::Buffer],
         textures: &[&wgpu::TextureView],
     ) {
+        self.dispatch(kernel, count, bytemuck::bytes_of(params), buffers, textures);
+    }
+
+    fn dispatch(
+        &mut self,
+        kernel: &WgpuKernel,
+        count: Count<'_, WgpuDevice>,
+        params: &[u8],
+        buffers: &[&wgpu::Buffer],
+        textures: &[&wgpu::TextureView],
+    ) {
         let group_count = count.max().div_ceil(kernel.items_per_group);
         if group_count == 0 {
             return;
         }
         let shared = self.device.shared.clone();
-        let params = bytemuck::bytes_of(params);
         match count {
             Count::Held { storage, word, max } if group_count > MAX_IDLE_GROUPS => {
                 let fold = FoldParams { word, max_count: max, items_per_group: kernel.items_per_group };
@@ -149,14 +159,14 @@ impl<'a> WgpuRecorder<'a> {
 }
 
 impl Recorder<WgpuDevice> for WgpuRecorder<'_> {
-    fn launch<'a>(
+    fn launch_with_bytes(
         &mut self,
         kernel: &WgpuKernel,
-        count: impl Into<Count<'a, WgpuDevice>>,
-        params: &impl Pod,
+        count: Count<WgpuDevice>,
+        params: &[u8],
         buffers: &[&wgpu::Buffer],
     ) {
-        self.launch_with_textures(kernel, count.into(), params, buffers, &[]);
+        self.dispatch(kernel, count, params, buffers, &[]);
     }
 
     fn clear(&mut self, storage: &wgpu::Buffer, bytes: u64) {

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 /// A launch's ranges go in its parameters, so that any number of launches can share a submission.
 const RANGES_PER_LAUNCH: u32 = 126;
+const PTX: &str = include_str!("../kernels/live.ptx");
 
 macro_rules! kernel {
     ($name:literal, $file:literal) => {
@@ -16,6 +17,7 @@ macro_rules! kernel {
             constants![RANGES_PER_LAUNCH],
             &[include_str!(concat!("../kernels/", $file))],
         )
+        .with_ptx(PTX)
     };
 }
 
@@ -120,8 +122,10 @@ impl<D: Device> Kernels<D> {
 }
 
 #[test]
-fn structs_have_the_same_layout_in_wgsl() {
+fn kernels_and_structs_agree_in_every_language() {
     use gridworks_gpu::assert_layout;
+    let kernels = [COPY_RANGES, COUNT_ARRIVALS, PART_ARRIVALS, MEASURE_FLOATS, CONVERT_FLOATS];
+    kernels.iter().for_each(gridworks_gpu::layout::assert_cuda_twin);
     assert_layout!(
         COPY_RANGES,
         CopyParams { offset, shift, range_count, reads_intensity, writes_intensity, padding, ranges }
