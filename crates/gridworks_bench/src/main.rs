@@ -12,11 +12,11 @@ mod survey;
 mod terrain;
 mod volumes;
 
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 use gridworks_core::random::Stream;
 use gridworks_flood::FloodMode;
 use gridworks_formats::{Cause, File, FileError};
-use gridworks_gpu::{Device, WgpuDevice};
+use gridworks_gpu::{AnyDevice, Backend, Choice, Device};
 use gridworks_raygrid::GridSettings;
 use measure::{Measured, Workload};
 use serde_json::json;
@@ -33,8 +33,12 @@ struct Arguments {
     /// or for N million points, bake-N and append-N.
     #[arg(required = true)]
     workloads: Vec<String>,
-    #[arg(long, default_value = "wgpu", ignore_case = true)]
+    /// wgpu, cuda, cpu or auto.
+    #[arg(long, default_value = "wgpu")]
     backend: Backend,
+    /// The card's index, from 0.
+    #[arg(long)]
+    card: Option<usize>,
     /// Another value gives another input of the same kind.
     #[arg(long, default_value_t = 0)]
     salt: u32,
@@ -44,7 +48,7 @@ struct Arguments {
     /// Prints a line of JSON for each workload.
     #[arg(long)]
     json: bool,
-    /// On wgpu, also times each kernel, which adds to the total.
+    /// On a GPU, also times each kernel, which adds to the total.
     #[arg(long)]
     profile: bool,
     /// Also times parry3d and obvhs on each workload of boxes, and of rays at one mesh.
@@ -62,13 +66,6 @@ fn grid_settings(text: &str) -> Result<GridSettings, FileError> {
     gridworks_bake::read_recipe(&File::new("--grid", text.into()))
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Backend {
-    Wgpu,
-    Cuda,
-    Cpu,
-}
-
 /// Picks one input among those of a kind.
 #[derive(Clone, Copy)]
 struct Salt(u32);
@@ -81,18 +78,11 @@ impl Salt {
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    let outcome = match arguments.backend {
-        Backend::Cpu => run_all(&arguments, None::<WgpuDevice>),
-        Backend::Wgpu => WgpuDevice::request()
-            .map_err(Cause::from)
-            .and_then(|device| run_all(&arguments, Some(if arguments.profile { device.profiling() } else { device }))),
-        #[cfg(feature = "cuda")]
-        Backend::Cuda => gridworks_gpu::CudaDevice::request(0)
-            .map_err(Cause::from)
-            .and_then(|device| run_all(&arguments, Some(device))),
-        #[cfg(not(feature = "cuda"))]
-        Backend::Cuda => Err("this program was built without the `cuda` feature".into()),
-    };
+    let outcome =
+        Choice { backend: arguments.backend, card: arguments.card }.open().map_err(Cause::from).and_then(|opened| {
+            opened.notice.iter().for_each(|notice| eprintln!("note: {notice}"));
+            run_all(&arguments, opened.device.map(|device| if arguments.profile { device.profiling() } else { device }))
+        });
     outcome.map_or_else(
         |error| {
             eprintln!("error: {error}");
@@ -102,12 +92,13 @@ fn main() -> ExitCode {
     )
 }
 
-fn run_all(arguments: &Arguments, device: Option<impl Device>) -> Result<(), Cause> {
+fn run_all(arguments: &Arguments, device: Option<AnyDevice>) -> Result<(), Cause> {
+    let backend = device.as_ref().map_or(Backend::Cpu, AnyDevice::backend);
     let adapter = device.as_ref().map_or_else(|| format!("{} threads", rayon::current_num_threads()), Device::name);
     for name in &arguments.workloads {
         heap::set_baseline();
         let measured = run(name, arguments, device.as_ref()).map_err(|error| format!("{name}: {error}"))?;
-        print(name, &format!("{:?}", arguments.backend).to_lowercase(), &adapter, measured, arguments.json);
+        print(name, backend.name(), &adapter, measured, arguments.json);
         if let Some(boxes) = arguments.peers.then(|| boxes::Boxes::named(name, Salt(arguments.salt))).flatten() {
             for (peer, measured) in peers::measure(&boxes, arguments.runs)? {
                 print(name, "cpu", peer, measured, arguments.json);

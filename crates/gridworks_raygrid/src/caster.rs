@@ -1,7 +1,7 @@
 //! Batches that are done when they return, on the CPU or on a GPU of their own.
 
 use crate::{GpuCaster, GpuScene, Outcome, Query, Ray, RayGridError, Scene};
-use gridworks_gpu::{Chooser, Device, Place, WgpuDevice};
+use gridworks_gpu::{AnyDevice, Choice, Chooser, Device, Place};
 
 /// One batch to cast.
 #[derive(Clone, Copy, Debug)]
@@ -15,12 +15,12 @@ pub struct CastOrder<'a> {
 }
 
 /// Casts batches within one step of a game or a simulation, and keeps the grids on the GPU for the next.
-pub struct Caster(Chooser<OnGpu<WgpuDevice>, RayGridError>);
+pub struct Caster(Chooser<OnGpu, RayGridError>);
 
-struct OnGpu<D: Device> {
-    device: D,
-    job: GpuCaster<D>,
-    scene: GpuScene<D>,
+struct OnGpu {
+    device: AnyDevice,
+    job: GpuCaster<AnyDevice>,
+    scene: GpuScene<AnyDevice>,
 }
 
 impl Default for Caster {
@@ -32,6 +32,16 @@ impl Default for Caster {
 }
 
 impl Caster {
+    /// As [`Chooser::choose`].
+    pub fn choose(&mut self, choice: Choice) {
+        self.0.choose(choice);
+    }
+
+    /// As [`Chooser::take_notice`].
+    pub fn take_notice(&mut self) -> Option<String> {
+        self.0.take_notice()
+    }
+
     /// The outcomes of one step's batches, in order. A scene too large for the GPU goes to the CPU, and so does any
     /// ray that the GPU leaves unfinished.
     pub fn cast_batches(
@@ -61,7 +71,7 @@ impl Caster {
     }
 }
 
-impl<D: Device> OnGpu<D> {
+impl OnGpu {
     fn cast(&mut self, scene: &Scene, order: &CastOrder) -> Result<Vec<Outcome>, RayGridError> {
         self.scene.update(scene)?;
         let mut outcomes = self.job.cast(&self.scene, order.rays, order.query, order.layers)?;

@@ -44,7 +44,7 @@ pub use build::{MAX_TRIANGLES, expand::GpuExpander};
 pub use caster::{CastOrder, Caster};
 pub use error::RayGridError;
 pub use grid::{Cell, GridParts, Layout, RayGrid};
-pub use passes::{Batch, GpuCaster};
+pub use passes::{Batch, GpuCaster, RayOrder};
 pub use ray::{Hit, MAX_COORDINATE, Outcome, Query, Ray};
 pub use resident::{GpuScene, SCENE_BUFFER_COUNT};
 pub use scene::{ALL_LAYERS, Instance, MAX_INSTANCES, Scene};

@@ -3,38 +3,61 @@
 use crate::shader::{CONSTANTS, TRAVERSAL};
 use crate::{ALL_LAYERS, GpuScene, Outcome, Query, Ray, RayGridError};
 use bytemuck::{Pod, Zeroable};
-use gridworks_gpu::{Buffer, Count, Device, KernelSource, Recorder};
+use gridworks_gpu::{Buffer, Count, Device, GROUP_SIZE, KernelSource, Recorder};
 
 /// The invocations in a workgroup of `cast_rays`. It holds its registers until its last ray ends, so it is small.
 pub(crate) const LANE_COUNT: u32 = 64;
 /// In a round, a lane that is in no grid tests up to this many boxes of the tree.
 pub(crate) const NODES_PER_ROUND: u32 = 16;
 /// Then every lane takes up to this many turns of its walk.
-pub(crate) const TURNS_PER_ROUND: u32 = 8;
-/// Lanes share rays, to even out their work, as long as that leaves this many workgroups to fill a card with.
+pub(crate) const TURNS_PER_ROUND: u32 = 4;
+/// A lane is sure to get more than one ray only if that leaves this many workgroups to fill a card with.
 const WANTED_GROUPS: u32 = 8192;
-const RAYS_PER_LANE: [u32; 2] = [2, 8];
+const MAX_RAYS_PER_LANE: u32 = 8;
+/// The rays that one workgroup bins.
+const RAYS_PER_TILE: u32 = 4096;
+/// Smaller scenes stay in a large card's cache anyway, and smaller batches are in flight all at once.
+const MIN_BINNED_BYTES: usize = 32 << 20;
+const MIN_BINNED_RAYS: usize = 1 << 19;
+/// The counters ahead of the queue's words.
+const QUEUE_COUNTERS: usize = 2 + 2 * GROUP_SIZE as usize;
 
-const CAST_RAYS: KernelSource = KernelSource::new(
-    "gridworks.raygrid.cast_rays",
-    CONSTANTS,
-    &[TRAVERSAL, include_str!("kernels/batch.wgsl"), include_str!("kernels/cast_rays.wgsl")],
-)
-.per_group(1);
-const CAST_LONG_RAYS: KernelSource = KernelSource::new(
-    "gridworks.raygrid.cast_long_rays",
-    CONSTANTS,
-    &[TRAVERSAL, include_str!("kernels/batch.wgsl"), include_str!("kernels/cast_long_rays.wgsl")],
-)
-.per_group(1);
+const fn kernel(label: &'static str, wgsl: &'static [&'static str], items_per_group: u32) -> KernelSource {
+    KernelSource::new(label, CONSTANTS, wgsl).per_group(items_per_group).with_ptx(include_str!("kernels/cast_rays.ptx"))
+}
+
+const BATCH: &str = include_str!("kernels/batch.wgsl");
+const BINS: &[&str] = &[TRAVERSAL, BATCH, include_str!("kernels/bin_rays.wgsl")];
+const COUNT_BINS: KernelSource = kernel("gridworks.raygrid.count_bins", BINS, RAYS_PER_TILE);
+const ORDER_RAYS: KernelSource = kernel("gridworks.raygrid.order_rays", BINS, RAYS_PER_TILE);
+const CAST_RAYS: KernelSource =
+    kernel("gridworks.raygrid.cast_rays", &[TRAVERSAL, BATCH, include_str!("kernels/cast_rays.wgsl")], LANE_COUNT)
+        .cuda_groups(LANE_COUNT, LANE_COUNT)
+        .cuda_strided();
+const CAST_LONG_RAYS: KernelSource =
+    kernel("gridworks.raygrid.cast_long_rays", &[TRAVERSAL, BATCH, include_str!("kernels/cast_long_rays.wgsl")], 1)
+        .cuda_strided();
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct CastParams {
     ray_count: u32,
-    rays_per_group: u32,
+    rays_per_lane: u32,
     layers: u32,
     any_hit: u32,
+    is_binned: u32,
+}
+
+/// The order in which a GPU takes a batch's rays. It changes the speed, never an outcome or its place.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RayOrder {
+    /// By origin for half a million rays in a scene of 32 MiB, or more of both. Otherwise as given.
+    #[default]
+    Automatic,
+    /// Best where neighbours in the batch are neighbours in space, as a camera's rays are.
+    AsGiven,
+    /// Two short passes first put together the rays that start in one part of the scene.
+    ByOrigin,
 }
 
 /// Rays in a buffer, and the buffer for their outcomes. Both may be the caller's own.
@@ -58,13 +81,16 @@ impl<'a, D: Device> Batch<'a, D> {
     }
 }
 
-/// The kernels for casting on a GPU, and 4 bytes of scratch for each ray of the largest batch.
+/// The kernels for casting on a GPU, and up to 8 bytes of scratch for each ray of the largest batch.
 pub struct GpuCaster<D: Device> {
     device: D,
+    count_bins: D::Kernel,
+    order_rays: D::Kernel,
     cast_rays: D::Kernel,
     cast_long_rays: D::Kernel,
-    /// A count, then the indices of the rays that are left for `cast_long_rays`.
-    long_rays: Buffer<D, u32>,
+    order: RayOrder,
+    /// `kernels/batch.wgsl` gives its layout.
+    queue: Buffer<D, u32>,
     /// For [`Self::cast`] alone.
     rays: Buffer<D, Ray>,
     outcomes: Buffer<D, Outcome>,
@@ -75,12 +101,20 @@ impl<D: Device> GpuCaster<D> {
     pub fn new(device: &D) -> Result<Self, RayGridError> {
         Ok(Self {
             device: device.clone(),
+            count_bins: device.compile(&COUNT_BINS)?,
+            order_rays: device.compile(&ORDER_RAYS)?,
             cast_rays: device.compile(&CAST_RAYS)?,
             cast_long_rays: device.compile(&CAST_LONG_RAYS)?,
-            long_rays: Buffer::new(device, "gridworks.raygrid.long_rays")?,
+            order: RayOrder::default(),
+            queue: Buffer::new(device, "gridworks.raygrid.queue")?,
             rays: Buffer::new(device, "gridworks.raygrid.rays")?,
             outcomes: Buffer::new(device, "gridworks.raygrid.outcomes")?,
         })
+    }
+
+    /// Sets the order for the batches that are recorded from now on.
+    pub fn set_order(&mut self, order: RayOrder) {
+        self.order = order;
     }
 
     /// The most rays in one [`Batch`]: as many as one buffer holds.
@@ -98,14 +132,27 @@ impl<D: Device> GpuCaster<D> {
         if ray_count > self.max_rays() {
             return Err(RayGridError::TooManyRays { count: ray_count, limit: self.max_rays() });
         }
-        self.long_rays.reserve(1 + ray_count)?;
-        let (ray_count, [fewest, most]) = (ray_count as u32, RAYS_PER_LANE);
-        let rays_per_group = LANE_COUNT * (ray_count / (LANE_COUNT * WANTED_GROUPS)).clamp(fewest, most);
-        let params = CastParams { ray_count, rays_per_group, layers, any_hit: (query == Query::Any).into() };
-        let buffers = [&scene.buffers()[..], &[rays, outcomes, &self.long_rays]].concat();
-        recorder.clear(&self.long_rays, 4);
-        recorder.launch(&self.cast_rays, ray_count.div_ceil(rays_per_group), &params, &buffers);
-        let long_count = Count::Held { storage: &*self.long_rays, word: 0, max: ray_count };
+        Buffer::<D, Ray>::check_room("the batch's rays", rays, ray_count)?;
+        Buffer::<D, Outcome>::check_room("the batch's outcomes", outcomes, ray_count)?;
+        let is_binned = match self.order {
+            RayOrder::Automatic => ray_count >= MIN_BINNED_RAYS && scene.used_bytes() >= MIN_BINNED_BYTES,
+            order => order == RayOrder::ByOrigin,
+        };
+        self.queue.reserve(QUEUE_COUNTERS + (1 + usize::from(is_binned)) * ray_count.max(1))?;
+
+        let ray_count = ray_count as u32;
+        let rays_per_lane = (ray_count / (LANE_COUNT * WANTED_GROUPS)).clamp(1, MAX_RAYS_PER_LANE);
+        let [any_hit, is_binned] = [query == Query::Any, is_binned].map(u32::from);
+        let params = CastParams { ray_count, rays_per_lane, layers, any_hit, is_binned };
+        recorder.clear(&self.queue, 4 * QUEUE_COUNTERS as u64);
+        if is_binned != 0 {
+            for kernel in [&self.count_bins, &self.order_rays] {
+                recorder.launch(kernel, ray_count, &params, &[scene.buffers()[0], rays, &self.queue]);
+            }
+        }
+        let buffers = [&scene.buffers()[..], &[rays, outcomes, &self.queue]].concat();
+        recorder.launch(&self.cast_rays, ray_count.div_ceil(rays_per_lane), &params, &buffers);
+        let long_count = Count::Held { storage: &*self.queue, word: 0, max: ray_count };
         recorder.launch(&self.cast_long_rays, long_count, &params, &buffers);
         Ok(())
     }
@@ -124,7 +171,7 @@ impl<D: Device> GpuCaster<D> {
             input.upload(rays)?;
             output.reserve(rays.len())?;
             let batch = Batch { query, layers, ..Batch::new(&*input, &*output, rays.len()) };
-            device.run(|recorder| self.record(recorder, scene, &batch))?;
+            device.submit(|recorder| self.record(recorder, scene, &batch))?;
             device.read(&output, 0, bytemuck::cast_slice_mut(outcomes))?;
         }
         (self.rays, self.outcomes) = (input, output);
@@ -135,6 +182,7 @@ impl<D: Device> GpuCaster<D> {
 #[test]
 fn structs_have_the_same_layout_in_every_language() {
     use gridworks_gpu::assert_layout;
+    use gridworks_gpu::layout::{assert_cuda_twin, cuda_layout, wgsl_layout};
     use {crate::Hit as RayGridHit, crate::Ray as RayGridRay, crate::resident::Placement as RayGridPlacement};
     use {crate::tree::Node as RayGridNode, crate::tree::TreeHeader as RayGridTreeHeader};
     let wgsl = KernelSource::new(CAST_RAYS.label, CONSTANTS, CAST_RAYS.wgsl);
@@ -158,5 +206,10 @@ fn structs_have_the_same_layout_in_every_language() {
             padding
         }
     );
-    assert_layout!(CAST_RAYS, CastParams { ray_count, rays_per_group, layers, any_hit });
+    assert_layout!(CAST_RAYS, CastParams { ray_count, rays_per_lane, layers, any_hit, is_binned });
+    for name in ["Ray", "Hit", "Node", "TreeHeader", "Placement"] {
+        assert_eq!(cuda_layout(&CAST_RAYS, name), wgsl_layout(&wgsl, &format!("RayGrid{name}")));
+    }
+    assert_eq!(wgsl_layout(&wgsl, "Queue").fields.last(), Some(&("words".into(), 4 * QUEUE_COUNTERS)));
+    [COUNT_BINS, ORDER_RAYS, CAST_RAYS, CAST_LONG_RAYS].iter().for_each(assert_cuda_twin);
 }

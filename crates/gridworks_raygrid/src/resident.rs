@@ -150,6 +150,7 @@ impl<D: Device> Pool<D> {
 pub struct GpuScene<D: Device> {
     device: D,
     held: Weak<Placed>,
+    used: Counts,
     nodes: Buffer<D, Node>,
     placements: Buffer<D, Placement>,
     pool: Pool<D>,
@@ -160,7 +161,7 @@ impl<D: Device> GpuScene<D> {
     pub fn new(device: &D) -> Result<Self, RayGridError> {
         let pool = Pool::new(device, Counts::default(), false)?;
         let (nodes, placements) = Self::top_level(device, &Scene::default().0, &pool)?;
-        Ok(Self { device: device.clone(), held: Weak::new(), nodes, placements, pool })
+        Ok(Self { device: device.clone(), held: Weak::new(), used: Counts::default(), nodes, placements, pool })
     }
 
     /// Takes on `scene`, which costs nothing if it holds that one. Passes that were recorded earlier keep the scene
@@ -192,7 +193,7 @@ impl<D: Device> GpuScene<D> {
         if let Some(fresh) = fresh {
             self.pool = fresh;
         }
-        self.held = Arc::downgrade(scene);
+        (self.held, self.used) = (Arc::downgrade(scene), used);
         Ok(())
     }
 
@@ -206,6 +207,11 @@ impl<D: Device> GpuScene<D> {
         let mut placements = Buffer::with_capacity(device, label, scene.tree.leaves().len())?;
         placements.upload(&scene.tree.leaves().iter().map(|leaf| pool.placement(scene, leaf)).collect::<Vec<_>>())?;
         Ok((Buffer::from_slice(device, "gridworks.raygrid.nodes", &scene.tree.with_header())?, placements))
+    }
+
+    /// Of the grids that the scene uses.
+    pub(crate) fn used_bytes(&self) -> usize {
+        self.used.bytes()
     }
 
     /// What [`traversal_wgsl`](crate::traversal_wgsl) reads, in the order of its bindings. Any

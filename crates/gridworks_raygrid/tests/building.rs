@@ -73,7 +73,9 @@ proptest! {
         let before = RayGrid::build(mesh.clone(), &settings).unwrap();
         let settings = GridSettings { expansion_rounds: settings.expansion_rounds + 1, ..settings };
         let after = RayGrid::build(mesh.clone(), &settings).unwrap();
-        prop_assert!(GpuExpander::new(&*DEVICE).unwrap().build(mesh, &settings).unwrap() == after);
+        for device in devices() {
+            prop_assert!(GpuExpander::new(device).unwrap().build(mesh.clone(), &settings).unwrap() == after);
+        }
         let (before, after) = (before.parts(), after.parts());
         prop_assert!(before.entries == after.entries && before.references == after.references);
         for (old, new) in before.cells.iter().zip(&after.cells) {

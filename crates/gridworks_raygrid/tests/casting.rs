@@ -9,21 +9,26 @@ use gridworks_raygrid::*;
 use proptest::prelude::*;
 use std::sync::Arc;
 
-/// What the CPU and the GPU say for each ray.
-fn on_both(grid: &RayGrid, transforms: &[Affine3A], rays: &[Ray], query: Query) -> Vec<[Cast; 2]> {
-    let grid = Arc::new(grid.clone());
-    let scene =
-        Scene::new(transforms.iter().map(|&transform| Instance::new(grid.clone(), transform)).collect()).unwrap();
-    let outcomes = on_gpu(&scene, rays, query, ALL_LAYERS);
-    rays.iter().zip(outcomes).map(|(ray, outcome)| [scene.cast(ray, query, ALL_LAYERS), outcome.hit()]).collect()
-}
-
 type Cast = Result<Option<Hit>, RayGridError>;
 
-/// The nearest hits of both back ends, in one list.
+fn scene_of(grid: &RayGrid, transforms: &[Affine3A]) -> Scene {
+    let grid = Arc::new(grid.clone());
+    Scene::new(transforms.iter().map(|&transform| Instance::new(grid.clone(), transform)).collect()).unwrap()
+}
+
+/// For each ray, what every back end says.
+fn on_all(grid: &RayGrid, transforms: &[Affine3A], rays: &[Ray], query: Query) -> Vec<Vec<Cast>> {
+    let outcomes = everywhere(&scene_of(grid, transforms), rays, query);
+    (0..rays.len()).map(|index| outcomes.iter().map(|outcomes| outcomes[index].hit()).collect()).collect()
+}
+
+/// Those nearest hits in one list.
 fn nearest(triangles: &[[Vec3; 3]], rays: &[Ray]) -> Vec<Option<Hit>> {
-    let grid = RayGrid::build(TriangleMesh::from_triangles(triangles).unwrap(), &GridSettings::default()).unwrap();
-    on_both(&grid, &[Affine3A::IDENTITY], rays, Query::Nearest).into_iter().flatten().map(Result::unwrap).collect()
+    on_all(&grid_of(triangles), &[Affine3A::IDENTITY], rays, Query::Nearest)
+        .into_iter()
+        .flatten()
+        .map(Result::unwrap)
+        .collect()
 }
 
 /// From inside, outside, far away and planes of voxels, with components that are tiny or zero of either sign.
@@ -74,8 +79,8 @@ proptest! {
         let coarse = RayGrid::build(grid.mesh().clone(), &one_list).unwrap();
         prop_assume!(rays.len() > 300);
         let near: Vec<_> = rays.into_iter().filter(|ray| [&grid, &coarse].iter().all(|grid| is_inside(grid, ray.origin))).collect();
-        let on_gpu = |grid, query| on_both(grid, &[Affine3A::IDENTITY], &near, query).into_iter().map(|[_, gpu]| gpu.unwrap());
-        for ((hit, any), expected) in on_gpu(&grid, Query::Nearest).zip(on_gpu(&grid, Query::Any)).zip(on_gpu(&coarse, Query::Nearest)) {
+        let casts = |grid, query| on_all(grid, &[Affine3A::IDENTITY], &near, query).into_iter().flatten().map(Result::unwrap);
+        for ((hit, any), expected) in casts(&grid, Query::Nearest).zip(casts(&grid, Query::Any)).zip(casts(&coarse, Query::Nearest)) {
             prop_assert_eq!((hit, any.is_some()), (expected, expected.is_some()));
         }
     }
@@ -89,7 +94,7 @@ fn is_inside(grid: &RayGrid, origin: Vec3) -> bool {
 }
 
 #[test]
-fn both_back_ends_find_what_an_f64_test_finds() {
+fn every_back_end_finds_what_an_f64_test_finds() {
     let triangles: Vec<_> = (0..500)
         .map(|i| [1, 2, 3].map(|corner| somewhere(Stream(1), 4 * i) + 0.2 * somewhere(Stream(1), 4 * i + corner)))
         .collect();
@@ -101,7 +106,7 @@ fn both_back_ends_find_what_an_f64_test_finds() {
     let rays: Vec<_> = (0..3000).map(ray).collect();
     let hits = nearest(&triangles, &rays);
     assert!(hits.iter().flatten().count() > 2000);
-    for (ray, hits) in rays.iter().zip(hits.chunks(2)) {
+    for (ray, hits) in rays.iter().zip(hits.chunks(1 + devices().len())) {
         let tests = triangles.iter().zip(0..).map(|(&corners, triangle)| (in_f64(ray, corners), triangle));
         let first = tests
             .filter(|((distance, depth), _)| *depth >= 0.0 && (0.3..=2.5).contains(distance))
@@ -150,7 +155,10 @@ fn a_list_too_long_for_one_invocation_is_searched_to_its_end() {
     triangles.push(triangles[0].map(|corner| corner.with_z(1e-6)));
     let hits =
         nearest(&triangles, &[1.0, -1.0].map(|side| Ray::new(Vec3::new(0.2, 0.2, 0.001 * side), Vec3::NEG_Z * side)));
-    assert_eq!(hits.iter().map(|hit| hit.unwrap().triangle).collect::<Vec<_>>(), [70_000, 70_000, 0, 0]);
+    assert_eq!(
+        hits.iter().map(|hit| hit.unwrap().triangle).collect::<Vec<_>>(),
+        [70_000, 0].map(|triangle| vec![triangle; 1 + devices().len()]).concat()
+    );
 }
 
 #[test]
@@ -160,7 +168,7 @@ fn the_nearest_instance_is_hit_under_any_scale() {
     let transforms = [(Vec3::ONE, 9.0), (Vec3::new(3.0, 0.5, -2.0), 4.0), (Vec3::ONE, 6.0)]
         .map(|(scale, z)| Affine3A::from_scale_rotation_translation(scale, turned, Vec3::Z * z));
     let rays = [Ray::new(Vec3::ZERO, Vec3::Z)];
-    for hit in on_both(&grid, &transforms, &rays, Query::Nearest).concat() {
+    for hit in on_all(&grid, &transforms, &rays, Query::Nearest).concat() {
         let hit = hit.unwrap().unwrap();
         assert!(
             hit.instance == 1
@@ -168,7 +176,7 @@ fn the_nearest_instance_is_hit_under_any_scale() {
                 && hit.normal.abs_diff_eq(turned * Vec3::NEG_Z, 1e-5)
         );
     }
-    assert_eq!(on_both(&grid, &[], &rays, Query::Nearest), [[Ok(None), Ok(None)]]);
+    assert!(on_all(&grid, &[], &rays, Query::Nearest).concat().iter().all(|cast| *cast == Ok(None)));
 }
 
 #[test]
@@ -181,6 +189,6 @@ fn bad_rays_are_reported() {
         Ray { direction: Vec3::ZERO, ..good },
         Ray { end: f32::NAN, ..good },
     ];
-    let casts = on_both(&grid, &[Affine3A::IDENTITY; 2], &rays, Query::Nearest).concat();
+    let casts = on_all(&grid, &[Affine3A::IDENTITY; 2], &rays, Query::Nearest).concat();
     assert!(casts.iter().all(|cast| *cast == Err(RayGridError::BadRay)));
 }

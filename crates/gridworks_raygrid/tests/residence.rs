@@ -5,7 +5,7 @@ mod common;
 use common::*;
 use glam::Vec3;
 use gridworks_core::random::Stream;
-use gridworks_gpu::{Buffer, Device, WgpuDevice, wgpu};
+use gridworks_gpu::{AnyDevice, Buffer, Device, GpuError, WgpuDevice, wgpu};
 use gridworks_raygrid::*;
 use std::sync::Arc;
 
@@ -22,12 +22,16 @@ fn balls(count: usize) -> Vec<Arc<RayGrid>> {
 
 #[test]
 fn each_batch_of_one_submission_meets_the_scene_it_was_given() {
-    let (device, grids, (_, rays)) = (&*DEVICE, balls(8), crowd(2, 500));
+    devices().iter().for_each(cast_at_changing_scenes);
+}
+
+fn cast_at_changing_scenes(device: &AnyDevice) {
+    let (grids, (_, rays)) = (balls(8), crowd(2, 500));
     let scenes = [0..2, 0..3, 0..4, 1..4, 0..8, 7..8, 0..0, 5..7].map(|range| scene_of(&grids[range]));
     let (mut job, mut resident) = (GpuCaster::new(device).unwrap(), GpuScene::new(device).unwrap());
     let input = Buffer::from_slice(device, "test.rays", &rays).unwrap();
     let outputs = scenes.each_ref().map(|_| Buffer::<_, Outcome>::with_capacity(device, "test.outcomes", 500).unwrap());
-    let record = |recorder: &mut <WgpuDevice as Device>::Recorder<'_>| {
+    let record = |recorder: &mut <AnyDevice as Device>::Recorder<'_>| {
         scenes.iter().zip(&outputs).try_for_each(|(scene, output)| {
             resident.update(scene)?;
             job.record(recorder, &resident, &Batch::new(&*input, &**output, rays.len()))
@@ -41,7 +45,7 @@ fn each_batch_of_one_submission_meets_the_scene_it_was_given() {
 
 #[test]
 fn grids_stay_while_instances_move_and_go_when_unused() {
-    let (device, grids) = (DEVICE.for_job(), balls(8));
+    let (device, grids) = (WgpuDevice::request().unwrap(), balls(8));
     let mut resident = GpuScene::new(&device).unwrap();
     resident.update(&scene_of(&grids)).unwrap();
     let (triangles, full_bytes) = (resident.buffers()[4].clone(), device.memory().held_bytes());
@@ -54,7 +58,7 @@ fn grids_stay_while_instances_move_and_go_when_unused() {
 
 #[test]
 fn a_small_device_cuts_up_rays_and_refuses_a_large_scene_whole() {
-    let (device, (_, rays)) = (DEVICE.with_max_buffer_bytes(40_000), crowd(2, 3000));
+    let (device, (_, rays)) = (devices()[0].with_max_buffer_bytes(40_000), crowd(2, 3000));
     let (mut job, mut resident) = (GpuCaster::new(&device).unwrap(), GpuScene::new(&device).unwrap());
     let scene = scene_of(&balls(2));
     resident.update(&scene).unwrap();
@@ -65,6 +69,8 @@ fn a_small_device_cuts_up_rays_and_refuses_a_large_scene_whole() {
     let [input, output] = [0; 2].map(|_| Buffer::<_, Ray>::new(&device, "test.rays").unwrap());
     let refused = device.run(|recorder| job.record(recorder, &resident, &Batch::new(&*input, &*output, 3000)));
     assert_eq!(refused.unwrap_err(), RayGridError::TooManyRays { count: 3000, limit: 1250 });
+    let refused = device.run(|recorder| job.record(recorder, &resident, &Batch::new(&*input, &*output, 100)));
+    assert!(matches!(refused, Err(RayGridError::Gpu(GpuError::ShortBuffer { needed_bytes: 3200, .. }))));
 }
 
 /// Its names would clash with any of the traversal's that lacked the prefix.

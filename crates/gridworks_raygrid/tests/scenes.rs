@@ -68,19 +68,26 @@ proptest! {
             prop_assert_eq!(odd, expected.iter().find(|hit| hit.1 % 2 == 1).copied());
         }
 
-        // The GPU rounds otherwise, so it is held to the nearest of its own hits in each layer.
-        let by_layer = [1, 2, 4].map(|layers| on_gpu(&scene, &rays, Query::Nearest, layers));
-        let [nearest, any] = [Query::Nearest, Query::Any].map(|query| on_gpu(&scene, &rays, query, ALL_LAYERS));
-        for index in 0..rays.len() {
-            let hit = |outcomes: &Vec<Outcome>| outcomes[index].hit().unwrap().map(key);
-            let expected = by_layer.iter().filter_map(hit).min_by(|a, b| a.partial_cmp(b).unwrap());
-            prop_assert_eq!((hit(&nearest), hit(&any).is_some()), (expected, expected.is_some()));
+        for query in [Query::Nearest, Query::Any] {
+            let one_by_one = rays.iter().map(|ray| Outcome::from(scene.cast(ray, query, 0b110).unwrap()));
+            prop_assert!(one_by_one.eq(scene.cast_batch(&rays, query, 0b110)));
+        }
+
+        // A GPU rounds otherwise, so it is held to the nearest of its own hits in each layer.
+        for on_gpu in gpus() {
+            let by_layer = [1, 2, 4].map(|layers| on_gpu(&scene, &rays, Query::Nearest, layers));
+            let [nearest, any] = [Query::Nearest, Query::Any].map(|query| on_gpu(&scene, &rays, query, ALL_LAYERS));
+            for index in 0..rays.len() {
+                let hit = |outcomes: &Vec<Outcome>| outcomes[index].hit().unwrap().map(key);
+                let expected = by_layer.iter().filter_map(hit).min_by(|a, b| a.partial_cmp(b).unwrap());
+                prop_assert_eq!((hit(&nearest), hit(&any).is_some()), (expected, expected.is_some()));
+            }
         }
     }
 }
 
-fn on_both(scene: &Scene, rays: &[Ray]) -> [Vec<Outcome>; 2] {
-    [scene.cast_batch(rays, Query::Nearest, ALL_LAYERS), on_gpu(scene, rays, Query::Nearest, ALL_LAYERS)]
+fn nearest(scene: &Scene, rays: &[Ray]) -> Vec<Vec<Outcome>> {
+    everywhere(scene, rays, Query::Nearest)
 }
 
 #[test]
@@ -90,7 +97,7 @@ fn the_gpu_matches_the_cpu_among_thousands_of_instances() {
         let expected = scene.cast_batch(&rays, Query::Nearest, layers);
         let hit_count = expected.iter().filter(|outcome| outcome.hit().unwrap().is_some()).count();
         assert!(if layers == 0 { hit_count == 0 } else { hit_count > 1000 });
-        assert_alike(&on_gpu(&scene, &rays, Query::Nearest, layers), &expected);
+        gpus().for_each(|on_gpu| assert_alike(&on_gpu(&scene, &rays, Query::Nearest, layers), &expected));
     }
 }
 
@@ -113,7 +120,7 @@ fn no_ray_leaves_a_closed_instance_and_its_normals_point_out() {
             .collect::<Vec<_>>()
     };
     let rays: Vec<_> = placed.iter().flat_map(rays_in).collect();
-    for outcomes in on_both(&scene, &rays) {
+    for outcomes in nearest(&scene, &rays) {
         for (index, (outcome, ray)) in outcomes.iter().zip(&rays).enumerate() {
             let hit = outcome.hit().unwrap().unwrap();
             assert!(hit.instance as usize == index / targets.len() && (hit.distance - 1.0).abs() < 0.01);
@@ -135,7 +142,7 @@ fn a_box_without_thickness_is_met_from_afar() {
         let origin = centre + 1e4 * somewhere(Stream(2), i).with_y(1.0);
         Ray { start: 0.9999, end: 1.0001, ..Ray::new(origin, centre - origin) }
     };
-    for outcomes in on_both(&scene.unwrap(), &centres.iter().zip(0..).map(ray).collect::<Vec<_>>()) {
+    for outcomes in nearest(&scene.unwrap(), &centres.iter().zip(0..).map(ray).collect::<Vec<_>>()) {
         assert!(outcomes.iter().map(|outcome| outcome.hit().unwrap().unwrap().instance).eq(0..300));
     }
 }
@@ -143,9 +150,8 @@ fn a_box_without_thickness_is_met_from_afar() {
 #[test]
 fn a_range_holds_both_of_its_ends_and_nothing_more() {
     let (scene, rays) = crowd(50, 600);
-    let on_cpu = |rays: &[Ray]| scene.cast_batch(rays, Query::Nearest, ALL_LAYERS);
-    let on_gpu = |rays: &[Ray]| on_gpu(&scene, rays, Query::Nearest, ALL_LAYERS);
-    for cast in [&on_cpu as &dyn Fn(&[Ray]) -> Vec<Outcome>, &on_gpu] {
+    for backend in 0..=devices().len() {
+        let cast = |rays: &[Ray]| nearest(&scene, rays).swap_remove(backend);
         let hits =
             cast(&rays).into_iter().zip(&rays).filter_map(|(outcome, &ray)| Some((outcome.hit().unwrap()?, ray)));
         let (hits, rays): (Vec<_>, Vec<_>) = hits.unzip();
@@ -174,7 +180,7 @@ fn a_transform_that_cannot_be_used_is_reported_and_passed_over() {
     let instances = scales.map(Affine3A::from_scale).into_iter().chain(far).map(|at| Instance::new(ball.clone(), at));
     let scene = Scene::new(instances.collect()).unwrap();
     assert_eq!(scene.skipped(), [0, 1, 2, 3, 4, 6, 7]);
-    for outcomes in on_both(&scene, &[Ray::new(Vec3::ZERO, Vec3::ONE)]) {
+    for outcomes in nearest(&scene, &[Ray::new(Vec3::ZERO, Vec3::ONE)]) {
         assert_eq!(outcomes[0].hit().unwrap().unwrap().instance, 5);
     }
 }
@@ -192,12 +198,13 @@ fn rays_past_more_instances_than_a_lane_has_turns_for_are_not_dropped() {
     // They pass through every box, and hit only the last triangle, which is turned.
     let rays = [Ray::new(Vec3::new(-0.5, 0.5, -1.0), Vec3::Z); 3];
     let last = |outcome: &Outcome| outcome.hit().unwrap().unwrap().instance;
-    assert!(on_both(&row(5000), &rays).concat().iter().all(|outcome| last(outcome) == 4999));
+    assert!(nearest(&row(5000), &rays).concat().iter().all(|outcome| last(outcome) == 4999));
 
     // Software Vulkan cuts even the workgroup's search short here, and must say so.
     let scene = row(40_000);
-    let outcome = on_gpu(&scene, &rays[..1], Query::Nearest, ALL_LAYERS)[0];
-    assert!(outcome.hit() == Err(RayGridError::UnfinishedRay) || last(&outcome) == 39_999);
+    for outcome in nearest(&scene, &rays[..1]).concat() {
+        assert!(outcome.hit() == Err(RayGridError::UnfinishedRay) || last(&outcome) == 39_999);
+    }
     let order = CastOrder { rays: &rays[..1], query: Query::Nearest, layers: ALL_LAYERS };
     assert_eq!(last(&Caster::default().cast_batches(&scene, &[order], Place::Gpu).unwrap()[0][0]), 39_999);
 }
@@ -210,11 +217,33 @@ fn a_caster_gives_the_same_outcomes_in_every_place() {
         query: Query::Nearest,
         layers,
     });
-    for place in [Place::Cpu, Place::Gpu, Place::Fastest] {
+    let places = [Place::Cpu, Place::Gpu, Place::Fastest];
+    for (device, place) in devices().iter().flat_map(|device| places.map(|place| (device, place))) {
+        caster.choose(device.backend().into());
         let batches = caster.cast_batches(&scene, &orders, place).unwrap();
         assert!(batches.len() == 3 && caster.used_gpu() == (place == Place::Gpu));
         for (outcomes, order) in batches.iter().zip(orders) {
             assert_alike(outcomes, &scene.cast_batch(order.rays, order.query, order.layers));
         }
+    }
+}
+
+#[test]
+fn binning_changes_no_outcome() {
+    let (scene, mut rays) = crowd(200, 9001);
+    rays[77].origin = Vec3::NAN;
+    rays[4096].origin *= 1e6;
+    for device in devices() {
+        let (mut job, mut resident) = (GpuCaster::new(device).unwrap(), GpuScene::new(device).unwrap());
+        resident.update(&scene).unwrap();
+        let [as_given, binned] = [RayOrder::AsGiven, RayOrder::ByOrigin].map(|order| {
+            job.set_order(order);
+            // Another batch comes first, so that no outcome is right by being left over.
+            job.cast(&resident, &rays, Query::Nearest, 0)
+                .and_then(|_| job.cast(&resident, &rays, Query::Nearest, ALL_LAYERS))
+                .unwrap()
+        });
+        assert!(as_given == binned);
+        assert_alike(&binned, &scene.cast_batch(&rays, Query::Nearest, ALL_LAYERS));
     }
 }

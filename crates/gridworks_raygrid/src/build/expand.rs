@@ -1,7 +1,7 @@
 //! Expansion: grows each cell's box over space that holds nothing missing from its list.
 //!
-//! Lists and the map do not change. It is decided in integers, and `kernels/expand_cells.wgsl` takes the
-//! very same steps, so both give the same boxes.
+//! Lists and the map do not change. It is decided in integers, and `kernels/expand_cells` takes the
+//! very same steps, so every back end gives the same boxes.
 
 use super::cover::Footprint;
 use crate::grid::{LAST_REFERENCE, NO_REFERENCES, Spans};
@@ -20,7 +20,8 @@ const EXPAND_CELLS: KernelSource = KernelSource::new(
     "gridworks.raygrid.expand_cells",
     constants![NO_REFERENCES, LAST_REFERENCE, FACE_STEPS],
     &[include_str!("../kernels/expand_cells.wgsl")],
-);
+)
+.with_ptx(include_str!("../kernels/expand_cells.ptx"));
 
 /// The voxels that each triangle's bounds touch. The subset rule needs none.
 fn triangle_boxes(grid: &RayGrid, rule: ExpansionRule) -> Vec<Spans> {
@@ -35,17 +36,20 @@ fn triangle_boxes(grid: &RayGrid, rule: ExpansionRule) -> Vec<Spans> {
 pub(super) fn on_cpu(grid: &mut RayGrid, settings: &GridSettings) {
     let boxes = triangle_boxes(grid, settings.expansion_rule);
     let parts = &mut grid.parts;
-    let (mut grown, mut blocked_axes) = (Vec::new(), vec![0u8; parts.cells.len()]);
+    let (mut grown, mut blocked_faces) = (Vec::new(), vec![0u8; parts.cells.len()]);
     for axis in (0..3 * settings.expansion_rounds as usize).map(|pass| pass % 3) {
         let pass = Pass { parts, boxes: &boxes, rule: settings.expansion_rule, axis };
-        let cells = parts.cells.par_iter().zip(&mut blocked_axes).map(|(cell, blocked)| {
+        let cells = parts.cells.par_iter().zip(&mut blocked_faces).map(|(cell, blocked)| {
+            let [down, up] = [false, true].map(|upper| {
+                // What has stopped a face is still in its way in later rounds.
+                let face = 1 << (2 * axis + usize::from(upper));
+                let growth = if *blocked & face == 0 { pass.growth(cell, upper) } else { None };
+                let (voxels, is_full) = growth.unwrap_or_default();
+                *blocked |= if is_full { 0 } else { face };
+                voxels
+            });
             let mut cell = *cell;
-            if *blocked & (1 << axis) == 0 {
-                let [(down, full_down), (up, full_up)] =
-                    [false, true].map(|upper| pass.growth(&cell, upper).unwrap_or_default());
-                cell.spans[axis] = [cell.spans[axis][0] - down, cell.spans[axis][1] + up];
-                *blocked |= u8::from(!full_down && !full_up) << axis;
-            }
+            cell.spans[axis] = [cell.spans[axis][0] - down, cell.spans[axis][1] + up];
             cell
         });
         cells.collect_into_vec(&mut grown);
@@ -148,11 +152,11 @@ impl<D: Device> GpuExpander<D> {
             "gridworks.raygrid.triangle_boxes",
             &triangle_boxes(grid, settings.expansion_rule),
         )?;
-        let blocked_axes = Buffer::<D, u32>::with_capacity(device, "gridworks.raygrid.blocked_axes", cell_count)?;
+        let blocked_faces = Buffer::<D, u32>::with_capacity(device, "gridworks.raygrid.blocked_faces", cell_count)?;
         let mut cells = Buffer::from_slice(device, "gridworks.raygrid.cells", &parts.cells)?;
         let mut grown = Buffer::with_capacity(device, "gridworks.raygrid.grown_cells", cell_count)?;
         device.run(|recorder| {
-            recorder.clear(&blocked_axes, blocked_axes.capacity_bytes());
+            recorder.clear(&blocked_faces, blocked_faces.capacity_bytes());
             for pass in 0..3 * settings.expansion_rounds {
                 let params = ExpandParams {
                     grid: parts.layout,
@@ -161,7 +165,7 @@ impl<D: Device> GpuExpander<D> {
                     per_primitive: (settings.expansion_rule == ExpansionRule::PerPrimitive).into(),
                     padding: 0,
                 };
-                let buffers: [&D::Storage; 6] = [&entries, &cells, &references, &boxes, &grown, &blocked_axes];
+                let buffers: [&D::Storage; 6] = [&entries, &cells, &references, &boxes, &grown, &blocked_faces];
                 recorder.launch(&self.expand_cells, params.cell_count, &params, &buffers);
                 std::mem::swap(&mut cells, &mut grown);
             }
@@ -177,7 +181,8 @@ mod tests {
     use glam::Vec3;
 
     #[test]
-    fn params_have_the_same_layout_in_wgsl() {
+    fn params_have_the_same_layout_in_every_language() {
+        gridworks_gpu::layout::assert_cuda_twin(&EXPAND_CELLS);
         gridworks_gpu::assert_layout!(EXPAND_CELLS, Layout { corner, shift, voxel_size, margin, top_counts, padding });
         gridworks_gpu::assert_layout!(EXPAND_CELLS, ExpandParams { grid, cell_count, axis, per_primitive, padding });
     }

@@ -1,19 +1,22 @@
-// What both kernels of a batch bind, after the scene.
+// What every kernel of a batch binds, after the scene.
 
 struct CastParams {
     ray_count: u32,
-    rays_per_group: u32,
+    rays_per_lane: u32,
     layers: u32,
     any_hit: u32,
+    is_binned: u32,
 }
 
-struct LongRays {
-    count: atomic<u32>,
-    indices: array<u32>,
+// All but `words` start at zero.
+struct Queue {
+    long_count: atomic<u32>,
+    taken_count: atomic<u32>,
+    bin_counts: array<atomic<u32>, GROUP_SIZE>,
+    placed_counts: array<atomic<u32>, GROUP_SIZE>,
+    // A word for each ray, which holds bins and then the long rays; and if they are binned, their order.
+    words: array<u32>,
 }
 
 @group(0) @binding(0) var<uniform> params: CastParams;
-@group(0) @binding(6) var<storage, read> rays: array<RayGridRay>;
-@group(0) @binding(7) var<storage, read_write> outcomes: array<RayGridHit>;
-@group(0) @binding(8) var<storage, read_write> long_rays: LongRays;
 

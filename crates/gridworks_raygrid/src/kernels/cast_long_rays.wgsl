@@ -1,8 +1,12 @@
 // cast_long_rays: one workgroup tests one ray against every triangle of the instances that it reaches. One invocation
 // would hold up the rest, and software Vulkan would cut its loop short.
-// Reads    0 params; 1 to 5 the scene; 6 rays; 8 long_rays
+// Reads    0 params; 1 to 5 the scene; 6 rays; 8 queue
 // Writes   7 outcomes
 // Ensures  a ray whose loop is cut short even here is marked as unfinished
+
+@group(0) @binding(6) var<storage, read> rays: array<RayGridRay>;
+@group(0) @binding(7) var<storage, read_write> outcomes: array<RayGridHit>;
+@group(0) @binding(8) var<storage, read_write> queue: Queue;
 
 var<workgroup> long_count: u32;
 var<workgroup> leasts: array<atomic<u32>, 5>;
@@ -69,7 +73,7 @@ fn cast_share(given: RayGridRay, lane: u32) -> Share {
 @compute @workgroup_size(GROUP_SIZE)
 fn cast_long_rays(at: Invocation) {
     if at.lane == 0u {
-        long_count = atomicLoad(&long_rays.count);
+        long_count = atomicLoad(&queue.long_count);
     }
     if at.lane < 5u {
         atomicStore(&leasts[at.lane], U32_MAX);
@@ -79,7 +83,7 @@ fn cast_long_rays(at: Invocation) {
     }
     // Both kernels have one list of bindings, so this one names those that it has no use for.
     _ = raygrid_words[0] + raygrid_cells[0].w;
-    let index = long_rays.indices[group_index(at)];
+    let index = queue.words[group_index(at)];
     let share = cast_share(rays[index], at.lane);
     let hit = share.hit;
     // An unfinished share comes before all hits, and a miss after them.

@@ -1,23 +1,39 @@
-// cast_rays: one workgroup casts a run of rays. Rays differ widely in their work, so a lane that has finished one takes
+// cast_rays: one invocation casts ray after ray. Rays differ widely in their work, so a lane that has finished one takes
 // the next between rounds (Aila and Laine, "Understanding the Efficiency of Ray Traversal on GPUs", 2009).
 // Reads    0 params; 1 to 5 the scene; 6 rays
-// Writes   7 outcomes; 8 long_rays, those that are not done after MAX_ROUNDS
-// Expects  long_rays.count cleared to zero
+// Writes   7 outcomes; 8 queue: the long rays, which are not done after MAX_ROUNDS
+// Ensures  each lane takes at least params.rays_per_lane, while there are any
+
+@group(0) @binding(6) var<storage, read> rays: array<RayGridRay>;
+@group(0) @binding(7) var<storage, read_write> outcomes: array<RayGridHit>;
+@group(0) @binding(8) var<storage, read_write> queue: Queue;
 
 // Software Vulkan ends an invocation's loops after 65,535 turns in all.
 const MAX_ROUNDS: u32 = 60000u / (NODES_PER_ROUND + TURNS_PER_ROUND + 3u);
+// After this many, a lane that has had its share leaves the rest to later workgroups.
+const TAKING_ROUNDS: u32 = 256u;
 
-var<workgroup> next_ray: atomic<u32>;
+// U32_MAX if there is none left.
+fn take_ray() -> u32 {
+    let place = atomicAdd(&queue.taken_count, 1u);
+    if place >= params.ray_count {
+        return U32_MAX;
+    }
+    if params.is_binned != 0u {
+        return queue.words[params.ray_count + place];
+    }
+    return place;
+}
+
+fn leave_for_later(index: u32) {
+    if index != U32_MAX {
+        queue.words[atomicAdd(&queue.long_count, 1u)] = index;
+    }
+}
 
 @compute @workgroup_size(LANE_COUNT)
-fn cast_rays(at: Invocation) {
-    let first = group_index(at) * params.rays_per_group;
-    let end = min(first + params.rays_per_group, params.ray_count);
-    if at.lane == 0u {
-        atomicStore(&next_ray, first);
-    }
-    workgroupBarrier();
-
+fn cast_rays() {
+    var taken_count = 0u;
     let any_hit = params.any_hit != 0u;
     var index = U32_MAX;
     var search = RayGridSearch();
@@ -43,10 +59,14 @@ fn cast_rays(at: Invocation) {
                 if (index != U32_MAX) & (instance == RAYGRID_MISSED) {
                     outcomes[index] = raygrid_no_hit(RAYGRID_MISSED);
                 }
-                index = atomicAdd(&next_ray, 1u);
-                if index >= end {
-                    break;
+                if (round >= TAKING_ROUNDS) & (taken_count >= params.rays_per_lane) {
+                    return;
                 }
+                index = take_ray();
+                if index == U32_MAX {
+                    return;
+                }
+                taken_count++;
                 search = RAYGRID_FROM_ROOT;
                 instance = RAYGRID_MISSED;
             }
@@ -73,10 +93,8 @@ fn cast_rays(at: Invocation) {
         }
     }
 
-    if index == U32_MAX {
-        index = atomicAdd(&next_ray, 1u);
-    }
-    for (; index < end; index = atomicAdd(&next_ray, 1u)) {
-        long_rays.indices[atomicAdd(&long_rays.count, 1u)] = index;
+    leave_for_later(index);
+    for (; taken_count < params.rays_per_lane; taken_count++) {
+        leave_for_later(take_ray());
     }
 }

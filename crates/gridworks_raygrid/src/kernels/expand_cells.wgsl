@@ -1,6 +1,6 @@
 // expand_cells: one invocation grows both faces of one cell along `params.axis`. `build/expand.rs` is the CPU's twin.
 // Reads    0 params; 1 entries; 2 cells, as they stood before the pass; 3 references; 4 triangle_boxes
-// Writes   5 grown, every cell; 6 blocked_axes, a bit for each axis on which a cell has stopped growing
+// Writes   5 grown, every cell; 6 blocked_faces, a bit for each face of a cell that has stopped growing
 
 struct Layout {
     corner: vec3f,
@@ -36,7 +36,7 @@ struct Growth {
 @group(0) @binding(3) var<storage, read> references: array<u32>;
 @group(0) @binding(4) var<storage, read> triangle_boxes: array<array<u32, 3>>;
 @group(0) @binding(5) var<storage, read_write> grown: array<vec4u>;
-@group(0) @binding(6) var<storage, read_write> blocked_axes: array<u32>;
+@group(0) @binding(6) var<storage, read_write> blocked_faces: array<u32>;
 
 const UNBOUNDED: i32 = 0xffff;
 
@@ -135,12 +135,15 @@ fn expand_cells(at: Invocation) {
     if index >= params.cell_count {
         return;
     }
-    var cell = cells[index];
-    if (blocked_axes[index] & (1u << params.axis)) == 0u {
-        let down = growth_of(cell, false);
-        let up = growth_of(cell, true);
-        cell += select(vec4(0u), vec4((up.voxels << 16u) - down.voxels), vec4(params.axis) == vec4(0u, 1u, 2u, 3u));
-        blocked_axes[index] |= u32(!down.is_full && !up.is_full) << params.axis;
+    let cell = cells[index];
+    var change = 0u;
+    for (var upper = 0u; upper < 2u; upper++) {
+        let face = 1u << (2u * params.axis + upper);
+        if (blocked_faces[index] & face) == 0u {
+            let growth = growth_of(cell, upper == 1u);
+            change += select(0u - growth.voxels, growth.voxels << 16u, upper == 1u);
+            blocked_faces[index] |= select(face, 0u, growth.is_full);
+        }
     }
-    grown[index] = cell;
+    grown[index] = cell + vec4(turn(vec3(change, 0u, 0u), 3u - params.axis), 0u);
 }

@@ -39,6 +39,11 @@ fn raygrid_greatest(v: vec3f) -> f32 {
     return max(max(v.x, v.y), v.z);
 }
 
+// The first axis that is marked, or else the last.
+fn raygrid_main_axis(marks: vec3<bool>) -> vec3f {
+    return select(select(vec3(0.0, 0.0, 1.0), vec3(0.0, 1.0, 0.0), marks.y), vec3(1.0, 0.0, 0.0), marks.x);
+}
+
 // On the bits, since a device may assume that there is no NaN.
 fn raygrid_is_valid(ray: RayGridRay) -> bool {
     let origin = bitcast<vec3u>(ray.origin) & vec3(0x7fffffffu);

@@ -87,8 +87,7 @@ fn raygrid_begin_walk(ray: RayGridRay, leaf: u32) -> RayGridWalk {
     let counts = vec3f(grid.top_counts << vec3(grid.shift));
     let inside = raygrid_clip(heading, grid.corner - origin, fma(grid.voxel_size, counts, grid.corner - origin));
     let advance = clamp(min(inside.x, inside.y), 0.0, bitcast<f32>(RAYGRID_MAX_DISTANCE_BITS));
-    let is_main = abs(direction) == vec3(1.0);
-    let main = select(select(vec3(0.0, 0.0, 1.0), vec3(0.0, 1.0, 0.0), is_main.y), vec3(1.0, 0.0, 0.0), is_main.x);
+    let main = raygrid_main_axis(abs(direction) == vec3(1.0));
     let along = main * direction;
     let shear = mat3x3(main.zxy - along * dot(main.zxy, direction), main.yzx - along * dot(main.yzx, direction), along);
 

@@ -4,20 +4,30 @@
 
 use glam::{Affine3A, Quat, Vec3};
 use gridworks_core::{TriangleMesh, random::Stream};
-use gridworks_gpu::WgpuDevice;
+use gridworks_gpu::AnyDevice;
+pub use gridworks_gpu::testing::devices;
 use gridworks_raygrid::*;
 use proptest::prelude::*;
 use std::sync::{Arc, LazyLock, Mutex};
 
-pub static DEVICE: LazyLock<WgpuDevice> = LazyLock::new(|| WgpuDevice::request().unwrap());
+/// A way to cast on each GPU back end. Its buffers are shared, so every test also runs on some that another has left dirty.
+pub fn gpus() -> impl Iterator<Item = impl Fn(&Scene, &[Ray], Query, u32) -> Vec<Outcome>> {
+    static JOBS: LazyLock<Vec<Mutex<GpuCaster<AnyDevice>>>> =
+        LazyLock::new(|| devices().iter().map(|device| GpuCaster::new(device).unwrap().into()).collect());
+    devices().iter().zip(&*JOBS).map(|(device, job)| {
+        move |scene: &Scene, rays: &[Ray], query, layers| {
+            let mut resident = GpuScene::new(device).unwrap();
+            resident.update(scene).unwrap();
+            let outcomes = job.lock().unwrap().cast(&resident, rays, query, layers);
+            outcomes.unwrap()
+        }
+    })
+}
 
-pub fn on_gpu(scene: &Scene, rays: &[Ray], query: Query, layers: u32) -> Vec<Outcome> {
-    static JOB: LazyLock<Mutex<GpuCaster<WgpuDevice>>> =
-        LazyLock::new(|| Mutex::new(GpuCaster::new(&*DEVICE).unwrap()));
-    let mut resident = GpuScene::new(&*DEVICE).unwrap();
-    resident.update(scene).unwrap();
-    let outcomes = JOB.lock().unwrap().cast(&resident, rays, query, layers);
-    outcomes.unwrap()
+/// The outcomes of the CPU, then of each GPU back end.
+pub fn everywhere(scene: &Scene, rays: &[Ray], query: Query) -> Vec<Vec<Outcome>> {
+    let on_gpus = gpus().map(|cast| cast(scene, rays, query, ALL_LAYERS));
+    [scene.cast_batch(rays, query, ALL_LAYERS)].into_iter().chain(on_gpus).collect()
 }
 
 pub fn config(cases: u32) -> ProptestConfig {
