@@ -5,29 +5,30 @@ mod common;
 use common::*;
 use glam::{Affine3A, Quat, Vec3};
 use gridworks_core::{TriangleMesh, random::Stream};
-use gridworks_gpu::WgpuDevice;
 use gridworks_raygrid::*;
 use proptest::prelude::*;
-use std::sync::{LazyLock, Mutex};
-
-static GPU: LazyLock<Mutex<GpuCaster<WgpuDevice>>> = LazyLock::new(|| Mutex::new(GpuCaster::new(&*DEVICE).unwrap()));
+use std::sync::Arc;
 
 type Cast = Result<Option<Hit>, RayGridError>;
 
-/// What the CPU and the GPU say for each ray.
-fn on_both(grid: &RayGrid, transforms: &[Affine3A], rays: &[Ray], query: Query) -> Vec<[Cast; 2]> {
-    fn scene<'a, G>(grid: &'a G, transforms: &[Affine3A]) -> Vec<Instance<'a, G>> {
-        transforms.iter().map(|transform| Instance { grid, local_from_world: transform.inverse() }).collect()
-    }
-    let resident = ResidentGrid::upload(&*DEVICE, grid).unwrap();
-    let outcomes = GPU.lock().unwrap().cast(&scene(&resident, transforms), rays, query).unwrap();
-    rays.iter().zip(outcomes).map(|(ray, outcome)| [cast(scene(grid, transforms), ray, query), outcome.hit()]).collect()
+fn scene_of(grid: &RayGrid, transforms: &[Affine3A]) -> Scene {
+    let grid = Arc::new(grid.clone());
+    Scene::new(transforms.iter().map(|&transform| Instance::new(grid.clone(), transform)).collect()).unwrap()
 }
 
-/// The nearest hits of both back ends, in one list.
+/// For each ray, what every back end says.
+fn on_all(grid: &RayGrid, transforms: &[Affine3A], rays: &[Ray], query: Query) -> Vec<Vec<Cast>> {
+    let outcomes = everywhere(&scene_of(grid, transforms), rays, query);
+    (0..rays.len()).map(|index| outcomes.iter().map(|outcomes| outcomes[index].hit()).collect()).collect()
+}
+
+/// Those nearest hits in one list.
 fn nearest(triangles: &[[Vec3; 3]], rays: &[Ray]) -> Vec<Option<Hit>> {
-    let grid = RayGrid::build(TriangleMesh::from_triangles(triangles).unwrap(), &GridSettings::default()).unwrap();
-    on_both(&grid, &[Affine3A::IDENTITY], rays, Query::Nearest).into_iter().flatten().map(Result::unwrap).collect()
+    on_all(&grid_of(triangles), &[Affine3A::IDENTITY], rays, Query::Nearest)
+        .into_iter()
+        .flatten()
+        .map(Result::unwrap)
+        .collect()
 }
 
 /// From inside, outside, far away and planes of voxels, with components that are tiny or zero of either sign.
@@ -68,7 +69,7 @@ proptest! {
         let grid = RayGrid::build(mesh, &settings).unwrap();
         let rays = hard_rays(&grid, 400);
         for ray in &rays {
-            let expected = grid.cast_without_grid(ray).unwrap();
+            let expected = grid.cast_without_grid(ray).unwrap().first().copied();
             prop_assert_eq!(grid.cast(ray, Query::Nearest).unwrap(), expected, "{:?}", ray);
             prop_assert_eq!(grid.cast(ray, Query::Any).unwrap().is_some(), expected.is_some());
         }
@@ -78,8 +79,8 @@ proptest! {
         let coarse = RayGrid::build(grid.mesh().clone(), &one_list).unwrap();
         prop_assume!(rays.len() > 300);
         let near: Vec<_> = rays.into_iter().filter(|ray| [&grid, &coarse].iter().all(|grid| is_inside(grid, ray.origin))).collect();
-        let on_gpu = |grid, query| on_both(grid, &[Affine3A::IDENTITY], &near, query).into_iter().map(|[_, gpu]| gpu.unwrap());
-        for ((hit, any), expected) in on_gpu(&grid, Query::Nearest).zip(on_gpu(&grid, Query::Any)).zip(on_gpu(&coarse, Query::Nearest)) {
+        let casts = |grid, query| on_all(grid, &[Affine3A::IDENTITY], &near, query).into_iter().flatten().map(Result::unwrap);
+        for ((hit, any), expected) in casts(&grid, Query::Nearest).zip(casts(&grid, Query::Any)).zip(casts(&coarse, Query::Nearest)) {
             prop_assert_eq!((hit, any.is_some()), (expected, expected.is_some()));
         }
     }
@@ -93,7 +94,7 @@ fn is_inside(grid: &RayGrid, origin: Vec3) -> bool {
 }
 
 #[test]
-fn both_back_ends_find_what_an_f64_test_finds() {
+fn every_back_end_finds_what_an_f64_test_finds() {
     let triangles: Vec<_> = (0..500)
         .map(|i| [1, 2, 3].map(|corner| somewhere(Stream(1), 4 * i) + 0.2 * somewhere(Stream(1), 4 * i + corner)))
         .collect();
@@ -105,7 +106,7 @@ fn both_back_ends_find_what_an_f64_test_finds() {
     let rays: Vec<_> = (0..3000).map(ray).collect();
     let hits = nearest(&triangles, &rays);
     assert!(hits.iter().flatten().count() > 2000);
-    for (ray, hits) in rays.iter().zip(hits.chunks(2)) {
+    for (ray, hits) in rays.iter().zip(hits.chunks(1 + devices().len())) {
         let tests = triangles.iter().zip(0..).map(|(&corners, triangle)| (in_f64(ray, corners), triangle));
         let first = tests
             .filter(|((distance, depth), _)| *depth >= 0.0 && (0.3..=2.5).contains(distance))
@@ -120,11 +121,6 @@ fn both_back_ends_find_what_an_f64_test_finds() {
     }
 }
 
-fn octahedron() -> Vec<[Vec3; 3]> {
-    let face = |octant: u32| [0, 1, 2].map(|axis| Vec3::AXES[axis] * if octant >> axis & 1 == 0 { 1.0 } else { -1.0 });
-    (0..8).map(face).collect()
-}
-
 #[test]
 fn no_ray_leaks_through_a_vertex_or_an_edge() {
     let mut triangles = octahedron();
@@ -133,19 +129,8 @@ fn no_ray_leaks_through_a_vertex_or_an_edge() {
         let origin = Vec3::new(0.1, 0.2, 0.3);
         let rays: Vec<_> = targets.map(|target| Ray::new(origin, target - origin)).collect();
         assert!(nearest(&triangles, &rays).iter().all(|hit| hit.is_some_and(|hit| (hit.distance - 1.0).abs() < 1e-4)));
-        let quarters = |&[a, b, c]: &[Vec3; 3]| {
-            let [ab, bc, ca] = [a + b, b + c, c + a].map(Vec3::normalize);
-            [[a, ab, ca], [b, bc, ab], [c, ca, bc], [ab, bc, ca]]
-        };
-        triangles = triangles.iter().flat_map(quarters).collect();
+        triangles = quartered(&triangles);
     }
-}
-
-fn quad(axis: usize, at: f32) -> [[Vec3; 3]; 2] {
-    let corner =
-        |u: f32, v: f32| Vec3::AXES[axis] * at + Vec3::AXES[(axis + 1) % 3] * u + Vec3::AXES[(axis + 2) % 3] * v;
-    let [a, b, c, d] = [corner(-1.0, -1.0), corner(1.0, -1.0), corner(1.0, 1.0), corner(-1.0, 1.0)];
-    [[a, b, c], [c, d, a]]
 }
 
 #[test]
@@ -170,7 +155,10 @@ fn a_list_too_long_for_one_invocation_is_searched_to_its_end() {
     triangles.push(triangles[0].map(|corner| corner.with_z(1e-6)));
     let hits =
         nearest(&triangles, &[1.0, -1.0].map(|side| Ray::new(Vec3::new(0.2, 0.2, 0.001 * side), Vec3::NEG_Z * side)));
-    assert_eq!(hits.iter().map(|hit| hit.unwrap().triangle).collect::<Vec<_>>(), [70_000, 70_000, 0, 0]);
+    assert_eq!(
+        hits.iter().map(|hit| hit.unwrap().triangle).collect::<Vec<_>>(),
+        [70_000, 0].map(|triangle| vec![triangle; 1 + devices().len()]).concat()
+    );
 }
 
 #[test]
@@ -180,7 +168,7 @@ fn the_nearest_instance_is_hit_under_any_scale() {
     let transforms = [(Vec3::ONE, 9.0), (Vec3::new(3.0, 0.5, -2.0), 4.0), (Vec3::ONE, 6.0)]
         .map(|(scale, z)| Affine3A::from_scale_rotation_translation(scale, turned, Vec3::Z * z));
     let rays = [Ray::new(Vec3::ZERO, Vec3::Z)];
-    for hit in on_both(&grid, &transforms, &rays, Query::Nearest).concat() {
+    for hit in on_all(&grid, &transforms, &rays, Query::Nearest).concat() {
         let hit = hit.unwrap().unwrap();
         assert!(
             hit.instance == 1
@@ -188,7 +176,7 @@ fn the_nearest_instance_is_hit_under_any_scale() {
                 && hit.normal.abs_diff_eq(turned * Vec3::NEG_Z, 1e-5)
         );
     }
-    assert_eq!(on_both(&grid, &[], &rays, Query::Nearest), [[Ok(None), Ok(None)]]);
+    assert!(on_all(&grid, &[], &rays, Query::Nearest).concat().iter().all(|cast| *cast == Ok(None)));
 }
 
 #[test]
@@ -201,6 +189,6 @@ fn bad_rays_are_reported() {
         Ray { direction: Vec3::ZERO, ..good },
         Ray { end: f32::NAN, ..good },
     ];
-    let casts = on_both(&grid, &[Affine3A::IDENTITY; 2], &rays, Query::Nearest).concat();
+    let casts = on_all(&grid, &[Affine3A::IDENTITY; 2], &rays, Query::Nearest).concat();
     assert!(casts.iter().all(|cast| *cast == Err(RayGridError::BadRay)));
 }
