@@ -8,7 +8,9 @@ use bytemuck::{Pod, Zeroable};
 use gridworks_gpu::{Device, GpuError, KernelSource, constants};
 use std::collections::hash_map::{Entry, HashMap};
 
-pub(crate) const STRIP_TEXELS: u32 = 8;
+/// The texels that one invocation takes in a jump. Each back end has the number that measures fastest there.
+pub(crate) const STRIP_TEXELS: u32 = 4;
+pub(crate) const CUDA_STRIP_TEXELS: u32 = 16;
 /// In a jump, it lifts the key of no site to the largest that a site can have, or just above, without an overflow.
 const NONE_BASE: u32 = NO_LIMIT + 1 - 4 * MAX_SIDE;
 /// Each pass of the exact transform solves texels this many times closer together than the last.
@@ -98,7 +100,7 @@ impl Kernel {
 }
 
 pub(crate) struct Kernels<D: Device> {
-    device: D,
+    pub device: D,
     compiled: HashMap<Kernel, D::Kernel>,
 }
 

@@ -1,10 +1,10 @@
 //! The flood's buffers and the order of its kernels, for every GPU back end.
 
-use crate::kernels::{FieldParams, JumpParams, Kernel, Kernels, SPLIT, STRIP_TEXELS};
+use crate::kernels::{CUDA_STRIP_TEXELS, FieldParams, JumpParams, Kernel, Kernels, SPLIT, STRIP_TEXELS};
 use crate::shape::NONE;
 use crate::sites::Source;
 use crate::{Field, FloodError, FloodMode, FloodRule, Shape, Side, Sites};
-use gridworks_gpu::{Buffer, Device, Recorder};
+use gridworks_gpu::{Backend, Buffer, Device, Recorder};
 
 /// A line has at most this many texels that are solved by looking both ways.
 const MAX_SEEDS: u32 = 96;
@@ -179,7 +179,8 @@ impl<'a, D: Device, R: Recorder<D>> Passes<'a, D, R> {
             let (buffers, from_labels) =
                 (self.buffers(pass, steps.len()), if pass == 0 { params.from_labels } else { 0 });
             if depth == 1 && self.rule.wraps == [false; 3] {
-                let span = STRIP_TEXELS * length;
+                let span = length
+                    * if self.kernels.device.backend() == Backend::Cuda { CUDA_STRIP_TEXELS } else { STRIP_TEXELS };
                 let item_count = (height / span * length + (height % span).min(length)) * width;
                 let params = JumpParams { width, height, log_length: length.ilog2(), item_count, from_labels };
                 let kernel = self.kernels.get(Kernel::Jump { from_labels: pass == 0 })?;

@@ -219,3 +219,13 @@ fn a_flood_between_the_callers_buffers_equals_the_cpus_and_short_ones_are_refuse
         assert!(matches!(refused, Err(FloodError::Gpu(GpuError::ShortBuffer { needed_bytes: 128_800, .. }))));
     }
 }
+
+#[test]
+fn jumps_agree_on_strips_of_every_length_and_far_from_the_first_texel() {
+    for size in [[300, 1100, 1], [MAX_SIDE, 3, 1], [3, MAX_SIDE, 1]] {
+        let mut points = scatter(size, 3, 6);
+        points.push(Site { texel: size.map(|side| side - 1), label: 3 });
+        let field = agreed(&Sites::from_points(size, points).unwrap(), in_mode(FloodMode::Jump));
+        assert!(field.texels().all(|nearest| nearest.is_some()));
+    }
+}

@@ -77,15 +77,6 @@ impl From<CudaDevice> for AnyDevice {
 }
 
 impl AnyDevice {
-    /// [`Backend::Wgpu`] or [`Backend::Cuda`].
-    pub fn backend(&self) -> Backend {
-        match self {
-            Self::Wgpu(_) => Backend::Wgpu,
-            #[cfg(feature = "cuda")]
-            Self::Cuda(_) => Backend::Cuda,
-        }
-    }
-
     /// A handle that makes no buffer larger than `bytes`, as a smaller device would.
     pub fn with_max_buffer_bytes(&self, bytes: u64) -> Self {
         on_either!(self, device => device.with_max_buffer_bytes(bytes).into())
@@ -114,6 +105,10 @@ impl Device for AnyDevice {
     type Storage = AnyStorage;
     type Kernel = AnyKernel;
     type Recorder<'a> = AnyRecorder<'a>;
+
+    fn backend(&self) -> Backend {
+        on_either!(self, device => device.backend())
+    }
 
     fn name(&self) -> String {
         on_either!(self, device => device.name())

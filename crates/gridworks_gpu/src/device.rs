@@ -1,4 +1,4 @@
-use crate::{GpuError, KernelSource, Memory};
+use crate::{Backend, GpuError, KernelSource, Memory};
 use bytemuck::Pod;
 use std::ops::Range;
 
@@ -13,6 +13,9 @@ pub trait Device: Clone + Send + Sync + 'static {
     type Kernel: Send + Sync;
     /// What [`Self::run`] records with.
     type Recorder<'a>: Recorder<Self>;
+
+    /// [`Backend::Wgpu`] or [`Backend::Cuda`].
+    fn backend(&self) -> Backend;
 
     /// The name of the card.
     fn name(&self) -> String;

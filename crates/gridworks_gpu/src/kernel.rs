@@ -7,7 +7,7 @@ pub const GROUP_SIZE: u32 = 256;
 ///
 /// Binding 0 (CUDA: the first argument) is the parameter struct, and the buffers follow in the order
 /// given to [`Recorder::launch`](crate::Recorder::launch). A launch may start more workgroups than its
-/// count needs, so a kernel checks its own bounds. Every loop in it must end.
+/// count needs, so a kernel checks its own bounds; on CUDA nothing else does. Every loop in it must end.
 #[derive(Clone, Copy, Debug)]
 pub struct KernelSource {
     /// Such as `gridworks.flood.step`. The last part is the name of the entry point.

@@ -40,7 +40,9 @@ struct Bodies {
 // It is present and valid. The key of a NaN lies beyond that of an infinity.
 inline bool takes_part(const Body& body) {
     bool is_valid = (u32)body.traits.radius <= MAX_RADIUS_BITS;
-    EACH_AXIS is_valid &= (-INFINITY_KEY <= body.min[axis]) & (body.min[axis] <= body.max[axis]) & (body.max[axis] <= INFINITY_KEY);
+    EACH_AXIS
+        is_valid &=
+            (-INFINITY_KEY <= body.min[axis]) & (body.min[axis] <= body.max[axis]) & (body.max[axis] <= INFINITY_KEY);
     return is_valid & (body.traits.layers != 0);
 }
 

@@ -14,7 +14,11 @@ KERNEL summarize(SweepParams params, const Status* status, PairSummary* summary)
     u32 needed_count = status->over_limit ? U32_MAX : status->pair_count;
     u32 pair_count = status->over_limit ? 0 : min(needed_count, params.pair_capacity);
     u32 group_count = div_ceil(pair_count, GROUP_SIZE), rows = max(div_ceil(group_count, 65535), 1u);
-    *summary = {{div_ceil(group_count, rows), rows, 1}, pair_count, needed_count, pair_count == needed_count, status->invalid_count};
+    *summary = {{div_ceil(group_count, rows), rows, 1},
+                pair_count,
+                needed_count,
+                pair_count == needed_count,
+                status->invalid_count};
 }
 
 KERNEL count_firsts(SweepParams params, const Status* status, const uint2* pairs, u32* places) {
@@ -33,5 +37,6 @@ struct ScatterParams {
 
 KERNEL scatter_words(ScatterParams params, const u32* indices, const u32* words, u32* items) {
     u32 word = item_index();
-    if (word < params.word_count) items[indices[word / params.item_words] * params.item_words + word % params.item_words] = words[word];
+    if (word < params.word_count)
+        items[indices[word / params.item_words] * params.item_words + word % params.item_words] = words[word];
 }

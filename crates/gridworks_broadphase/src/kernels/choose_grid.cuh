@@ -69,9 +69,11 @@ inline Grid lay_grid(SweepParams params, const Sample& sample, u32 sized_count) 
     u32 level = grid.typical_level = min(highest_bit(small_per_cell | 1), MAX_FINER_LEVELS) & ~1u;
     float window_buckets = 1;
     EACH_AXIS {
-        float scale = grid.scale[axis] = __fdividef((axis == 2 ? SLABS_PER_CELL : 1) << level, turned(cells, axis, grid.sweep_axis));
+        float scale = grid.scale[axis] =
+            __fdividef((axis == 2 ? SLABS_PER_CELL : 1) << level, turned(cells, axis, grid.sweep_axis));
         u32 corner = grid.window_corner[axis] = cell_of(turned(lows, axis, grid.sweep_axis), scale) >> level;
-        grid.window_size[axis] = ((cell_of(turned(highs, axis, grid.sweep_axis), scale) >> level) - corner + 1) | (axis == 2);
+        grid.window_size[axis] =
+            ((cell_of(turned(highs, axis, grid.sweep_axis), scale) >> level) - corner + 1) | (axis == 2);
         window_buckets *= grid.window_size[axis];
     }
     EACH_AXIS grid.window_size[axis] *= window_buckets <= (float)MAX_WRAPS * params.bucket_count;
@@ -87,7 +89,8 @@ KERNEL choose_grid(SweepParams params, const Aabb* boxes, const Traits* traits, 
     Body body = {};
 #pragma unroll 1
     for (u32 tried = 0; tried < SAMPLE_TRIES && !takes_part(body); tried++) {
-        body = Bodies{boxes, traits, params.has_traits}.at(scramble((threadIdx.x + tried * GROUP_SIZE) * 0x9e3779b1u) % params.box_count);
+        body = Bodies{boxes, traits, params.has_traits}.at(scramble((threadIdx.x + tried * GROUP_SIZE) * 0x9e3779b1u) %
+                                                           params.box_count);
     }
     constexpr float LAST = 1e38f;
     bool valid = takes_part(body);

@@ -19,7 +19,7 @@ inline Home home_of(const Body& body, u32 id, const Grid& grid) {
 }
 
 KERNEL count_boxes(SweepParams params, const Aabb* boxes, const Traits* traits, const Grid* __restrict__ grid,
-                   u32* bucket_sizes, u32* places, Status* status) {
+                 u32* bucket_sizes, u32* places, Status* status) {
     // Gathered in the group, or every box would queue for the same words of `status`.
     __shared__ u32 group_levels[2];
     if (threadIdx.x < 2) group_levels[threadIdx.x] = 0;
@@ -42,7 +42,7 @@ KERNEL count_boxes(SweepParams params, const Aabb* boxes, const Traits* traits, 
 
 // Two neighbouring lanes write the halves of one entry, which is one whole sector to the memory.
 KERNEL place_boxes(SweepParams params, const Aabb* boxes, const Traits* traits, const Grid* __restrict__ grid,
-                   const u32* __restrict__ bucket_starts, const u32* __restrict__ places, Entry* entries) {
+                 const u32* __restrict__ bucket_starts, const u32* __restrict__ places, Entry* entries) {
     __shared__ Entry staged[GROUP_SIZE];
     u32 id = min(item_index(), params.box_count - 1), place = places[id], destination = U32_MAX;
     Body body = Bodies{boxes, traits, params.has_traits}.at(id);

@@ -69,7 +69,8 @@ struct Sweep {
         // <=, not <: stacked boxes share a face exactly, and they must still be paired.
         bool meets = (FILTERS ? other.tag & ~NEEDS_FILTER : other.tag) == tag;
         EACH_AXIS meets &= (own.min[axis] <= other.max[axis]) & (other.min[axis] <= own.max[axis]);
-        if (meets && (!FILTERS || (own.tag | other.tag) < NEEDS_FILTER || accepts(bodies.at(own.id), bodies.at(other.id)))) {
+        if (meets &&
+            (!FILTERS || (own.tag | other.tag) < NEEDS_FILTER || accepts(bodies.at(own.id), bodies.at(other.id)))) {
             emit(own.id, other.id);
         }
     }
@@ -95,11 +96,13 @@ struct Sweep {
             for (u32 x = first[0], y = first[1]; y <= high[1]; y += x == high[0], x = x == high[0] ? first[0] : x + 1) {
                 bool is_home = (tier == own_tier) & (x == low[0]) & (y == low[1]);
                 first_slab -= is_home;
-                u32 first_bucket = bucket_of(tier, {x, y, first_slab}, own_grid), end_bucket = first_bucket + high[2] + 1 - first_slab;
+                u32 first_bucket = bucket_of(tier, {x, y, first_slab}, own_grid),
+                    end_bucket = first_bucket + high[2] + 1 - first_slab;
                 // A run that wraps around the table wraps around the entries too.
                 bool wraps = end_bucket > params.bucket_count;
                 u32 start = is_home ? index + 1 : __ldg(&bucket_starts[first_bucket]);
-                u32 end = __ldg(&bucket_starts[end_bucket - (wraps ? params.bucket_count : 0)]) + (wraps ? entry_count : 0);
+                u32 end =
+                    __ldg(&bucket_starts[end_bucket - (wraps ? params.bucket_count : 0)]) + (wraps ? entry_count : 0);
                 if ((end - start > LONG_RUN) != LONG_RUNS) {
                     passed_over = true;
                     continue;
@@ -116,7 +119,8 @@ struct Sweep {
     template <bool FILTERS> void sweep_short_runs(u32* crowded) const {
         u32 index = item_index(), entry_count = bucket_starts[params.bucket_count];
         begin();
-        if (index < entry_count && sweep_box<FILTERS, false>(index, entry_count)) crowded[atomicAdd(&status->crowded_count, 1)] = index;
+        if (index < entry_count && sweep_box<FILTERS, false>(index, entry_count))
+            crowded[atomicAdd(&status->crowded_count, 1)] = index;
         flush();
     }
 
@@ -131,10 +135,11 @@ struct Sweep {
 };
 
 #define SWEEP_KERNEL(name, method)                                                                                     \
-    KERNEL name(SweepParams params, const Aabb* boxes, const Traits* traits, const Grid* grid, const u32* bucket_starts, \
-                const Entry* entries, uint2* pairs, Status* status, u32* crowded) {                                    \
+    KERNEL name(SweepParams params, const Aabb* boxes, const Traits* traits, const Grid* grid,                         \
+                const u32* bucket_starts, const Entry* entries, uint2* pairs, Status* status, u32* crowded) {          \
         __shared__ Stage stage;                                                                                        \
-        Sweep{params, {boxes, traits, params.has_traits}, grid, bucket_starts, entries, pairs, status, stage}.method(crowded); \
+        Sweep{params, {boxes, traits, params.has_traits}, grid, bucket_starts, entries, pairs, status, stage}.method(  \
+            crowded);                                                                                                  \
     }
 
 SWEEP_KERNEL(sweep, sweep_short_runs<false>)

@@ -28,37 +28,45 @@ struct Candidate {
     int key(int from_y) const { return multiply_add(y, -2 * from_y, base); }
 };
 
+// A thread loads this many rows before it needs them, so that its waiting and its arithmetic overlap.
+constexpr u32 ROWS_AHEAD = 4;
+
 template <bool FROM_LABELS> inline void jump_strip(JumpParams params, const u32* known, u32* nearest) {
     u32 item = item_index();
     if (item >= params.item_count) return;
     u32 length = 1u << params.log_length, strip = item / params.width, x = item - strip * params.width;
-    u32 first_y = (strip >> params.log_length) * STRIP_TEXELS * length + (strip & (length - 1));
+    u32 first_y = (strip >> params.log_length) * CUDA_STRIP_TEXELS * length + (strip & (length - 1));
 
     // A neighbour outside the field is replaced by one that is looked at anyway. A coordinate below zero has wrapped.
     u32 xs[] = {x >= length ? x - length : x, x, x + length < params.width ? x + length : x};
-    u32 sites[STRIP_TEXELS + 2][3], row_y = first_y;
+    u32 sites[CUDA_STRIP_TEXELS + 2][3], loaded_ys[CUDA_STRIP_TEXELS + 2], row_y = first_y;
     const u32* columns[] = {known + xs[0], known + xs[1], known + xs[2]};
     // Hidden from the compiler, which would otherwise work out each address in two steps.
     asm("" : "+l"(columns[0]), "+l"(columns[1]), "+l"(columns[2]));
-#pragma unroll
-    for (u32 row = 0; row < STRIP_TEXELS + 2; row++) {
+    auto load = [&](u32 row) {
         u32 y = first_y + (row - 1) * length;
         if (y < params.height) row_y = y;
 #pragma unroll
-        for (u32 column = 0; column < 3; column++) {
-            u32 site = __ldca(columns[column] + row_y * params.width);
-            sites[row][column] = !FROM_LABELS ? site : starts_at(params.from_labels, site) ? row_y << 16 | xs[column] : NONE;
-        }
-    }
+        for (u32 column = 0; column < 3; column++) sites[row][column] = __ldca(columns[column] + row_y * params.width);
+        loaded_ys[row] = row_y;
+    };
+    auto candidate = [&](u32 row, u32 column) {
+        u32 site = sites[row][column];
+        if (FROM_LABELS) site = starts_at(params.from_labels, site) ? loaded_ys[row] << 16 | xs[column] : NONE;
+        return Candidate(site, x);
+    };
+#pragma unroll
+    for (u32 row = 0; row < ROWS_AHEAD + 2; row++) load(row);
     Candidate around[9];
 #pragma unroll
-    for (u32 i = 0; i < 6; i++) around[i] = {sites[i / 3][i % 3], (int)x};
+    for (u32 i = 0; i < 6; i++) around[i] = candidate(i / 3, i % 3);
 #pragma unroll
-    for (u32 row = 0; row < STRIP_TEXELS; row++) {
+    for (u32 row = 0; row < CUDA_STRIP_TEXELS; row++) {
         u32 y = first_y + row * length, best = NONE;
         if (y >= params.height) return;
+        if (row + ROWS_AHEAD < CUDA_STRIP_TEXELS) load(row + ROWS_AHEAD + 2);
 #pragma unroll
-        for (u32 column = 0; column < 3; column++) around[(row + 2) % 3 * 3 + column] = {sites[row + 2][column], (int)x};
+        for (u32 column = 0; column < 3; column++) around[(row + 2) % 3 * 3 + column] = candidate(row + 2, column);
         int least = NO_LIMIT;
 #pragma unroll
         for (Candidate own : around) least = min(least, own.key(y));

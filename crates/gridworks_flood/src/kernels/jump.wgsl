@@ -1,5 +1,5 @@
 // jump: one invocation takes one step for a strip of STRIP_TEXELS texels, one step apart in a column.
-// They share most of their neighbours: each further texel takes 3 loads, where an invocation of its own would need 9.
+// They share most of their neighbours: 18 loads serve 4 texels, where 4 invocations would need 36.
 // Reads    0 params; 1 known, each texel's site so far, or its label in the first step
 // Writes   2 nearest
 // Ensures  of two sites at one distance, the one that comes first in the grid is kept
@@ -25,7 +25,13 @@ fn site_at(x: u32, y: u32) -> u32 {
     return select(NONE, (y << 16u) | x, (site == NONE) == (params.from_labels == 2u));
 }
 
-// Three sites, seen from one column. From a texel of it, a site's key is its squared distance less that of the origin.
+// Loads row `y`, or the last one again if that is outside.
+fn load_row(xs: vec3u, y: u32, last_y: ptr<function, u32>) -> vec3u {
+    *last_y = select(*last_y, y, y < params.height);
+    return vec3(site_at(xs.x, *last_y), site_at(xs.y, *last_y), site_at(xs.z, *last_y));
+}
+
+// Three sites, seen from one column. From a texel of it, a site's key is its squared distance less that of texel 0, 0.
 // NONE reads as -1, -1, and only then does NONE_BASE count, which makes it no nearer than any site.
 struct Row {
     sites: vec3u,
@@ -60,26 +66,25 @@ fn jump(at: Invocation) {
     let first_y = (strip >> params.log_length) * STRIP_TEXELS * length + (strip & (length - 1u));
 
     // A neighbour outside the field is replaced by one that is looked at anyway. A coordinate below zero has wrapped.
-    let xs = select(vec2(x), vec2(x - length, x + length), vec2(x - length, x + length) < vec2(params.width));
-    var sites: array<vec3u, STRIP_TEXELS + 2u>;
+    let xs = select(vec3(x), vec3(x - length, x, x + length), vec3(x - length, x, x + length) < vec3(params.width));
     var row_y = first_y;
-    for (var i = 0u; i < STRIP_TEXELS + 2u; i++) {
-        let y = first_y + (i - 1u) * length;
-        row_y = select(row_y, y, y < params.height);
-        sites[i] = vec3(site_at(xs.x, row_y), site_at(x, row_y), site_at(xs.y, row_y));
+    var above = row_of(load_row(xs, first_y - length, &row_y), x);
+    var own = row_of(load_row(xs, first_y, &row_y), x);
+    var rows_below: array<vec3u, STRIP_TEXELS>;
+    for (var i = 0u; i < STRIP_TEXELS; i++) {
+        rows_below[i] = load_row(xs, first_y + (i + 1u) * length, &row_y);
     }
-    var above = row_of(sites[0], x);
-    var own = row_of(sites[1], x);
     for (var i = 0u; i < STRIP_TEXELS; i++) {
         let y = first_y + i * length;
-        if y < params.height {
-            let below = row_of(sites[i + 2u], x);
-            let lows = min(min(keys_of(above, y), keys_of(own, y)), keys_of(below, y));
-            let least = min(min(lows.x, lows.y), lows.z);
-            let best = min(min(sites_with_key(above, y, least), sites_with_key(own, y, least)), sites_with_key(below, y, least));
-            nearest[y * params.width + x] = min(min(best.x, best.y), best.z);
-            above = own;
-            own = below;
+        if y >= params.height {
+            return;
         }
+        let below = row_of(rows_below[i], x);
+        let lows = min(min(keys_of(above, y), keys_of(own, y)), keys_of(below, y));
+        let least = min(min(lows.x, lows.y), lows.z);
+        let best = min(min(sites_with_key(above, y, least), sites_with_key(own, y, least)), sites_with_key(below, y, least));
+        nearest[y * params.width + x] = min(min(best.x, best.y), best.z);
+        above = own;
+        own = below;
     }
 }

@@ -22,7 +22,9 @@ template <bool WRAPS> struct Line {
     }
 
     // Places past an end go round, or stay at that end.
-    u32 index_at(int at) const { return first + (wraps ? (at + 2 * length) % length : max(min(at, length - 1), 0)) * stride; }
+    u32 index_at(int at) const {
+        return first + (wraps ? (at + 2 * length) % length : max(min(at, length - 1), 0)) * stride;
+    }
 
     // The squared distance from a site to the line.
     u32 aside(u32 site) const {
@@ -39,7 +41,8 @@ template <bool WRAPS> struct Line {
     }
 };
 
-template <bool WRAPS> inline void seed(const FieldParams& params, const u32* __restrict__ offers, u32* __restrict__ nearest) {
+template <bool WRAPS>
+inline void seed(const FieldParams& params, const u32* __restrict__ offers, u32* __restrict__ nearest) {
     if (item_index() >= params.item_count) return;
     Line<WRAPS> line(params, params.length);
     int reach = line.wraps ? line.length / 2 : max(line.place, line.length - 1 - line.place);
@@ -77,7 +80,8 @@ template <bool WRAPS> inline void refine(const FieldParams& params, const u32* _
     int end = min(line.place + (int)(SPLIT * params.length), line.length);
     u32 at_start = nearest[line.index_at(line.place)];
     u32 at_end = end < line.length || line.wraps ? nearest[line.index_at(end == line.length ? 0 : end)] : NONE;
-    int low = line.wraps ? line.place - line.length / 2 : 0, high = line.wraps ? end + line.length / 2 : line.length - 1;
+    int low = line.wraps ? line.place - line.length / 2 : 0,
+        high = line.wraps ? end + line.length / 2 : line.length - 1;
     if (at_start != NONE) {
         low = line.place_of(at_start, line.place) + 1;
         offer_to_all(at_start, line.aside(at_start), low - 1);

@@ -38,7 +38,8 @@ KERNEL solve_rows(FieldParams params, const u32* __restrict__ labels, u32* __res
         for (u32 done = 0; done < word_count; done += WARP_SIZE) {
             u32 step = done + warp_lane(), word = is_back ? word_count - 1 - step : step;
             u32 own = step < word_count ? bits[word] : 0;
-            int site = is_back ? -(int)(word * WARP_SIZE + lowest_bit(own)) : (int)(word * WARP_SIZE + highest_bit(own));
+            int site =
+                is_back ? -(int)(word * WARP_SIZE + lowest_bit(own)) : (int)(word * WARP_SIZE + highest_bit(own));
             int through = max(carried, warp_scan(own ? site : -FAR, [](int a, int b) { return max(a, b); }));
             int before = __shfl_up_sync(WHOLE_WARP, through, 1);
             if (step < word_count) beyond[is_back][word] = warp_lane() == 0 ? carried : before;
@@ -55,7 +56,8 @@ KERNEL solve_rows(FieldParams params, const u32* __restrict__ labels, u32* __res
         u32 word = x / WARP_SIZE, below = bits[word] << (31 - warp_lane()), above = bits[word] >> warp_lane();
         int left = below ? x - __clz(below) : max(beyond[0][word], round_left);
         int right = above ? x + (int)lowest_bit(above) : -max(beyond[1][word], round_right);
-        Offer best = min(offer_of(x - left, left < 0 ? left + width : left), offer_of(right - x, right >= width ? right - width : right));
+        Offer best = min(offer_of(x - left, left < 0 ? left + width : left),
+                         offer_of(right - x, right >= width ? right - width : right));
         nearest[first + x] = square_of(best) > width ? NONE : start | (u32)best;
     }
 }

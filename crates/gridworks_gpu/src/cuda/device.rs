@@ -2,7 +2,7 @@ use super::graphs::Graphs;
 use super::kernel::Modules;
 use super::{CudaKernel, CudaRecorder, CudaStorage, describe};
 use crate::scan::PTX;
-use crate::{Device, GpuError, KernelSource, Memory, Timing};
+use crate::{Backend, Device, GpuError, KernelSource, Memory, Timing};
 use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError, result, sys};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
@@ -162,6 +162,10 @@ impl Device for CudaDevice {
     type Storage = CudaStorage;
     type Kernel = CudaKernel;
     type Recorder<'a> = CudaRecorder;
+
+    fn backend(&self) -> Backend {
+        Backend::Cuda
+    }
 
     fn name(&self) -> String {
         self.stream().context().name().unwrap_or_else(|_| "CUDA device".into())

@@ -22,14 +22,17 @@ struct Quads {
 
     static u32 first_item(u32 quad) { return 4 * (quad * GROUP_SIZE + threadIdx.x); }
 
-    static bool is_whole(const u32* tile, u32 count) { return count >= TILE_ITEMS && (size_t)tile % sizeof(uint4) == 0; }
+    static bool is_whole(const u32* tile, u32 count) {
+        return count >= TILE_ITEMS && (size_t)tile % sizeof(uint4) == 0;
+    }
 
     Quads(const u32* tile, u32 count) {
         auto item = [&](u32 index) { return index < count ? tile[index] : 0; };
 #pragma unroll
         for (u32 i = 0; i < QUADS_PER_LANE; i++) {
             u32 at = first_item(i);
-            quads[i] = is_whole(tile, count) ? *(const uint4*)(tile + at) : uint4{item(at), item(at + 1), item(at + 2), item(at + 3)};
+            quads[i] = is_whole(tile, count) ? *(const uint4*)(tile + at)
+                                             : uint4{item(at), item(at + 1), item(at + 2), item(at + 3)};
         }
     }
 

@@ -30,15 +30,18 @@ KERNEL count_digits(TileParams params, const u32* held_counts, const u32* __rest
     }
 }
 
-// The lanes with the same digit. Unlike `__match_any_sync`, a vote for each bit costs the same however many digits differ.
+// The lanes with the same digit. Unlike `__match_any_sync`, a vote for each bit costs the same however many digits
+// differ.
 inline u32 mates_of(u32 digit) {
     u32 mates = WHOLE_WARP;
 #pragma unroll
     for (u32 bit = 1; bit < DIGITS; bit *= 2) {
         // In C++, the compiler tests each bit twice.
         u32 agreeing;
-        asm volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
-                     : "=r"(agreeing) : "r"(digit & bit));
+        asm volatile(
+            "{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
+            : "=r"(agreeing)
+            : "r"(digit & bit));
         mates &= agreeing;
     }
     return mates;
@@ -46,8 +49,8 @@ inline u32 mates_of(u32 digit) {
 
 // Each warp ranks a consecutive part of the tile.
 KERNEL scatter_digits(TileParams params, const u32* held_counts, const u32* __restrict__ digit_starts,
-                      const u32* __restrict__ digit_totals, const u32* keys, const u32* values,
-                      u32* sorted_keys, u32* sorted_values) {
+                    const u32* __restrict__ digit_totals, const u32* keys, const u32* values, u32* sorted_keys,
+                    u32* sorted_values) {
     // How often each warp has met each digit, and then where those start in the sorted tile.
     __shared__ u32 warp_counts[GROUP_WARPS][DIGITS];
     __shared__ uint2 staged[TILE_ITEMS];

@@ -1,7 +1,7 @@
 use super::readback::{Readback, Spare};
 use super::recorder::{FOLD_COUNT, WgpuRecorder};
 use super::timer::Timestamps;
-use crate::{Device, GpuError, KernelSource, Memory, Question, Timing};
+use crate::{Backend, Device, GpuError, KernelSource, Memory, Question, Timing};
 use std::sync::{Arc, mpsc};
 use std::time::Instant;
 use wgpu::BufferUsages;
@@ -123,6 +123,10 @@ impl Device for WgpuDevice {
     type Storage = wgpu::Buffer;
     type Kernel = WgpuKernel;
     type Recorder<'a> = WgpuRecorder<'a>;
+
+    fn backend(&self) -> Backend {
+        Backend::Wgpu
+    }
 
     fn name(&self) -> String {
         self.raw().adapter_info().name

@@ -1,7 +1,4 @@
 // Colours the voxels of one level. filter_voxels.wgsl gives the method.
-//
-// A thread first lists the ranges of its samples and then takes them all in one loop, so that the lanes of a warp
-// stay together although their cells hold different numbers of samples.
 #pragma once
 
 #include "color.cuh"
@@ -21,9 +18,13 @@ constexpr u32 X_BITS = 0x49249;
 struct Ranges {
     uint2 (&items)[27];
     u32 count, sample_count;
+    // The end of the last. One that goes on from there only lengthens it.
+    u32 end;
 
     void add(uint2 range) {
-        items[count++] = range;
+        if ((range.x | (range.y & FROM_POINTS)) == end && count > 0) items[count - 1].y = range.y;
+        else items[count++] = range;
+        end = range.y;
         sample_count += (range.y & ~FROM_POINTS) - range.x;
     }
 };
@@ -44,7 +45,8 @@ struct Level {
     uint4 sample_at(u32 index, uint2 range) const { return __ldg((range.y & FROM_POINTS ? points : voxels) + index); }
 
     u32 intensity_at(u32 index, uint2 range) const {
-        return params.has_intensity ? __ldg((range.y & FROM_POINTS ? point_intensities : voxel_intensities) + index) : 0;
+        return params.has_intensity ? __ldg((range.y & FROM_POINTS ? point_intensities : voxel_intensities) + index)
+                                    : 0;
     }
 
     // The first voxel of an octant whose code is `code` or more. Codes rise by one at least from voxel to voxel, so the
@@ -95,6 +97,7 @@ struct Level {
                 if (next == ranges.count) return;
                 range = ranges.items[next++];
                 index = range.x + lane;
+                // No range is empty.
                 if (STRIDE == 1) break;
             }
             visit(sample_at(index, range), intensity_at(index, range));
@@ -107,13 +110,15 @@ struct Level {
             u32 shift = 32 - GRID_LEVELS - highest_bit(CELL_STEPS);
             auto steps = [&](u32 along) { return along << params.stage >> shift; };
             for_each_sample<STRIDE>(ranges, lane, [&](uint4 sample, u32 intensity) {
-                u32 x = steps(sample.x) - steps(own.x), y = steps(sample.y) - steps(own.y), z = steps(sample.z) - steps(own.z);
+                u32 x = steps(sample.x) - steps(own.x), y = steps(sample.y) - steps(own.y),
+                    z = steps(sample.z) - steps(own.z);
                 u32 square = x * x + y * y + z * z;
                 if (square < CELL_STEPS * CELL_STEPS) add_sample(tally, tables, sample.w, intensity, weight_at(square));
             });
         } else {
             for_each_sample<STRIDE>(ranges, lane, [&](uint4 sample, u32 intensity) {
-                if (params.color_filter == RANDOM) tally = better_draw(tally, {(u64)lottery(sample) << 32 | sample.w, 0, 0, 0, intensity});
+                if (params.color_filter == RANDOM)
+                    tally = better_draw(tally, {(u64)lottery(sample) << 32 | sample.w, 0, 0, 0, intensity});
                 else add_sample(tally, tables, sample.w, intensity, 1);
             });
         }
@@ -150,7 +155,8 @@ struct Level {
             uint2 items[27];
             Ranges ranges = {items};
             list(voxel, own.w, ranges);
-            if (ranges.sample_count > FEW_SAMPLES) ledger->crowded[atomicAdd(&ledger->status.crowded_counts[params.stage], 1)] = voxel;
+            if (ranges.sample_count > FEW_SAMPLES)
+                ledger->crowded[atomicAdd(&ledger->status.crowded_counts[params.stage], 1)] = voxel;
             else finish(voxel, gather<1>(own, ranges, 0));
         }
     }
@@ -172,7 +178,8 @@ struct Level {
                 if (lane >= half && lane < 2 * half) tallies[lane] = tally;
                 __syncthreads();
                 if (lane >= half) continue;
-                tally = params.color_filter == RANDOM ? better_draw(tally, tallies[lane + half]) : add_tallies(tally, tallies[lane + half]);
+                tally = params.color_filter == RANDOM ? better_draw(tally, tallies[lane + half])
+                                                      : add_tallies(tally, tallies[lane + half]);
             }
             if (lane == 0) finish(voxel, tally);
             __syncthreads();
@@ -181,10 +188,12 @@ struct Level {
 };
 
 #define FILTER_KERNEL(name)                                                                                            \
-    KERNEL name(BuildParams params, const uint4* points, const NodeRecord* nodes, const u32* codes, const uint2* samples, \
-                const u32* point_intensities, uint4* voxels, u32* voxel_intensities, Ledger* ledger) {                 \
+    KERNEL name(BuildParams params, const uint4* points, const NodeRecord* nodes, const u32* codes,                    \
+                const uint2* samples, const u32* point_intensities, uint4* voxels, u32* voxel_intensities,             \
+                Ledger* ledger) {                                                                                      \
         __shared__ ColorTables tables;                                                                                 \
-        Level{params, points, nodes, codes, samples, point_intensities, voxels, voxel_intensities, ledger, tables}.name(); \
+        Level{params, points, nodes, codes, samples, point_intensities, voxels, voxel_intensities, ledger, tables}     \
+            .name();                                                                                                   \
     }
 
 FILTER_KERNEL(filter_voxels)

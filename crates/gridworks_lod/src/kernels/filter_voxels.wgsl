@@ -3,6 +3,8 @@
 // filter_voxels:   one invocation takes one voxel, unless it has many samples.
 // filter_crowded:  one workgroup takes one voxel that has. One invocation would hold up the rest, and
 //                  software Vulkan would cut its loop short.
+// An invocation first lists the ranges of its samples and then takes them all in one loop, so that neighbouring
+// lanes stay in step although their cells hold different numbers of samples.
 // Reads    0 params; 1 points; 2 nodes; 3 codes; 4 samples; 5 point_intensities
 // Writes   6 voxels; 7 voxel_intensities; 8 ledger
 // Expects  the level below to be coloured
@@ -28,16 +30,13 @@ struct Ledger {
 const X_BITS: u32 = 0x49249u;
 const AXIS_BITS: vec3u = vec3(X_BITS, X_BITS << 1u, X_BITS << 2u);
 
-// Which of a cell's samples an invocation takes, and how many it may still meet.
-struct Share {
-    lane: u32,
-    stride: u32,
-    allowance: u32,
-}
-
-var<private> share: Share;
+// The samples of some cells, as in `samples`.
+var<private> ranges: array<vec2u, 27>;
+var<private> range_count: u32;
+var<private> sample_count: u32;
+// The end of the last. One that goes on from there only lengthens it.
+var<private> last_end: u32;
 var<private> tally: Tally;
-var<private> gave_up: bool;
 var<workgroup> tallies: array<Tally, GROUP_SIZE>;
 
 fn sample_at(index: u32, range: vec2u) -> vec4u {
@@ -57,29 +56,34 @@ fn intensity_at(index: u32, range: vec2u) -> u32 {
     return voxel_intensities[index];
 }
 
-// The end of the range, or its start once the allowance is spent.
-fn allowed_end(range: vec2u) -> u32 {
-    let count = (range.y - range.x) & ~FROM_POINTS;
-    gave_up |= count > share.allowance;
-    share.allowance -= min(count, share.allowance);
-    return range.x + select(count, 0u, gave_up);
+fn add_range(range: vec2u) {
+    if (range.x | (range.y & FROM_POINTS)) == last_end && range_count > 0u {
+        ranges[range_count - 1u].y = range.y;
+    } else {
+        ranges[range_count] = range;
+        range_count++;
+    }
+    last_end = range.y;
+    sample_count += (range.y & ~FROM_POINTS) - range.x;
 }
 
 fn steps_in_node(position: vec3u) -> vec3u {
     return (position << vec3(params.stage)) >> vec3(32u - GRID_LEVELS - firstLeadingBit(CELL_STEPS));
 }
 
-fn weigh_cell(voxel: u32, centre: vec3u) {
-    let range = samples[voxel];
-    let end = allowed_end(range);
-    for (var index = range.x + share.lane; index < end; index += share.stride) {
-        let sample = sample_at(index, range);
+fn take_sample(index: u32, range: vec2u, centre: vec3u) {
+    let sample = sample_at(index, range);
+    if params.color_filter == WEIGHTED {
         let offset = steps_in_node(sample.xyz) - centre;
         let square = dot(offset, offset);
         if square < CELL_STEPS * CELL_STEPS {
             let weight = weight_at(square);
             tally = add_tallies(tally, Tally(light_of(sample.w) * weight, vec4(0u), vec2(intensity_at(index, range) * weight, 0u)));
         }
+    } else {
+        let intensity = intensity_at(index, range);
+        let own = select(light_of(sample.w), vec4(lottery(sample), sample.w, intensity, 0u), params.color_filter == RANDOM);
+        tally = merge(tally, Tally(own, vec4(0u), vec2(intensity, 0u)));
     }
 }
 
@@ -99,7 +103,7 @@ fn find_code(code: u32, octant: NodeRecord, own: u32, own_code: u32) -> u32 {
 }
 
 // The 27 cells around a voxel lie in 8 blocks of 2 x 2 x 2, and a block's voxels follow each other.
-fn weigh_around(voxel: u32, node: u32, centre: vec3u) {
+fn list_around(voxel: u32, node: u32) {
     let own_code = codes[voxel];
     let own_bits = vec3(own_code) & AXIS_BITS;
     let is_high = (own_bits & vec3(1u, 2u, 4u)) != vec3(0u);
@@ -118,24 +122,17 @@ fn weigh_around(voxel: u32, node: u32, centre: vec3u) {
         let end = nodes[child].stand_in_end;
         for (var other = find_code(first_code, nodes[child], voxel, own_code); other < end && codes[other] <= last_code; other++) {
             if ((codes[other] ^ nearest_code) & block) == 0u {
-                weigh_cell(other, centre);
+                add_range(samples[other]);
             }
         }
     }
 }
 
-fn gather(voxel: u32) {
+fn list(voxel: u32) {
     if params.color_filter == WEIGHTED {
-        weigh_around(voxel, voxels[voxel].w, steps_in_node(voxels[voxel].xyz));
+        list_around(voxel, voxels[voxel].w);
     } else if params.color_filter != FIRST {
-        let range = samples[voxel];
-        let end = allowed_end(range);
-        for (var index = range.x + share.lane; index < end; index += share.stride) {
-            let sample = sample_at(index, range);
-            let intensity = intensity_at(index, range);
-            let own = select(light_of(sample.w), vec4(lottery(sample), sample.w, intensity, 0u), params.color_filter == RANDOM);
-            tally = merge(tally, Tally(own, vec4(0u), vec2(intensity, 0u)));
-        }
+        add_range(samples[voxel]);
     }
 }
 
@@ -174,13 +171,23 @@ fn filter_voxels(at: Invocation) {
         return;
     }
     let voxel = ledger.status.first_voxels[params.stage] + item_index(at);
-    share = Share(0u, 1u, FEW_SAMPLES);
-    gather(voxel);
-    if gave_up {
+    list(voxel);
+    if sample_count > FEW_SAMPLES {
         ledger.crowded[atomicAdd(&ledger.status.crowded_counts[params.stage], 1u)] = voxel;
-    } else {
-        finish(voxel);
+        return;
     }
+    let centre = steps_in_node(voxels[voxel].xyz);
+    var range = vec2(0u);
+    var next = 0u;
+    for (var taken = 0u; taken < sample_count; taken++) {
+        if range.x == (range.y & ~FROM_POINTS) {
+            range = ranges[next];
+            next++;
+        }
+        take_sample(range.x, range, centre);
+        range.x++;
+    }
+    finish(voxel);
 }
 
 var<workgroup> crowded_count: u32;
@@ -195,8 +202,14 @@ fn filter_crowded(at: Invocation) {
     }
     copy_tables(at.lane);
     let voxel = ledger.crowded[group_index(at)];
-    share = Share(at.lane, GROUP_SIZE, U32_MAX);
-    gather(voxel);
+    list(voxel);
+    let centre = steps_in_node(voxels[voxel].xyz);
+    for (var i = 0u; i < range_count; i++) {
+        let range = ranges[i];
+        for (var index = range.x + at.lane; index < (range.y & ~FROM_POINTS); index += GROUP_SIZE) {
+            take_sample(index, range, centre);
+        }
+    }
     for (var half = GROUP_SIZE / 2u; half > 0u; half /= 2u) {
         if at.lane >= half && at.lane < 2u * half {
             tallies[at.lane] = tally;

@@ -20,7 +20,8 @@ struct Own {
         };
         shared_before = shared_with(index - 1);
         shared_after = shared_with(index + 1);
-        for (u32 node = 0; index <= last && (node = __ldg(&nodes[node].children[octant_of(point, depth)])) != 0;) depth++;
+        for (u32 node = 0; index <= last && (node = __ldg(&nodes[node].children[octant_of(point, depth)])) != 0;)
+            depth++;
     }
 
     bool opens(u32 level) const { return level < depth && shared_before < level + GRID_LEVELS; }
@@ -53,13 +54,14 @@ KERNEL measure_levels(BuildParams params, const u32* tile_starts, const u32* vox
     u32 level = threadIdx.x, tile_count = div_ceil(params.point_count, GROUP_SIZE);
     if (level == 0) status->voxel_count = *voxel_count;
     if (level >= MAX_DEPTH || *voxel_count > params.voxel_capacity) return;
-    u32 first = tile_starts[level * tile_count], end = level + 1 < MAX_DEPTH ? tile_starts[(level + 1) * tile_count] : *voxel_count;
+    u32 first = tile_starts[level * tile_count],
+        end = level + 1 < MAX_DEPTH ? tile_starts[(level + 1) * tile_count] : *voxel_count;
     status->first_voxels[level] = first;
     status->voxel_counts[level] = end - first;
 }
 
 KERNEL place_voxels(BuildParams params, const uint4* points, NodeRecord* nodes, const u32* __restrict__ tile_starts,
-                    uint4* voxels, u32* codes, uint2* samples) {
+                  uint4* voxels, u32* codes, uint2* samples) {
     __shared__ u32 opened[GROUP_WARPS][WARP_SIZE];
     // Lane `l` keeps the index of the first voxel that its warp opens at level `l`.
     u32 warp_start = warp_lane() < MAX_DEPTH ? tile_starts[warp_lane() * gridDim.x + blockIdx.x] : 0;
@@ -68,10 +70,12 @@ KERNEL place_voxels(BuildParams params, const uint4* points, NodeRecord* nodes, 
     opened[warp_index()][warp_lane()] = __popc(openers);
     __syncthreads();
 #pragma unroll
-    for (u32 warp = 0; warp < GROUP_WARPS - 1; warp++) warp_start += warp < warp_index() ? opened[warp][warp_lane()] : 0;
+    for (u32 warp = 0; warp < GROUP_WARPS - 1; warp++)
+        warp_start += warp < warp_index() ? opened[warp][warp_lane()] : 0;
     // The index of the voxel that holds this thread's point.
     auto voxel_at = [&](u32 level) {
-        return __shfl_sync(WHOLE_WARP, warp_start, level) + __popc(__shfl_sync(WHOLE_WARP, openers, level) << (31 - warp_lane())) - 1;
+        return __shfl_sync(WHOLE_WARP, warp_start, level) +
+               __popc(__shfl_sync(WHOLE_WARP, openers, level) << (31 - warp_lane())) - 1;
     };
 
     u32 node = 0, voxel = voxel_at(0);

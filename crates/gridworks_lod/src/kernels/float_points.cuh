@@ -62,7 +62,7 @@ inline u32 steps_of(u32 bits, int step_exponent) {
 }
 
 KERNEL convert_floats(FloatParams params, const uint4* points, const u32* intensities, Extent* extent, uint4* converted,
-                      u32* converted_intensities) {
+                    u32* converted_intensities) {
     __shared__ u32 group_start;
     FloatPoint own(params, points, intensities);
     Prefix prefix = group_prefix(own.is_kept);

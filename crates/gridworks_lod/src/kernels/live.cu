@@ -12,7 +12,7 @@ struct CopyParams {
 };
 
 KERNEL copy_ranges(const __grid_constant__ CopyParams params, const uint4* records, const u32* intensities,
-                   uint4* copied_records, u32* copied_intensities) {
+                 uint4* copied_records, u32* copied_intensities) {
     u32 found = 0;
     for (u32 step = 1u << highest_bit(RANGES_PER_LAUNCH); step > 0; step /= 2) {
         u32 tried = min(found + step, params.range_count - 1);
@@ -24,7 +24,8 @@ KERNEL copy_ranges(const __grid_constant__ CopyParams params, const uint4* recor
     uint4 record = records[from];
     auto moved = [&](u32 along, u32 axis) { return (along >> params.shift % 32) + params.offset[axis]; };
     copied_records[to] = {moved(record.x, 0), moved(record.y, 1), moved(record.z, 2), record.w};
-    if (params.reads_intensity || params.writes_intensity) copied_intensities[to] = params.reads_intensity ? intensities[from] : 0;
+    if (params.reads_intensity || params.writes_intensity)
+        copied_intensities[to] = params.reads_intensity ? intensities[from] : 0;
 }
 
 KERNEL count_arrivals(u32 point_count, const uint4* points, const u32* __restrict__ children, u32* arrivals) {
@@ -46,8 +47,8 @@ struct PartParams {
     u32 bound[3], point_count, first_taken, has_intensity, padding[2];
 };
 
-KERNEL part_arrivals(PartParams params, const uint4* points, const u32* intensities, uint4* taken,
-                     u32* taken_intensities, uint4* left, u32* left_intensities, u32* counts) {
+KERNEL part_arrivals(PartParams params, const uint4* points, const u32* intensities, uint4* taken, u32* taken_intensities,
+                   uint4* left, u32* left_intensities, u32* counts) {
     u32 index = item_index();
     if (index >= params.point_count) return;
     auto send = [&](u32 place, uint4* records, u32* own_intensities) {

@@ -15,18 +15,26 @@
 const SHORT_RUN: u32 = 128u;
 const WINDOW: u32 = GROUP_SIZE + 2u * SHORT_RUN;
 
-// The rest of the key of the group's own points, and of those on either side that share a run with one.
-var<workgroup> tails: array<vec4u, WINDOW>;
+// The next ten levels of the group's own points, and of those on either side that share a run with one.
+var<workgroup> tails: array<u32, WINDOW>;
 // A bit for each slot of the window at which a run starts.
 var<workgroup> run_starts: array<atomic<u32>, WINDOW / 32u>;
 
-fn tail_of(source: u32) -> vec4u {
-    let point = unsorted[source];
-    var tail = vec4(key_word(point, 1u), key_word(point, 2u), point.w, 0u);
-    if params.has_intensity != 0u {
-        tail.w = unsorted_intensities[source] & 0xffffu;
+fn tail_of(point: vec4u) -> u32 {
+    return interleave((point.xyz << vec3(10u)) >> vec3(22u));
+}
+
+fn intensity_of(source: u32) -> u32 {
+    if params.has_intensity == 0u {
+        return 0u;
     }
-    return tail;
+    return unsorted_intensities[source] & 0xffffu;
+}
+
+// The whole key after its first word.
+fn rest_of(source: u32) -> vec4u {
+    let point = unsorted[source];
+    return vec4(key_word(point, 1u), key_word(point, 2u), point.w, intensity_of(source));
 }
 
 fn mark_start(slot: u32, index: u32) {
@@ -71,12 +79,12 @@ fn place_points(at: Invocation) {
     var point: vec4u;
     if index < params.point_count {
         point = unsorted[order[index]];
-        tails[slot] = tail_of(order[index]);
+        tails[slot] = tail_of(point);
     }
     let side_index = window_start + side_slot;
     let nearest_own = window_start + clamp(side_slot, SHORT_RUN, SHORT_RUN + GROUP_SIZE - 1u);
     if max(side_index, nearest_own) < params.point_count && keys[side_index] == keys[nearest_own] {
-        tails[side_slot] = tail_of(order[side_index]);
+        tails[side_slot] = tail_of(unsorted[order[side_index]]);
     }
     workgroupBarrier();
     if index >= params.point_count {
@@ -88,20 +96,27 @@ fn place_points(at: Invocation) {
         long_points[atomicAdd(&status.long_count, 1u)] = order[index];
         return;
     }
-    let own = tails[slot];
+    let tail = tails[slot];
     var place = window_start + run.x;
+    var same_count = 0u;
     for (var other = run.x; other < run.y; other++) {
-        // The first word nearly always decides.
-        var is_before = tails[other].x < own.x;
-        if tails[other].x == own.x && other != slot {
-            let less = tails[other] < own;
-            let same = tails[other] == own;
-            is_before = less.y | (same.y & (less.z | (same.z & (less.w | (same.w & (other < slot))))));
+        place += u32(tails[other] < tail);
+        same_count += u32(tails[other] == tail);
+    }
+    // The tail nearly always decides.
+    if same_count > 1u {
+        let own = rest_of(order[index]);
+        for (var other = run.x; other < run.y; other++) {
+            if tails[other] == tail {
+                let rest = rest_of(order[window_start + other]);
+                let less = rest < own;
+                let same = rest == own;
+                place += u32(less.x | (same.x & (less.y | (same.y & (less.z | (same.z & (less.w | (same.w & (other < slot)))))))));
+            }
         }
-        place += u32(is_before);
     }
     points[place] = point;
     if params.has_intensity != 0u {
-        intensities[place] = own.w;
+        intensities[place] = intensity_of(order[index]);
     }
 }

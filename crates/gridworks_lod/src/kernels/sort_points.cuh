@@ -27,8 +27,8 @@ inline uint2 run_around(const u32* run_starts, u32 slot) {
 }
 
 KERNEL place_points(BuildParams params, const uint4* __restrict__ unsorted, const u32* __restrict__ keys,
-                    const u32* __restrict__ order, uint4* __restrict__ points, u32* long_points, Status* status,
-                    const u32* __restrict__ unsorted_intensities, u32* intensities) {
+                  const u32* __restrict__ order, uint4* __restrict__ points, u32* long_points, Status* status,
+                  const u32* __restrict__ unsorted_intensities, u32* intensities) {
     // The next ten levels of the group's own points, and of those on either side that share a run with one.
     __shared__ u32 tails[WINDOW];
     __shared__ u32 run_starts[WINDOW / 32];
@@ -39,12 +39,15 @@ KERNEL place_points(BuildParams params, const uint4* __restrict__ unsorted, cons
     u32 index = window_start + slot, side_index = window_start + side_slot;
     u32 nearest_own = window_start + (threadIdx.x < SHORT_RUN ? SHORT_RUN : SHORT_RUN + GROUP_SIZE - 1);
     auto key_at = [&](u32 at) { return keys[min(at, count - 1)]; };
-    auto starts_run = [&](u32 at) { return (at == 0) | (at == count) | ((at < count) & (key_at(at) != key_at(at - 1))); };
+    auto starts_run = [&](u32 at) {
+        return (at == 0) | (at == count) | ((at < count) & (key_at(at) != key_at(at - 1)));
+    };
     auto intensity_of = [&](u32 source) { return params.has_intensity ? unsorted_intensities[source] & 0xffff : 0; };
 
     u32 source = order[min(index, count - 1)], side_source = order[min(side_index, count - 1)];
     bool shares_run = (max(side_index, nearest_own) < count) & (key_at(side_index) == key_at(nearest_own));
-    u32 own_starts = __ballot_sync(WHOLE_WARP, starts_run(index)), side_starts = __ballot_sync(WHOLE_WARP, starts_run(side_index));
+    u32 own_starts = __ballot_sync(WHOLE_WARP, starts_run(index)),
+        side_starts = __ballot_sync(WHOLE_WARP, starts_run(side_index));
     uint4 point = unsorted[source];
     if (shares_run) tails[side_slot] = interleave(unsorted[side_source], 10, 10);
     u32 tail = tails[slot] = interleave(point, 10, 10);
@@ -68,23 +71,26 @@ KERNEL place_points(BuildParams params, const uint4* __restrict__ unsorted, cons
     for (u32 other = run.x; same_count > 1 && other < run.y; other++) {
         if (tails[other] != tail) continue;
         u32 other_source = order[window_start + other], other_intensity = intensity_of(other_source);
-        place += is_before(unsorted[other_source], point, other_intensity == intensity ? other < slot : other_intensity < intensity);
+        place += is_before(unsorted[other_source], point,
+                           other_intensity == intensity ? other < slot : other_intensity < intensity);
     }
     points[place] = point;
     if (params.has_intensity) intensities[place] = intensity;
 }
 
 KERNEL key_long_points(BuildParams params, const uint4* unsorted, const u32* long_points, const Status* status,
-                       u32* long_keys, const u32* unsorted_intensities) {
+                     u32* long_keys, const u32* unsorted_intensities) {
 #pragma unroll 1
     for (u32 index = item_index(), count = status->long_count; index < count; index += gridDim.x * GROUP_SIZE) {
         u32 source = long_points[index];
-        long_keys[index] = params.stage == 4 ? unsorted_intensities[source] & 0xffff : key_word(unsorted[source], params.stage);
+        long_keys[index] =
+            params.stage == 4 ? unsorted_intensities[source] & 0xffff : key_word(unsorted[source], params.stage);
     }
 }
 
 KERNEL place_long_points(BuildParams params, const uint4* unsorted, const u32* long_points, const Status* status,
-                         const u32* long_keys, const u32* unsorted_intensities, const u32* keys, uint4* points, u32* intensities) {
+                       const u32* long_keys, const u32* unsorted_intensities, const u32* keys, uint4* points,
+                       u32* intensities) {
 #pragma unroll 1
     for (u32 index = item_index(), count = status->long_count; index < count; index += gridDim.x * GROUP_SIZE) {
         // Where the run starts among all points, and among the long ones.

@@ -40,7 +40,8 @@ KERNEL split_nodes(BuildParams params, const uint4* points, NodeRecord* nodes, S
     u32 node_end = 1 + warp_reduce(below_lane, [](u32 a, u32 b) { return a + b; });
     u32 first_node = params.stage == 0 ? 0 : node_end - __shfl_sync(WHOLE_WARP, below_lane, params.stage - 1);
     for (u32 node = first_node + blockIdx.x; node < node_end; node += gridDim.x) {
-        u32 first = node == 0 ? 0 : nodes[node].first_point, end = node == 0 ? params.point_count : nodes[node].point_end;
+        u32 first = node == 0 ? 0 : nodes[node].first_point,
+            end = node == 0 ? params.point_count : nodes[node].point_end;
         bool splits = first < end && is_inner(params, points, guides, first, end);
         uint2 own = splits ? octant_range(points, params.stage, first, end, warp_index()) : uint2{};
         if (warp_lane() == 0) {

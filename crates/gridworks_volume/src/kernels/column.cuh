@@ -11,12 +11,12 @@ struct Column {
 };
 
 inline uint4 pack_column(Column own) {
-    return {(own.bottom & 0xffff) | own.last << 16, own.hollow_first | own.hollow_count << 16, own.id | own.roof_id << 16,
-            own.roof_first | own.step << 16};
+    return {(own.bottom & 0xffff) | own.last << 16, own.hollow_first | own.hollow_count << 16,
+            own.id | own.roof_id << 16, own.roof_first | own.step << 16};
 }
 
 inline Column unpack_column(uint4 packed) {
-    return {(short)packed.x, packed.x >> 16, packed.y & 0xffff, packed.y >> 16,
+    return {(short)packed.x,   packed.x >> 16, packed.y & 0xffff, packed.y >> 16,
             packed.z & 0xffff, packed.z >> 16, packed.w & 0xffff, packed.w >> 16};
 }
 

@@ -24,7 +24,8 @@ struct Maps {
 
     Texel texel_at(u32 x, u32 y) const {
         const Region& stored = params.stored;
-        uint2 packed = holds(x, y) ? __ldg(&texels[(y - stored.corner[1]) * stored.size[0] + (x - stored.corner[0])]) : uint2{};
+        uint2 packed =
+            holds(x, y) ? __ldg(&texels[(y - stored.corner[1]) * stored.size[0] + (x - stored.corner[0])]) : uint2{};
         return {(short)packed.x, (int)packed.x >> 16, packed.y & 0xffff, packed.y > 0xffff};
     }
 
@@ -64,7 +65,8 @@ struct Maps {
         // Raised by whole blocks first, so that the remainder is of a number above zero.
         u32 scale = scale_of(source);
         auto block_start = [&](int height) { return height - (int)((height + 32768 * scale) % scale); };
-        return {max(block_start(source.bottom), -32768), min(block_start(source.top) + (int)scale - 1, 32767), source.id, source.present};
+        return {max(block_start(source.bottom), -32768), min(block_start(source.top) + (int)scale - 1, 32767),
+                source.id, source.present};
     }
 
     Column filled(u32 x, u32 y) const {
@@ -80,8 +82,11 @@ struct Maps {
             high = min(high, other.top);
             hollow = other.present && low <= high;
         }
-        u32 last = own.top - own.bottom, hollow_first = hollow ? low - own.bottom : 0, hollow_count = hollow ? high - low + 1 : 0;
-        return {own.bottom, last, hollow_first, hollow_count, own.id, roof_id(own.id), last - min(last, scale_of(own) - 1), 1};
+        u32 last = own.top - own.bottom, hollow_first = hollow ? low - own.bottom : 0,
+            hollow_count = hollow ? high - low + 1 : 0;
+        return {
+            own.bottom, last, hollow_first, hollow_count, own.id, roof_id(own.id), last - min(last, scale_of(own) - 1),
+            1};
     }
 };
 

@@ -30,7 +30,7 @@ constexpr u32 MAX_VISITED_COLUMNS = 8 * BATCH_VOXELS;
 
 // Each column marks the slot of its first voxel, and a voxel belongs to the last mark at or before it.
 KERNEL list_voxels(ListParams params, const u32* __restrict__ voxel_starts, const u32* __restrict__ batch_columns,
-                   const uint4* __restrict__ columns, const u32* __restrict__ voxel_count, uint2* __restrict__ voxels) {
+                 const uint4* __restrict__ columns, const u32* __restrict__ voxel_count, uint2* __restrict__ voxels) {
     __shared__ u32 marks[BATCH_WORDS];
     // At each mark, the column and its texel as two halves.
     __shared__ uint2 owners[BATCH_VOXELS];
@@ -51,7 +51,8 @@ KERNEL list_voxels(ListParams params, const u32* __restrict__ voxel_starts, cons
     };
     if (last - first < MAX_VISITED_COLUMNS) {
         for (u32 column = first + threadIdx.x; column <= last; column += GROUP_SIZE) {
-            u32 start = max(voxel_starts[column], first_voxel), end = column < last ? voxel_starts[column + 1] : U32_MAX;
+            u32 start = max(voxel_starts[column], first_voxel),
+                end = column < last ? voxel_starts[column + 1] : U32_MAX;
             if (start < end && start - first_voxel < slot_count) mark(start - first_voxel, column);
         }
     } else {
@@ -70,14 +71,17 @@ KERNEL list_voxels(ListParams params, const u32* __restrict__ voxel_starts, cons
     carried = warp_reduce(carried, [](u32 a, u32 b) { return max(a, b); });
 #pragma unroll
     for (u32 i = 0; i < WORDS_PER_WARP; i++) {
-        u32 word = first_word + i, slot = word * WARP_SIZE + warp_lane(), bits = marks[word], so_far = bits << (31 - warp_lane());
+        u32 word = first_word + i, slot = word * WARP_SIZE + warp_lane(), bits = marks[word],
+            so_far = bits << (31 - warp_lane());
         u32 start = so_far ? slot - __clz(so_far) : carried;
         if (bits) carried = word * WARP_SIZE + highest_bit(bits);
         uint2 owner = owners[start];
         Column column = unpack_column(columns[owner.x]);
         u32 kept = slot - start + (start == 0 ? listed_before : 0);
         u32 number = kept + (kept >= column.hollow_first ? column.hollow_count : 0);
-        u32 height = column.bottom + number * column.step, id = number >= column.roof_first ? column.roof_id : column.id;
-        if (slot < slot_count) voxels[first_slot + slot] = {(owner.y & 0xffff) | height << 16, owner.y >> 16 | id << 16};
+        u32 height = column.bottom + number * column.step,
+            id = number >= column.roof_first ? column.roof_id : column.id;
+        if (slot < slot_count)
+            voxels[first_slot + slot] = {(owner.y & 0xffff) | height << 16, owner.y >> 16 | id << 16};
     }
 }
