@@ -8,21 +8,12 @@ use bevy::render::renderer::RenderAdapterInfo;
 use bevy_egui::EguiPrimaryContextPass;
 use bevy_gridworks::data::{PointCloud, random::Stream};
 use bevy_gridworks::prelude::*;
-use clap::Parser;
 use common::{Panel, amount, capture::Progress};
 
 /// The side of the land, and the strips that it is flown in.
 const SIDE: f64 = 600.0;
 const STRIPS: u32 = 5;
 const FRAMES_PER_STRIP: u32 = 100;
-
-/// Builds a point cloud live.
-#[derive(Parser)]
-#[command(name = "live_scan")]
-struct Arguments {
-    #[command(flatten)]
-    output: common::Output,
-}
 
 #[derive(Resource, Default)]
 struct Scanner {
@@ -31,7 +22,7 @@ struct Scanner {
 }
 
 fn main() -> AppExit {
-    common::new_app(&Arguments::parse().output, default())
+    common::plain_app("live_scan", "Builds a point cloud live.")
         .add_plugins(VoxelLodPlugin)
         .insert_resource(common::DARK)
         .insert_resource(Progress { is_complete: true, needs_camera: false })

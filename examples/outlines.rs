@@ -7,19 +7,10 @@ use bevy::prelude::*;
 use bevy_egui::{EguiPrimaryContextPass, egui};
 use bevy_gridworks::flood::MAX_OUTLINE_PIXELS;
 use bevy_gridworks::prelude::*;
-use clap::Parser;
 use common::{Panel, capture::Progress};
 
-/// Outlines a row of shapes.
-#[derive(Parser)]
-#[command(name = "outlines")]
-struct Arguments {
-    #[command(flatten)]
-    output: common::Output,
-}
-
 fn main() -> AppExit {
-    common::new_app(&Arguments::parse().output, default())
+    common::plain_app("outlines", "Outlines a row of shapes.")
         .add_plugins(FloodPlugin)
         .insert_resource(common::DARK)
         .insert_resource(Progress { is_complete: true, needs_camera: true })

@@ -9,7 +9,6 @@ use bevy::render::render_resource::{TextureDimension, TextureFormat};
 use bevy_gridworks::data::random::Stream;
 use bevy_gridworks::flood::Channel;
 use bevy_gridworks::prelude::*;
-use clap::Parser;
 use common::capture::Progress;
 
 const YARD: UVec2 = UVec2::new(1600, 900);
@@ -17,19 +16,11 @@ const YARD: UVec2 = UVec2::new(1600, 900);
 const SIGHT: f32 = 45.0;
 const SPEED: f32 = 240.0;
 
-/// Steers walkers by a distance field.
-#[derive(Parser)]
-#[command(name = "steering")]
-struct Arguments {
-    #[command(flatten)]
-    output: common::Output,
-}
-
 #[derive(Component)]
 struct Walker;
 
 fn main() -> AppExit {
-    common::new_app(&Arguments::parse().output, default())
+    common::plain_app("steering", "Steers walkers by a distance field.")
         .add_plugins(FloodPlugin)
         .insert_resource(common::DARK)
         .insert_resource(Progress { is_complete: true, needs_camera: true })

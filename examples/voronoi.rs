@@ -8,19 +8,10 @@ use bevy::shader::ShaderRef;
 use bevy::sprite_render::{Material2d, Material2dPlugin};
 use bevy_gridworks::data::random::Stream;
 use bevy_gridworks::prelude::*;
-use clap::Parser;
 use common::capture::Progress;
 
 const SIZE: UVec2 = UVec2::new(1600, 900);
 const SHADER: &str = "voronoi.wgsl";
-
-/// Paints the Voronoi cells of moving entities.
-#[derive(Parser)]
-#[command(name = "voronoi")]
-struct Arguments {
-    #[command(flatten)]
-    output: common::Output,
-}
 
 #[derive(Asset, AsBindGroup, TypePath, Clone)]
 struct Cells {
@@ -40,9 +31,8 @@ impl Material2d for Cells {
 struct Velocity(Vec2);
 
 fn main() -> AppExit {
-    common::new_app(&Arguments::parse().output, default())
+    common::plain_app("voronoi", "Paints the Voronoi cells of moving entities.")
         .add_plugins((FloodPlugin, Material2dPlugin::<Cells>::default()))
-        .insert_resource(Progress { is_complete: false, needs_camera: true })
         .add_systems(Startup, spawn)
         .add_systems(Update, (wander, paint))
         .run()

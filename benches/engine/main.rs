@@ -2,6 +2,7 @@
 
 mod entities;
 mod physics;
+mod rays;
 
 use bevy::app::TaskPoolThreadAssignmentPolicy;
 use bevy::prelude::*;
@@ -10,7 +11,7 @@ use clap::Parser;
 
 #[derive(Parser)]
 struct Arguments {
-    /// entities-N, avian-gas-N or avian-pile-N, for N bodies.
+    /// entities-N, avian-gas-N or avian-pile-N, for N bodies, or rays:FILE for a glTF file.
     #[arg(default_values = ["entities-100000", "avian-gas-50000"])]
     workloads: Vec<String>,
     /// `cargo bench` passes it.
@@ -20,6 +21,10 @@ struct Arguments {
 
 fn main() -> Result<(), String> {
     for name in Arguments::parse().workloads {
+        if let Some(path) = name.strip_prefix("rays:") {
+            rays::measure(path)?;
+            continue;
+        }
         match name.rsplit_once('-').and_then(|(kind, count)| Some((kind, count.parse().ok()?))) {
             Some(("entities", count)) => entities::measure(count)?,
             Some(("avian-gas", count)) => physics::measure(&name, count, false),

@@ -10,12 +10,13 @@ use bevy::prelude::*;
 use bevy::render::renderer::RenderAdapterInfo;
 use bevy_egui::{EguiContexts, EguiPlugin, EguiPrimaryContextPass, egui};
 use bevy_gridworks::prelude::*;
+use clap::{Args, FromArgMatches};
 use std::path::PathBuf;
 
 /// The background of the user's own data.
 pub const DARK: ClearColor = ClearColor(Color::srgb(0.11, 0.13, 0.17));
 
-#[derive(clap::Args, Resource, Clone)]
+#[derive(Args, Resource, Clone)]
 pub struct Output {
     /// Opens no window.
     #[arg(long, requires = "ending")]
@@ -47,6 +48,12 @@ pub fn new_app(output: &Output, assets: AssetPlugin) -> App {
     app.insert_resource(output.clone()).init_resource::<Faults>().add_systems(Update, collect_faults);
     app.add_plugins((EguiPlugin::default(), capture::plugin)).init_schedule(EguiPrimaryContextPass);
     app
+}
+
+/// The same for an example that has no options of its own.
+pub fn plain_app(name: &'static str, about: &'static str) -> App {
+    let command = Output::augment_args(clap::Command::new(name).about(about));
+    new_app(&Output::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit()), default())
 }
 
 fn collect_faults(mut errors: MessageReader<GridworksError>, mut faults: ResMut<Faults>) {

@@ -37,6 +37,10 @@ fn unwatched(assets: AssetPlugin) -> AssetPlugin {
     AssetPlugin { watch_for_changes_override: assets.watch_for_changes_override.or(Some(false)), ..assets }
 }
 
+pub fn errors_in(world: &World) -> &[GridworksError] {
+    &world.resource::<Errors>().0
+}
+
 impl Game {
     pub fn with_renderer<M>(assets: AssetPlugin, plugins: impl Plugins<M>) -> Self {
         let engine = DefaultPlugins
@@ -113,7 +117,7 @@ impl Game {
 
     /// Every error so far.
     pub fn errors(&self) -> &[GridworksError] {
-        &self.world().resource::<Errors>().0
+        errors_in(self.world())
     }
 
     /// Waits for the error about `entity`, and checks that no second one follows.

@@ -7,32 +7,39 @@ use bevy_gridworks::prelude::*;
 use std::path::Path;
 
 /// A square from -1 to 1 at `height` that faces up, and its recipe.
-fn write_floor(folder: &Path, height: f32) {
+pub fn write_floor(folder: &Path, height: f32) {
     let obj = format!("v -1 {height} -1\nv -1 {height} 1\nv 1 {height} 1\nv 1 {height} -1\nf 1 2 3 4\n");
     std::fs::write(folder.join("floor.obj"), obj).unwrap();
     std::fs::write(folder.join("floor.raygrid.ron"), r#"(mesh: "floor.obj")"#).unwrap();
 }
 
-fn down_at(x: f32) -> Ray3d {
+pub fn down_at(x: f32) -> Ray3d {
     Ray3d::new(Vec3::new(x, 10.0, 0.25), Dir3::NEG_Y)
 }
 
-fn cast(world: &mut World, ray: Ray3d) -> Option<RayHit> {
+pub fn cast(world: &mut World, ray: Ray3d) -> Option<RayHit> {
     world.run_system_once(move |rays: RayGridCast| rays.nearest(ray)).unwrap()
 }
 
+/// One triangle at `height`, whose corners lie in a file of their own.
+fn write_gltf(folder: &Path, height: f32) {
+    let gltf = r#"{"asset": {"version": "2.0"}, "scenes": [{"nodes": [0]}], "nodes": [{"mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3", "min": [-1, 0, -1], "max": [1, 9, 2]}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}], "buffers": [{"uri": "floor.bin", "byteLength": 36}]}"#;
+    std::fs::write(folder.join("floor.gltf"), gltf).unwrap();
+    let corners = [[-1.0, height, -1.0], [0.0, height, 2.0], [1.0, height, -1.0]];
+    std::fs::write(folder.join("floor.bin"), bytemuck::bytes_of(&corners)).unwrap();
+}
+
 #[test]
-fn a_second_start_does_not_bake_again_but_a_changed_mesh_does() {
+fn only_a_changed_mesh_buffer_setting_or_version_bakes_again() {
     let folder = tempfile::tempdir().unwrap();
     let [source, baked] = ["assets", "baked"].map(|name| folder.path().join(name));
     std::fs::create_dir(&source).unwrap();
-    let start = |height| {
-        write_floor(&source, height);
-        let assets = AssetPlugin {
-            mode: AssetMode::Processed,
-            processed_file_path: baked.display().to_string(),
-            ..assets_in(&source)
-        };
+    let start = |height: f32| {
+        let processed_file_path = baked.display().to_string();
+        let assets = AssetPlugin { mode: AssetMode::Processed, processed_file_path, ..assets_in(&source) };
         let mut game = Game::without_renderer(assets, RayGridPlugin);
         let log = FileTransactionLogFactory { file_path: folder.path().join("log") };
         game.world().resource::<AssetProcessor>().data().set_log_factory(Box::new(log)).unwrap();
@@ -43,9 +50,33 @@ fn a_second_start_does_not_bake_again_but_a_changed_mesh_does() {
         let is_baked = game.world().resource::<Assets<RayGridAsset>>().get(&grid).unwrap().is_baked();
         (is_baked, baked.join("floor.raygrid.ron").metadata().unwrap().modified().unwrap())
     };
-    let [first, second, _, after_change, last] = [2.0, 2.0, 3.0, 3.0, 3.0].map(start);
-    assert!(first.0 && first == second);
-    assert!(after_change.0 && after_change.1 != first.1 && after_change == last);
+    let write = |name: &str, text: &str| std::fs::write(source.join(name), text).unwrap();
+    let of_version = |version: u32| {
+        let action = format!(r#"Process(processor: "RayGridProcessor", settings: (format_version: {version}))"#);
+        write("floor.raygrid.ron.meta", &format!(r#"(meta_format_version: "1.0", asset: {action})"#));
+    };
+    let mut last = None;
+    let changes: [(&str, f32, &dyn Fn()); 7] = [
+        ("the first start", 2.0, &|| write_floor(&source, 2.0)),
+        ("a mesh", 3.0, &|| write_floor(&source, 3.0)),
+        ("another mesh", 4.0, &|| {
+            write_gltf(&source, 4.0);
+            write("floor.raygrid.ron", r#"(mesh: "floor.gltf")"#);
+        }),
+        ("a buffer", 5.0, &|| write_gltf(&source, 5.0)),
+        ("a setting", 5.0, &|| write("floor.raygrid.ron", r#"(mesh: "floor.gltf", grid: (expansion_rounds: 1))"#)),
+        ("an old version", 5.0, &|| of_version(0)),
+        ("the current version", 5.0, &|| of_version(1)),
+    ];
+    for (name, height, change) in changes {
+        change();
+        // The processor may see a changed mesh only at the next start.
+        let [_, changed] = [height; 2].map(start);
+        assert!(changed.0 && last.replace(changed) != Some(changed), "{name} was not baked");
+        write("other.obj", name);
+        write("floor.raygrid.ron", &std::fs::read_to_string(source.join("floor.raygrid.ron")).unwrap());
+        assert_eq!(start(height), changed, "after {name}, it was baked for nothing");
+    }
 }
 
 #[test]
@@ -59,11 +90,11 @@ fn batches_meet_moving_targets_as_single_casts_do() {
     let rays = [-3.0, 0.5, 3.0, 9.0].map(down_at);
     let (all, near) = (
         game.spawn(RayBatch::new(rays)),
-        game.spawn(RayBatch { max_distance: 7.0, any_hit: true, ..RayBatch::new([rays[2]]) }),
+        game.spawn(RayBatch { range: 0.0..=7.0, any_hit: true, ..RayBatch::new([rays[2]]) }),
     );
 
-    for (run_on, x, expected) in [(RunOn::RenderGraph, 3.0, [wide, wide, high]), (RunOn::Cpu, -3.0, [high, wide, wide])]
-    {
+    let [left, right] = [(-3.0, [high, wide, wide]), (3.0, [wide, wide, high])];
+    for (run_on, (x, expected)) in [(RunOn::OwnGpu, right), (RunOn::Cpu, left), (RunOn::RenderGraph, right)] {
         game.world_mut().resource_mut::<RayGridSettings>().run_on = run_on;
         game.world_mut().entity_mut(high).insert(Transform::from_xyz(x, 4.0, 0.0));
         let is_there = |hits: &Vec<Option<RayHit>>| hits.iter().flatten().map(|hit| hit.entity).eq(expected);

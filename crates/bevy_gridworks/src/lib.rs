@@ -6,7 +6,7 @@
 //! | `VolumePlugin`, `volume` | `VoxelVolume`, `VoxelRegion` | lit meshes; `VolumeVoxels`; a 3D image |
 //! | `BroadphasePlugin`, `broadphase` | `BroadphaseBox` | `Overlaps`, `OverlapStarted`, `BroadphaseQuery` |
 //! | `FloodPlugin`, `flood` | `DistanceField` | `DistanceFieldImages` |
-//! | `RayGridPlugin`, `raygrid` | `RayTarget`, `RayBatch` | `RayGridCast`, `RayHits` |
+//! | `RayGridPlugin`, `raygrid` | `RayTarget`, `MeshRayTarget`, `RayBatch` | `RayGridCast`, `RayHits` |
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -21,6 +21,7 @@
 //! ```
 //!
 //! Each has a settings resource with a [`RunOn`], system sets, and the diagnostics of its [`Job`].
+//! [`GridworksBackend`] chooses CUDA, wgpu or the CPU for them all.
 //! Bad input is logged once, sent as a [`GridworksError`], and skipped.
 
 #![allow(clippy::type_complexity, clippy::too_many_arguments, reason = "that is what Bevy's systems look like")]
@@ -43,7 +44,8 @@ pub mod volume;
 
 pub use gridworks_core as data;
 pub use gridworks_formats as formats;
-pub use shared::{GeoOrigin, GridworksError, Job, RunOn};
+pub use gridworks_gpu::Backend;
+pub use shared::{GeoOrigin, GridworksBackend, GridworksError, Job, RunOn};
 
 use bevy::app::{PluginGroup, PluginGroupBuilder};
 
@@ -64,16 +66,19 @@ pub mod prelude {
         ClipBox, CloudAsset, CloudPick, CloudStyle, Coloring, LiveCloud, LiveCloudSaved, PickedPoint, VoxelCloud,
         VoxelCloudInfo, VoxelCloudProgress, VoxelLodPlugin, VoxelLodSettings, VoxelLodSystems,
     };
+    #[cfg(feature = "picking")]
+    pub use crate::raygrid::RayGridPickingPlugin;
     #[cfg(feature = "raygrid")]
     pub use crate::raygrid::{
-        RayBatch, RayGridAsset, RayGridCast, RayGridPlugin, RayGridSettings, RayGridSystems, RayHit, RayHits, RayTarget,
+        MeshRayTarget, RayBatch, RayGridAsset, RayGridCast, RayGridPlugin, RayGridSettings, RayGridSystems, RayHit,
+        RayHits, RayLayers, RayTarget,
     };
     #[cfg(feature = "volume")]
     pub use crate::volume::{
-        Brush, VolumeAsset, VolumeHit, VolumeMaterials, VolumePlugin, VolumeProgress, VolumeSettings, VolumeSystems,
-        VolumeVoxels, VoxelRegion, VoxelShape, VoxelVolume,
+        Brush, ListedVoxels, VolumeAsset, VolumeHit, VolumeMaterials, VolumePlugin, VolumeProgress, VolumeSettings,
+        VolumeSystems, VolumeVoxels, VoxelListing, VoxelRegion, VoxelShape, VoxelVolume,
     };
-    pub use crate::{GeoOrigin, GridworksError, GridworksPlugins, Job, RunOn};
+    pub use crate::{Backend, GeoOrigin, GridworksBackend, GridworksError, GridworksPlugins, Job, RunOn};
 }
 
 /// Every plugin whose cargo feature is on. Add it after `DefaultPlugins`.

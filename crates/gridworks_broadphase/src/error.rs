@@ -1,5 +1,5 @@
 use crate::MAX_BOXES;
-use gridworks_gpu::GpuError;
+use gridworks_gpu::{GpuError, JobError};
 
 /// Why the pairs could not be listed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -12,4 +12,10 @@ pub enum BroadphaseError {
     TooManyPairs { limit: u32 },
     #[error(transparent)]
     Gpu(#[from] GpuError),
+}
+
+impl JobError for BroadphaseError {
+    fn of_device(&self) -> Option<&GpuError> {
+        if let Self::Gpu(error) = self { Some(error) } else { None }
+    }
 }

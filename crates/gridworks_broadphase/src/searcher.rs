@@ -1,7 +1,7 @@
 //! A search that is done when it returns, on the CPU or on a GPU of its own.
 
 use crate::{Bodies, BroadphaseError, Changes, Dirty, Found, GpuBodies, GpuBroadphase, Index};
-use gridworks_gpu::{AnyDevice, Choice, Chooser, Device, Place};
+use gridworks_gpu::{AnyDevice, Choice, Chooser, Device, News, Place};
 
 /// Finds pairs within one step of a game or a simulation, and keeps its memory for the next.
 pub struct Searcher {
@@ -30,9 +30,9 @@ impl Searcher {
         self.chooser.choose(choice);
     }
 
-    /// As [`Chooser::take_notice`].
-    pub fn take_notice(&mut self) -> Option<String> {
-        self.chooser.take_notice()
+    /// As [`Chooser::take_news`].
+    pub fn take_news(&mut self) -> News {
+        self.chooser.take_news()
     }
 
     /// `dirty` says what has changed since the last call, if that is known. Work too large for the GPU goes to the CPU.
@@ -46,10 +46,7 @@ impl Searcher {
         self.step += 1;
         self.chooser.run(
             place,
-            |gpu| match gpu.find_pairs(bodies, dirty, self.step, max_pairs) {
-                Err(BroadphaseError::Gpu(error)) if error.is_too_small() || place == Place::Fastest => None,
-                found => Some(found),
-            },
+            |gpu| gpu.find_pairs(bodies, dirty, self.step, max_pairs),
             || self.index.build(bodies).and_then(|()| self.index.find_pairs(bodies, max_pairs)),
         )
     }

@@ -266,6 +266,6 @@ fn a_card_that_is_missing_fails_a_request_for_cuda_and_only_moves_the_automatic_
     searcher.choose(gridworks_gpu::Choice { backend: Backend::Auto, card: Some(999) });
     for is_first in [true, false] {
         assert_eq!(searcher.find_pairs(&bodies, None, Place::Gpu, 9).unwrap().pairs, [[0, 1]]);
-        assert_eq!((searcher.used_gpu(), searcher.take_notice().is_some()), (false, is_first));
+        assert_eq!((searcher.used_gpu(), searcher.take_news().notice.is_some()), (false, is_first));
     }
 }

@@ -1,5 +1,5 @@
 use crate::{MAX_LABEL, MAX_SIDE, MAX_TEXELS};
-use gridworks_gpu::GpuError;
+use gridworks_gpu::{GpuError, JobError};
 
 /// Why a field could not be made.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -19,4 +19,10 @@ pub enum FloodError {
     BadMaxDistance(f32),
     #[error(transparent)]
     Gpu(#[from] GpuError),
+}
+
+impl JobError for FloodError {
+    fn of_device(&self) -> Option<&GpuError> {
+        if let Self::Gpu(error) = self { Some(error) } else { None }
+    }
 }

@@ -1,7 +1,7 @@
 //! Floods that are done when they return, on the CPU or on a GPU of their own.
 
 use crate::{Field, FloodError, FloodRule, GpuFlood, Sites, flood};
-use gridworks_gpu::{AnyDevice, Choice, Chooser, Place};
+use gridworks_gpu::{AnyDevice, Choice, Chooser, News, Place};
 
 /// One field to make.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,21 +29,16 @@ impl Flooder {
         self.0.choose(choice);
     }
 
-    /// As [`Chooser::take_notice`].
-    pub fn take_notice(&mut self) -> Option<String> {
-        self.0.take_notice()
+    /// As [`Chooser::take_news`].
+    pub fn take_news(&mut self) -> News {
+        self.0.take_news()
     }
 
     /// The fields of one step, in order. Work too large for the GPU goes to the CPU.
     pub fn flood_all(&mut self, orders: &[FloodOrder], place: Place) -> Result<Vec<Field>, FloodError> {
         orders.iter().try_for_each(|order| order.rule.check())?;
-        let on_gpu = |job: &mut GpuFlood<AnyDevice>| match orders
-            .iter()
-            .map(|order| job.flood(&order.sites, order.rule, order.is_signed))
-            .collect()
-        {
-            Err(FloodError::Gpu(error)) if error.is_too_small() || place == Place::Fastest => None,
-            fields => Some(fields),
+        let on_gpu = |job: &mut GpuFlood<AnyDevice>| {
+            orders.iter().map(|order| job.flood(&order.sites, order.rule, order.is_signed)).collect()
         };
         self.0.run(place, on_gpu, || {
             Ok(orders.iter().map(|order| flood(&order.sites, order.rule, order.is_signed)).collect())

@@ -18,6 +18,34 @@ pub enum Place {
     Gpu,
 }
 
+/// The errors of a job that a [`Chooser`] runs.
+pub trait JobError: From<GpuError> + Clone + Send + 'static {
+    /// The device's own error, if that is what it is.
+    fn of_device(&self) -> Option<&GpuError>;
+}
+
+impl JobError for GpuError {
+    fn of_device(&self) -> Option<&GpuError> {
+        Some(self)
+    }
+}
+
+/// What a [`Chooser`] has to tell, though its steps have their results.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct News {
+    /// The [notice](crate::Opened::notice) of the device that was opened.
+    pub notice: Option<String>,
+    /// [`GpuError::OutOfMemory`], if the CPU has had to do a step for that reason.
+    pub shortage: Option<GpuError>,
+}
+
+impl News {
+    /// Of the CPU doing a step after `error`. A limit on the size of a buffer is no fault, and so no news.
+    pub fn of_setback(error: &GpuError) -> Self {
+        Self { notice: None, shortage: matches!(error, GpuError::OutOfMemory { .. }).then(|| error.clone()) }
+    }
+}
+
 /// The job, or `None` if the choice has led to the CPU.
 type Outcome<J, E> = Result<Option<J>, E>;
 
@@ -34,12 +62,12 @@ pub struct Chooser<J, E> {
     slot: Slot<J, E>,
     /// The place that the slot was opened for. A driver that runs on the CPU is not worth a trial.
     opened_for: Place,
-    notice: Option<String>,
+    news: News,
     race: Race,
     used_gpu: bool,
 }
 
-impl<J: Send + 'static, E: From<GpuError> + Clone + Send + 'static> Chooser<J, E> {
+impl<J: Send + 'static, E: JobError> Chooser<J, E> {
     /// It opens no device yet, and its choice is the automatic one.
     pub fn new(new_job: fn(&AnyDevice) -> Result<J, E>) -> Self {
         Self {
@@ -47,7 +75,7 @@ impl<J: Send + 'static, E: From<GpuError> + Clone + Send + 'static> Chooser<J, E
             choice: Choice::default(),
             slot: Slot::Closed,
             opened_for: Place::Cpu,
-            notice: None,
+            news: News::default(),
             race: Race::new(ROUND_TRIP_MS),
             used_gpu: false,
         }
@@ -60,19 +88,19 @@ impl<J: Send + 'static, E: From<GpuError> + Clone + Send + 'static> Chooser<J, E
         }
     }
 
-    /// The [notice](crate::Opened::notice) of the device that was opened, once.
-    pub fn take_notice(&mut self) -> Option<String> {
-        self.notice.take()
+    /// What has happened since the last call.
+    pub fn take_news(&mut self) -> News {
+        std::mem::take(&mut self.news)
     }
 
-    /// Runs one step. Where `on_gpu` gives `None`, the CPU does it.
+    /// Runs one step. The CPU does it if the device is too small, and with [`Place::Fastest`] after any error of the device.
     ///
     /// It fails for want of a device only where one was asked for by name: wgpu with [`Place::Gpu`], or CUDA with
     /// that or [`Place::Fastest`], whose first step then waits for the card.
     pub fn run<T>(
         &mut self,
         place: Place,
-        on_gpu: impl FnOnce(&mut J) -> Option<Result<T, E>>,
+        on_gpu: impl FnOnce(&mut J) -> Result<T, E>,
         on_cpu: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
         let place = if self.choice.backend == Backend::Cpu { Place::Cpu } else { place };
@@ -88,7 +116,13 @@ impl<J: Send + 'static, E: From<GpuError> + Clone + Send + 'static> Chooser<J, E
             _ => None,
         };
         let (start, is_tried) = (Instant::now(), job.is_some());
-        let done = job.and_then(on_gpu);
+        let mut done = job.map(on_gpu);
+        if let Some(error) = done.as_ref().and_then(|done| done.as_ref().err()?.of_device())
+            && (error.is_too_small() || place == Place::Fastest)
+        {
+            self.news.shortage = News::of_setback(error).shortage;
+            done = None;
+        }
         self.used_gpu = done.is_some();
         let result = done.unwrap_or_else(on_cpu);
         if place == Place::Fastest && wants_gpu == is_tried {
@@ -121,7 +155,7 @@ impl<J: Send + 'static, E: From<GpuError> + Clone + Send + 'static> Chooser<J, E
             Slot::Opening(thread) if waits || thread.is_finished() => {
                 let failed = |_| (Err(GpuError::Driver("it could not be opened".into()).into()), None);
                 let (outcome, notice) = thread.join().unwrap_or_else(failed);
-                self.notice = notice;
+                self.news.notice = notice;
                 Slot::Open(outcome)
             }
             slot => slot,

@@ -35,7 +35,7 @@ mod webgpu;
 pub use any::{AnyDevice, AnyKernel, AnyRecorder, AnyStorage};
 pub use buffer::Buffer;
 pub use choice::{Backend, Choice, Opened};
-pub use chooser::{Chooser, Place};
+pub use chooser::{Chooser, JobError, News, Place};
 #[cfg(feature = "cuda")]
 pub use cuda::{CudaDevice, CudaKernel, CudaRecorder, CudaStorage};
 #[cfg(feature = "cuda")]

@@ -1,6 +1,6 @@
 use crate::{MAX_POINTS, MIN_LEAF_POINTS};
 use glam::DVec3;
-use gridworks_gpu::GpuError;
+use gridworks_gpu::{GpuError, JobError};
 
 /// Why points could not become an octree.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -31,4 +31,10 @@ pub enum LodError {
     OtherUpAxis,
     #[error(transparent)]
     Gpu(#[from] GpuError),
+}
+
+impl JobError for LodError {
+    fn of_device(&self) -> Option<&GpuError> {
+        if let Self::Gpu(error) = self { Some(error) } else { None }
+    }
 }

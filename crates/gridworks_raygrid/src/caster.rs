@@ -1,7 +1,7 @@
 //! Batches that are done when they return, on the CPU or on a GPU of their own.
 
 use crate::{GpuCaster, GpuScene, Outcome, Query, Ray, RayGridError, Scene};
-use gridworks_gpu::{AnyDevice, Choice, Chooser, Device, Place};
+use gridworks_gpu::{AnyDevice, Choice, Chooser, Device, News, Place};
 
 /// One batch to cast.
 #[derive(Clone, Copy, Debug)]
@@ -37,9 +37,9 @@ impl Caster {
         self.0.choose(choice);
     }
 
-    /// As [`Chooser::take_notice`].
-    pub fn take_notice(&mut self) -> Option<String> {
-        self.0.take_notice()
+    /// As [`Chooser::take_news`].
+    pub fn take_news(&mut self) -> News {
+        self.0.take_news()
     }
 
     /// The outcomes of one step's batches, in order. A scene too large for the GPU goes to the CPU, and so does any
@@ -52,10 +52,7 @@ impl Caster {
     ) -> Result<Vec<Vec<Outcome>>, RayGridError> {
         self.0.run(
             place,
-            |gpu| match orders.iter().map(|order| gpu.cast(scene, order)).collect() {
-                Err(RayGridError::Gpu(error)) if error.is_too_small() || place == Place::Fastest => None,
-                outcomes => Some(outcomes),
-            },
+            |gpu| orders.iter().map(|order| gpu.cast(scene, order)).collect(),
             || Ok(orders.iter().map(|order| scene.cast_batch(order.rays, order.query, order.layers)).collect()),
         )
     }

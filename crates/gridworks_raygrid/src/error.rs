@@ -1,5 +1,5 @@
 use crate::{MAX_COORDINATE, MAX_INSTANCES, MAX_TRIANGLES};
-use gridworks_gpu::GpuError;
+use gridworks_gpu::{GpuError, JobError};
 
 /// Why a grid could not be built or loaded, or a ray not cast.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -30,5 +30,11 @@ impl RayGridError {
     /// Whether the device has no room for the work, which the CPU may then do instead.
     pub fn is_too_small(&self) -> bool {
         matches!(self, Self::TooManyRays { .. }) || matches!(self, Self::Gpu(error) if error.is_too_small())
+    }
+}
+
+impl JobError for RayGridError {
+    fn of_device(&self) -> Option<&GpuError> {
+        if let Self::Gpu(error) = self { Some(error) } else { None }
     }
 }

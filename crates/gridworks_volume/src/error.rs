@@ -1,6 +1,6 @@
 use crate::{MAX_DENSE_VOXELS, MAX_EDIT_COLUMNS, MAX_SCALE, MAX_SIDE, Region};
 use gridworks_core::MAX_MAP_SAMPLES;
-use gridworks_gpu::GpuError;
+use gridworks_gpu::{GpuError, JobError};
 
 /// Why maps could not become a volume. A texel is given as column and row.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -64,6 +64,14 @@ pub enum VolumeError {
     RegionOutside { region: Region, size: [u32; 2] },
     #[error("{region:?} holds 2^32 voxels or more; list a smaller region")]
     TooManyVoxels { region: Region },
+    #[error("the shell keeps more voxels than the {limit} that there is room to list")]
+    ListTooLong { limit: u64 },
     #[error(transparent)]
     Gpu(#[from] GpuError),
+}
+
+impl JobError for VolumeError {
+    fn of_device(&self) -> Option<&GpuError> {
+        if let Self::Gpu(error) = self { Some(error) } else { None }
+    }
 }

@@ -5,6 +5,8 @@ use bytemuck::{Pod, Zeroable};
 use gridworks_gpu::{Buffer, Device, KernelSource, Recorder, Scan, constants};
 
 const BATCH_VOXELS: u32 = 2048;
+/// The CPU decides this many columns at a time, which bounds the memory that they take.
+const CPU_BAND_TEXELS: usize = 1 << 22;
 const OUTLINE: u32 = Shell::Outline as u32;
 const EXPOSED: u32 = Shell::Exposed as u32;
 const CONSTANTS: &[(&str, u32)] = constants![BATCH_VOXELS, OUTLINE, EXPOSED];
@@ -214,14 +216,15 @@ impl<D: Device> GpuVolume<D> {
         self.read_columns()
     }
 
-    /// Lists every voxel of `maps`, in as many pieces as the device needs, and waits for each.
+    /// Lists every voxel of `maps`, in as many pieces as the device needs, and waits for each. More than `limit` are an error.
     pub fn list(
         &mut self,
         maps: &VolumeMaps,
         rules: &Rules,
+        limit: u64,
         mut piece: impl FnMut(&[Voxel]),
     ) -> Result<(), VolumeError> {
-        let device = self.device.clone();
+        let (device, mut room) = (self.device.clone(), limit);
         let mut bands: Vec<_> = maps.region().bands(self.max_band_texels(maps)).collect();
         bands.reverse();
         while let Some(band) = bands.pop() {
@@ -234,6 +237,7 @@ impl<D: Device> GpuVolume<D> {
                 }
                 count => count?,
             };
+            room = room.checked_sub(voxel_count.into()).ok_or(VolumeError::ListTooLong { limit })?;
             self.reserve_voxels(voxel_count)?;
             for first in (0..voxel_count).step_by(self.voxels.capacity()) {
                 device.run(|recorder| self.record_voxels(recorder, first))?;
@@ -246,10 +250,20 @@ impl<D: Device> GpuVolume<D> {
 
 impl VolumeMaps {
     /// Lists every voxel on `device`, or for `None` on the CPU, and waits. The order is that of [`Columns::voxels`].
-    pub fn list_on(&self, device: Option<&impl Device>, rules: &Rules) -> Result<Vec<Voxel>, VolumeError> {
-        let Some(device) = device else { return Ok(Columns::build(self, rules, self.region())?.voxels()) };
+    /// More than `limit` are an error.
+    pub fn list_on(&self, device: Option<&impl Device>, rules: &Rules, limit: u64) -> Result<Vec<Voxel>, VolumeError> {
         let mut voxels = Vec::new();
-        GpuVolume::new(device)?.list(self, rules, |piece| voxels.extend_from_slice(piece))?;
+        if let Some(device) = device {
+            GpuVolume::new(device)?.list(self, rules, limit, |piece| voxels.extend_from_slice(piece))?;
+            return Ok(voxels);
+        }
+        for band in self.region().bands(CPU_BAND_TEXELS) {
+            let columns = Columns::build(self, rules, band)?;
+            if voxels.len() as u64 + columns.voxel_count() > limit {
+                return Err(VolumeError::ListTooLong { limit });
+            }
+            voxels.append(&mut columns.voxels());
+        }
         Ok(voxels)
     }
 }

@@ -90,7 +90,7 @@ fn position(voxel: &Voxel) -> IVec3 {
 
 fn listed(gpu: &mut GpuVolume<AnyDevice>, maps: &VolumeMaps, rules: &Rules) -> Vec<Voxel> {
     let mut voxels = Vec::new();
-    gpu.list(maps, rules, |piece| voxels.extend_from_slice(piece)).unwrap();
+    gpu.list(maps, rules, u64::MAX, |piece| voxels.extend_from_slice(piece)).unwrap();
     voxels
 }
 
@@ -154,7 +154,10 @@ fn a_small_device_lists_the_same_voxels_in_pieces() {
         testing::devices().iter().flat_map(|device| [(device, Shell::Outline), (device, Shell::Exposed)])
     {
         let rules = scaled(shell, [5, 2, 3]);
-        assert!(maps.list_on(Some(&device.with_max_buffer_bytes(1 << 16)), &rules).unwrap() == agreed(&maps, &rules));
+        assert!(
+            maps.list_on(Some(&device.with_max_buffer_bytes(1 << 16)), &rules).unwrap()
+                == agreed(&maps, &rules, u64::MAX)
+        );
     }
 }
 
@@ -167,7 +170,7 @@ fn voxels_far_apart_are_listed_across_the_empty_texels() {
 #[test]
 fn voxels_go_to_the_callers_buffer_as_far_as_they_fit() {
     let (maps, rules) = (Town { size: [60, 60], seed: 8 }.maps(), Rules::default());
-    let all = maps.list_on(None::<&AnyDevice>, &rules).unwrap();
+    let all = maps.list_on(None::<&AnyDevice>, &rules, u64::MAX).unwrap();
     for device in testing::devices() {
         let (mut gpu, own) =
             (GpuVolume::new(device).unwrap(), Buffer::<_, Voxel>::with_capacity(device, "test.own", 3001).unwrap());

@@ -11,9 +11,9 @@ use super::engine::dynamics::solver::joint_graph::JointGraph;
 use super::engine::prelude::{
     BroadPhaseSystems, CollisionHooks, ContactEdge, ContactGraph, ContactPairFlags, PhysicsSchedule,
 };
-use crate::Job;
 use crate::broadphase::BroadphaseSettings;
 use crate::shared::{Reports, add_job};
+use crate::{GridworksBackend, Job};
 use bevy::ecs::system::{StaticSystemParam, SystemParamItem};
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
@@ -170,7 +170,8 @@ impl Colliders<'_> {
         reports: &Reports,
     ) -> Option<Vec<Pair>> {
         self.fill(bodies);
-        let found = reports.check(Job::Broadphase, None, searcher.find_pairs(bodies, None, place, u32::MAX))?;
+        let found = searcher.find_pairs(bodies, None, place, u32::MAX);
+        let found = reports.check_step(Job::Broadphase, found, searcher.take_news())?;
         reports.measure(Job::Broadphase.memory_path(), searcher.gpu_bytes() as f64);
         if let Some(proxy) = found.invalid.and_then(|invalid| self.proxy(invalid.first)) {
             reports.error(Job::Broadphase, proxy.collider, "its collider's box holds a NaN, so it pairs with nothing");
@@ -200,7 +201,7 @@ impl Colliders<'_> {
 
 fn add_new_pairs<H: CollisionHooks>(
     (trees, moved, joints): (Res<ColliderTrees>, Res<MovedProxies>, Res<JointGraph>),
-    (settings, reports): (Res<BroadphaseSettings>, Res<Reports>),
+    (settings, backend, reports): (Res<BroadphaseSettings>, Res<GridworksBackend>, Res<Reports>),
     hooks: StaticSystemParam<H>,
     mut commands: Commands,
     mut graph: ResMut<ContactGraph>,
@@ -217,7 +218,8 @@ fn add_new_pairs<H: CollisionHooks>(
         starts[tree + 1] = starts[tree] + trees.tree_for_type(kind).bvh.primitives_to_nodes.len() as u32;
     }
     let colliders = Colliders { trees: &trees, starts, moved: &moved, graph: &graph, joints: &joints };
-    let pairs = colliders.find_new_pairs(&mut scratch, settings.run_on.same_step_place(), &reports);
+    scratch.searcher.choose((*backend).into());
+    let pairs = colliders.find_new_pairs(&mut scratch, backend.place(settings.run_on), &reports);
     let mut is_accepted = |[first, second]: &[&ColliderTreeProxy; 2]| {
         !first.flags.union(second.flags).contains(Flags::CUSTOM_FILTER)
             || hooks.filter_pairs(first.collider, second.collider, &mut commands)

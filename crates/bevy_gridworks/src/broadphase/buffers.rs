@@ -3,10 +3,10 @@
 use super::BroadphaseSettings;
 use super::node::Searches;
 use crate::Job;
-use crate::shared::{Pass, Renderer, Reports};
+use crate::shared::{Pass, Renderer, Reports, check_buffers};
 use bevy::prelude::*;
 use bevy::render::Extract;
-use bevy::render::render_resource::{Buffer, BufferUsages};
+use bevy::render::render_resource::Buffer;
 use bevy::render::renderer::RenderDevice;
 use gridworks_broadphase::{Aabb, GpuInput, GpuOutput, Pair, PairSummary, Traits};
 
@@ -36,22 +36,7 @@ impl BufferSearch {
             ("pairs", Some(&self.pairs), size_of::<Pair>()),
             ("summary", Some(&self.summary), size_of::<PairSummary>()),
         ];
-        let given = || needs.iter().filter_map(|&(name, buffer, bytes)| Some((name, buffer?, bytes as u64)));
-        given().try_for_each(|(name, buffer, bytes)| match buffer.size() {
-            _ if !buffer.usage().contains(BufferUsages::STORAGE) => {
-                Err(format!("`{name}` lacks `BufferUsages::STORAGE`"))
-            }
-            _ if given().filter(|(_, other, _)| other.id() == buffer.id()).count() > 1 => {
-                Err(format!("`{name}` is given twice"))
-            }
-            size if size < bytes || size % 4 != 0 => {
-                Err(format!("`{name}` has {size} bytes, and needs {bytes} or more in whole words"))
-            }
-            size if size > max_bytes => {
-                Err(format!("`{name}` has {size} bytes, and the device binds {max_bytes} at most"))
-            }
-            _ => Ok(()),
-        })
+        check_buffers(needs.into_iter().filter_map(|(name, buffer, bytes)| Some((name, buffer?, bytes))), max_bytes)
     }
 }
 
@@ -64,7 +49,7 @@ pub(super) fn report_missing_renderer(
     renderer: Renderer,
     reports: Res<Reports>,
 ) {
-    for entity in added.iter().filter(|_| !renderer.takes(default())) {
+    for entity in added.iter().filter(|_| !renderer.can_compute()) {
         reports.error(Job::Broadphase, entity, "a `BufferSearch` needs a renderer with compute shaders");
     }
 }

@@ -20,7 +20,7 @@ pub(super) fn search(
     mut searcher: Local<Searcher>,
     mut was_in_graph: Local<Option<bool>>,
 ) {
-    let is_asked_again = publisher.settings.is_changed() && was_in_graph.is_some();
+    let is_asked_again = (publisher.settings.is_changed() || renderer.has_new_backend()) && was_in_graph.is_some();
     if !roster.has_changed() && !is_asked_again {
         return;
     }
@@ -33,9 +33,11 @@ pub(super) fn search(
     }
     if let Some(place) = place {
         let reports = publisher.reports.clone();
+        searcher.choose(renderer.choice());
         let mut search = || {
             let found = searcher.find_pairs(bodies, Some(dirty), place, max_pairs);
             publisher.publish(found.map(|found| Overlaps::new(found, entities, frame.0)));
+            reports.tell(Job::Broadphase, searcher.take_news());
         };
         // From within the pool, which spares each parallel part the waking of this thread.
         reports.timed(Job::Broadphase, || {

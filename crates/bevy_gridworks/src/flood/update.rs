@@ -106,7 +106,7 @@ fn check(
     if !(field.texel_size > 0.0 && field.texel_size.is_finite()) {
         return Err(format!("`texel_size` is {}, and must be finite and above 0", field.texel_size).into());
     }
-    if matches!(field.sites, FieldSites::Rendered { .. }) && !renderer.takes(default()) {
+    if matches!(field.sites, FieldSites::Rendered { .. }) && !renderer.can_compute() {
         return Err("a field of what a camera draws needs a renderer with compute shaders".into());
     }
     let source = field.sites.check(image, of_entities, field.wraps)?;
@@ -149,7 +149,12 @@ pub(super) fn update_fields(
             results.move_values(entity, &field, &transform);
         }
         let follows_place = matches!(field.sites, FieldSites::Rendered { .. }) && transform.is_changed();
-        if !(field.is_changed() || has_new_sites || follows_place || settings.is_changed()) {
+        if !(field.is_changed()
+            || has_new_sites
+            || follows_place
+            || settings.is_changed()
+            || renderer.has_new_backend())
+        {
             continue;
         }
         let image = field.sites.image().and_then(|id| results.images.as_ref()?.get(id));
@@ -174,7 +179,9 @@ pub(super) fn update_fields(
     }
 
     let Some(place) = place.filter(|_| !orders.is_empty()) else { return };
-    let flooded = reports.check(Job::Flood, None, reports.timed(Job::Flood, || flooder.flood_all(&orders, place)));
+    flooder.choose(renderer.choice());
+    let flooded = reports.timed(Job::Flood, || flooder.flood_all(&orders, place));
+    let flooded = reports.check_step(Job::Flood, flooded, flooder.take_news());
     for ((entity, own, source, world_from_texels), field) in due.into_iter().zip(flooded.into_iter().flatten()) {
         results.update_images(entity, &own, &source, Some(&field));
         if own.outputs.values {

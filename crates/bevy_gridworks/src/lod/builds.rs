@@ -2,13 +2,16 @@
 
 use super::asset::Source;
 use super::{CloudAsset, VoxelCloud, VoxelCloudInfo, VoxelLodSettings};
-use crate::shared::{Mailbox, Renderer, Reports};
-use crate::{GeoOrigin, Job};
+use crate::shared::{Background, Mailbox, Renderer, Reports};
+use crate::{GeoOrigin, Job, RunOn};
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
-use bevy::tasks::{AsyncComputeTaskPool, Task, futures::check_ready};
+use bevy::tasks::{Task, futures::check_ready};
 use gridworks_lod::{BuildSettings, Cloud, CloudFacts, LodError, Node, Octree};
 use std::sync::Arc;
+
+/// Two cores build this many points in the time that a device takes to open.
+const WORTH_A_GPU: usize = 1 << 21;
 
 /// One version of an asset's octree.
 #[derive(Clone)]
@@ -20,8 +23,8 @@ pub(super) struct Order {
 
 pub(super) enum Stage {
     ForGpu,
-    OnCpu(Task<Result<Octree, LodError>>),
-    /// Built on the CPU, for the render world to upload.
+    InBackground(Task<Result<Octree, LodError>>),
+    /// Built in the background, for the render world to upload.
     Built(Arc<Octree>),
     Failed,
 }
@@ -57,25 +60,29 @@ pub(super) fn counts(nodes: &[Node]) -> VoxelCloudInfo {
 }
 
 impl Order {
-    fn start_on_cpu(&self, reports: &Reports) -> Stage {
-        let (Self { cloud, settings, .. }, reports) = (self.clone(), reports.clone());
-        let build = async move { reports.timed(Job::VoxelLod, || Octree::build(cloud.points.clone(), settings)) };
-        Stage::OnCpu(AsyncComputeTaskPool::get().spawn(build))
+    fn start_in_background(&self, background: &Background, run_on: RunOn) -> Stage {
+        let Self { cloud, settings, .. } = self.clone();
+        let is_large = cloud.points.len() >= WORTH_A_GPU;
+        Stage::InBackground(
+            background.spawn(Job::VoxelLod, run_on, is_large, move |device| {
+                Octree::build_on(device, &cloud.points, settings)
+            }),
+        )
     }
 }
 
 impl Build {
     /// Takes in what the GPU or the CPU has finished. Returns whether that was good, or else why not.
-    fn advance(&mut self, outcome: Option<&Outcome>, reports: &Reports) -> Option<Result<(), LodError>> {
+    fn advance(&mut self, outcome: Option<&Outcome>, background: &Background) -> Option<Result<(), LodError>> {
         if let Some(Outcome { result: Ok(info), .. }) = outcome {
             self.info = Some(*info);
         }
         let result = match (&mut self.stage, outcome.filter(|outcome| outcome.version == self.order.version)) {
-            (Stage::OnCpu(task), _) => check_ready(task)?.map(|octree| {
+            (Stage::InBackground(task), _) => check_ready(task)?.map(|octree| {
                 (self.info, self.stage) = (Some(counts(&octree.nodes)), Stage::Built(Arc::new(octree)));
             }),
             (Stage::ForGpu, Some(Outcome { result: Err(LodError::Gpu(error)), .. })) if error.is_too_small() => {
-                self.stage = self.order.start_on_cpu(reports);
+                self.stage = self.order.start_in_background(background, RunOn::Cpu);
                 return None;
             }
             (_, outcome) => outcome?.result.clone().map(drop),
@@ -89,7 +96,7 @@ pub(super) fn track_clouds(
     clouds: Query<(Entity, &VoxelCloud, Option<&VoxelCloudInfo>)>,
     assets: Res<Assets<CloudAsset>>,
     settings: Res<VoxelLodSettings>,
-    renderer: Renderer,
+    (renderer, background): (Renderer, Background),
     inbox: Res<Mailbox<Outcome>>,
     reports: Res<Reports>,
     mut origin: ResMut<GeoOrigin>,
@@ -101,16 +108,22 @@ pub(super) fn track_clouds(
         let Some(CloudAsset(Source::Points(cloud))) = assets.get(handle) else { continue };
         let old = by_asset.get(&handle.id());
         let is_current = |old: &Build| Arc::ptr_eq(&old.order.cloud, cloud) && old.order.settings == settings.build;
-        // A build on the CPU is let finish, or points that change in every frame would never be shown.
-        if old.is_none_or(|old| !is_current(old) && !matches!(old.stage, Stage::OnCpu(_))) {
+        // A build in the background is let finish, or points that change in every frame would never be shown.
+        let is_due =
+            |old: &Build| !is_current(old) || (renderer.has_new_backend() && matches!(old.stage, Stage::Failed));
+        if old.is_none_or(|old| is_due(old) && !matches!(old.stage, Stage::InBackground(_))) {
             *last_version += 1;
             let order = Order { version: *last_version, cloud: cloud.clone(), settings: settings.build };
-            let stage = if renderer.takes(settings.run_on) { Stage::ForGpu } else { order.start_on_cpu(&reports) };
+            let stage = if renderer.takes(settings.run_on) {
+                Stage::ForGpu
+            } else {
+                order.start_in_background(&background, settings.run_on)
+            };
             by_asset.insert(handle.id(), Build { order, stage, info: old.and_then(|old| old.info) });
         }
         let Some(build) = by_asset.get_mut(&handle.id()) else { continue };
         let outcome = outcomes.iter().rfind(|outcome| outcome.asset == handle.id());
-        if let Some(result) = seen.insert(handle.id()).then(|| build.advance(outcome, &reports)).flatten() {
+        if let Some(result) = seen.insert(handle.id()).then(|| build.advance(outcome, &background)).flatten() {
             reports.check(Job::VoxelLod, entity, result);
         }
 

@@ -112,7 +112,7 @@ pub(super) fn extract_builds(builds: Extract<Res<Builds>>, mut wanted: ResMut<Wa
     wanted.0.extend(builds.by_asset.iter().map(|(&asset, build)| match &build.stage {
         Stage::ForGpu => (asset, Some((build.order.clone(), None))),
         Stage::Built(octree) => (asset, Some((build.order.clone(), Some(octree.clone())))),
-        Stage::OnCpu(_) | Stage::Failed => (asset, None),
+        Stage::InBackground(_) | Stage::Failed => (asset, None),
     }));
 }
 

@@ -172,7 +172,7 @@ pub(super) fn track_picks(
     reports: Res<Reports>,
 ) {
     for (entity, pick) in &changed {
-        let can_pick = if renderer.takes(default()) { check(pick) } else { Err("picking in clouds needs a renderer") };
+        let can_pick = if renderer.can_compute() { check(pick) } else { Err("picking in clouds needs a renderer") };
         reports.check(Job::VoxelLod, entity, can_pick);
     }
     for (entity, picked) in inbox.take() {

@@ -1,23 +1,71 @@
 //! The main world's part of a batch: rays out, hits in.
 
-use super::scene::{Targets, own_ray};
-use super::{RayBatch, RayGridSettings, RayHits};
+use super::cast::own_ray;
+use super::{RayGridSettings, RayHit, RayLayers, RayScene};
 use crate::Job;
 use crate::shared::{Mailbox, Renderer, Reports, is_no_older};
 use bevy::diagnostic::FrameCount;
 use bevy::prelude::*;
-use gridworks_raygrid::{Hit, Query as HitQuery, Ray, RayGridError};
+use gridworks_raygrid::{CastOrder, Caster, Outcome, Query as HitQuery, Ray, RayGridError};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
+
+/// Fewer are not worth another thread.
+const RAYS_PER_TASK: usize = 1 << 13;
+
+/// Rays in world space. They are cast in each frame in which they or the targets change, into [`RayHits`].
+#[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(Component, Default, Serialize, Deserialize)]
+#[require(RayHits)]
+pub struct RayBatch {
+    /// One that is not finite is reported, and hits nothing.
+    pub rays: Vec<Ray3d>,
+    /// Only hits at these distances count.
+    pub range: RangeInclusive<f32>,
+    /// Only targets that are in one of these count.
+    pub layers: RayLayers,
+    /// Takes whichever hit is found first, not the nearest: enough for lines of sight, and quicker.
+    pub any_hit: bool,
+}
+
+impl Default for RayBatch {
+    fn default() -> Self {
+        Self::new([])
+    }
+}
+
+impl RayBatch {
+    /// For the nearest hits at any distance.
+    pub fn new(rays: impl IntoIterator<Item = Ray3d>) -> Self {
+        Self { rays: rays.into_iter().collect(), range: 0.0..=f32::INFINITY, layers: RayLayers::ALL, any_hit: false }
+    }
+}
+
+/// The latest result of a [`RayBatch`]. An observer of its insertion gets every result, also of two that land in one frame.
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(Component, Default, Serialize, Deserialize)]
+pub struct RayHits {
+    /// The `FrameCount` of the frame whose rays and targets it describes, or `None` before the first result.
+    pub frame: Option<u32>,
+    /// One for each ray of that frame.
+    pub hits: Vec<Option<RayHit>>,
+}
+
+pub(super) fn query_of(any_hit: bool) -> HitQuery {
+    if any_hit { HitQuery::Any } else { HitQuery::Nearest }
+}
 
 /// One batch in one frame.
 #[derive(Clone)]
 pub(super) struct Request {
-    pub entity: Entity,
+    entity: Entity,
     pub frame: u32,
-    pub rays: Arc<[Ray]>,
-    pub query: HitQuery,
-    pub targets: Targets,
+    rays: Arc<Vec<Ray>>,
+    query: HitQuery,
+    layers: u32,
+    pub scene: RayScene,
 }
 
 pub(super) struct Answer {
@@ -27,56 +75,62 @@ pub(super) struct Answer {
 }
 
 impl Request {
-    pub fn answer(&self, outcomes: &[Result<Option<Hit>, RayGridError>]) -> Answer {
-        let hits = self
-            .rays
-            .iter()
-            .zip(outcomes)
-            .map(|(ray, outcome)| Some(self.targets.describe(ray, (*outcome.as_ref().ok()?)?)));
-        let hits = RayHits { frame: Some(self.frame), hits: hits.collect() };
-        Answer { entity: self.entity, hits, first_bad_ray: outcomes.iter().position(Result::is_err) }
+    pub fn order(&self) -> CastOrder<'_> {
+        CastOrder { rays: &self.rays, query: self.query, layers: self.layers }
+    }
+
+    pub fn answer(&self, outcomes: &[Outcome]) -> Answer {
+        let hit = |(ray, outcome): (&Ray, &Outcome)| Some(self.scene.describe(ray, outcome.hit().ok()??));
+        let hits = self.rays.par_iter().zip(outcomes).with_min_len(RAYS_PER_TASK).map(hit).collect();
+        let first_bad_ray = outcomes.par_iter().with_min_len(RAYS_PER_TASK).position_first(|own| own.hit().is_err());
+        Answer { entity: self.entity, hits: RayHits { frame: Some(self.frame), hits }, first_bad_ray }
     }
 
     pub fn answer_on_cpu(&self, reports: &Reports) -> Answer {
-        let cast = || self.rays.par_iter().map(|ray| self.targets.cast(ray, self.query)).collect::<Vec<_>>();
-        self.answer(&reports.timed(Job::RayGrid, cast))
+        self.answer(&reports.timed(Job::RayGrid, || self.scene.cast_batch(&self.rays, self.query, self.layers)))
     }
 }
 
 pub(super) fn cast_batches(
+    mut commands: Commands,
     batches: Query<(Entity, Ref<RayBatch>)>,
-    mut results: Query<&mut RayHits>,
-    targets: Res<Targets>,
-    settings: Res<RayGridSettings>,
-    frame: Res<FrameCount>,
+    (scene, settings, frame, reports): (Res<RayScene>, Res<RayGridSettings>, Res<FrameCount>, Res<Reports>),
     renderer: Renderer,
     outbox: Res<Mailbox<Request>>,
+    mut caster: Local<Caster>,
+) {
+    let are_all_due = scene.is_changed() || settings.is_changed() || renderer.has_new_backend();
+    let request = |(entity, batch): (Entity, Ref<RayBatch>)| {
+        let RayBatch { rays, range, layers, any_hit } = &*batch;
+        let rays = Arc::new(rays.par_iter().with_min_len(RAYS_PER_TASK).map(|&ray| own_ray(ray, range)).collect());
+        Request { entity, frame: frame.0, rays, query: query_of(*any_hit), layers: layers.0, scene: scene.clone() }
+    };
+    let requests: Vec<_> = batches.iter().filter(|(_, batch)| are_all_due || batch.is_changed()).map(request).collect();
+    let Some(place) = renderer.same_step_place(settings.run_on).filter(|_| !requests.is_empty()) else {
+        return outbox.post_each(requests);
+    };
+    caster.choose(renderer.choice());
+    let orders: Vec<_> = requests.iter().map(Request::order).collect();
+    let outcomes = reports.timed(Job::RayGrid, || caster.cast_batches(&scene, &orders, place));
+    reports.measure(Job::RayGrid.memory_path(), caster.gpu_bytes() as f64);
+    let outcomes = reports.check_step(Job::RayGrid, outcomes, caster.take_news()).unwrap_or_default();
+    for (request, outcomes) in requests.iter().zip(outcomes) {
+        publish(request.answer(&outcomes), &mut commands, &reports);
+    }
+}
+
+pub(super) fn receive_hits(
+    mut commands: Commands,
+    inbox: Res<Mailbox<Answer>>,
+    shown: Query<&RayHits>,
     reports: Res<Reports>,
 ) {
-    for (entity, batch) in batches.iter().filter(|(_, batch)| batch.is_changed() || targets.is_changed()) {
-        let request = Request {
-            entity,
-            frame: frame.0,
-            rays: batch.rays.iter().map(|&ray| own_ray(ray, batch.max_distance)).collect(),
-            query: if batch.any_hit { HitQuery::Any } else { HitQuery::Nearest },
-            targets: targets.clone(),
-        };
-        if renderer.takes(settings.run_on) {
-            outbox.post(request);
-        } else {
-            publish(request.answer_on_cpu(&reports), &mut results, &reports);
-        }
-    }
+    let is_news = |own: &Answer| shown.get(own.entity).is_ok_and(|shown| is_no_older(own.hits.frame, shown.frame));
+    inbox.take().into_iter().filter(is_news).for_each(|answer| publish(answer, &mut commands, &reports));
 }
 
-pub(super) fn receive_hits(inbox: Res<Mailbox<Answer>>, mut results: Query<&mut RayHits>, reports: Res<Reports>) {
-    inbox.take().into_iter().for_each(|answer| publish(answer, &mut results, &reports));
-}
-
-fn publish(Answer { entity, hits, first_bad_ray }: Answer, results: &mut Query<&mut RayHits>, reports: &Reports) {
-    if let Some(mut shown) = results.get_mut(entity).ok().filter(|shown| is_no_older(hits.frame, shown.frame)) {
-        *shown = hits;
-        let fault = first_bad_ray.map(|index| format!("ray {index}: {}", RayGridError::BadRay));
-        reports.check(Job::RayGrid, entity, fault.map_or(Ok(()), Err));
-    }
+fn publish(Answer { entity, hits, first_bad_ray }: Answer, commands: &mut Commands, reports: &Reports) {
+    commands.entity(entity).try_insert(hits);
+    let fault = first_bad_ray.map(|index| format!("ray {index}: {}", RayGridError::BadRay));
+    reports.check(Job::RayGrid, entity, fault.map_or(Ok(()), Err));
 }

@@ -2,16 +2,29 @@
 
 mod asset;
 mod batches;
+mod buffers;
+mod cast;
+mod meshes;
 mod node;
+#[cfg(feature = "picking")]
+mod picking;
 mod scene;
 
 pub use asset::{RayGridAsset, RayGridLoader, RayGridProcessor, RayGridProcessorSettings};
-pub use gridworks_raygrid::{ExpansionRule, GridSettings, RayGrid, RayGridError};
-pub use scene::RayGridCast;
+pub use batches::{RayBatch, RayHits};
+pub use buffers::{BufferRays, GpuRayScene};
+pub use cast::{Casting, RayGridCast};
+pub use gridworks_raygrid::{
+    ExpansionRule, GridSettings, Outcome, Ray, RayGrid, RayGridError, SCENE_BUFFER_COUNT, traversal_wgsl,
+};
+pub use meshes::MeshRayTarget;
+#[cfg(feature = "picking")]
+pub use picking::RayGridPickingPlugin;
+pub use scene::RayScene;
 
 use crate::shared::{Mailbox, add_frame_pass, add_job, report_failed_loads, share};
 use crate::{Job, RunOn};
-use bevy::asset::{AsAssetId, processor::AssetProcessor};
+use bevy::asset::{AsAssetId, AssetEventSystems, processor::AssetProcessor};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +38,7 @@ impl Plugin for RayGridPlugin {
     fn build(&self, app: &mut App) {
         add_job(app, Job::RayGrid);
         let checks_bakes = app.world().contains_resource::<AssetProcessor>();
+        let place = (meshes::build_grids.run_if(resource_exists::<Assets<Mesh>>), scene::place_targets).chain();
         share::<Mailbox<batches::Answer>>(app)
             .init_asset::<RayGridAsset>()
             .register_asset_loader(RayGridLoader { checks_bakes })
@@ -32,22 +46,36 @@ impl Plugin for RayGridPlugin {
             .set_default_asset_processor::<RayGridProcessor>("raygrid.ron")
             .init_resource::<Mailbox<batches::Request>>()
             .init_resource::<RayGridSettings>()
-            .init_resource::<scene::Targets>()
+            .init_resource::<RayScene>()
+            .add_observer(meshes::remove_target)
             .configure_sets(
                 PostUpdate,
-                (RayGridSystems::Place, RayGridSystems::Cast).chain().after(TransformSystems::Propagate),
+                (RayGridSystems::Place, RayGridSystems::Cast)
+                    .chain()
+                    .after(TransformSystems::Propagate)
+                    .after(AssetEventSystems),
             )
-            .add_systems(PreUpdate, batches::receive_hits.in_set(RayGridSystems::Receive))
+            .add_systems(
+                PreUpdate,
+                (batches::receive_hits.in_set(RayGridSystems::Receive), buffers::report_missing_renderer),
+            )
             .add_systems(
                 PostUpdate,
                 (
-                    (scene::place_targets, report_failed_loads::<RayTarget>(Job::RayGrid))
-                        .in_set(RayGridSystems::Place),
+                    (place, report_failed_loads::<RayTarget>(Job::RayGrid)).in_set(RayGridSystems::Place),
                     batches::cast_batches.in_set(RayGridSystems::Cast),
                 ),
             );
-        if let Some(render_app) = add_frame_pass::<node::Casts, _>(app, node::cast_rays) {
-            render_app.init_resource::<node::Waiting>().add_systems(ExtractSchedule, node::extract_batches);
+        let passes = (
+            (node::cast_rays, buffers::upload_scene).chain().in_set(RayGridSystems::Upload),
+            buffers::cast_buffers.in_set(RayGridSystems::CastBuffers),
+        );
+        if let Some(render_app) = add_frame_pass::<node::Casts, _>(app, passes.chain()) {
+            render_app
+                .init_resource::<node::Waiting>()
+                .init_resource::<buffers::Sound>()
+                .init_resource::<GpuRayScene>()
+                .add_systems(ExtractSchedule, (node::extract_batches, buffers::extract_buffers));
         }
     }
 }
@@ -55,12 +83,16 @@ impl Plugin for RayGridPlugin {
 /// Where casts run in a frame.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RayGridSystems {
-    /// In `PreUpdate`: hits from the GPU reach [`RayHits`].
+    /// In `PreUpdate`: hits from the render graph reach [`RayHits`].
     Receive,
     /// In `PostUpdate`, after transforms propagate: takes the targets that all later casts meet.
     Place,
-    /// After that: takes the batches, and on the CPU casts them at once.
+    /// After that: takes the batches, and in the same step casts them at once.
     Cast,
+    /// In the render graph: brings [`GpuRayScene`] up to date.
+    Upload,
+    /// After that: casts each [`BufferRays`]. Passes that fill its rays go before it, and those that read its hits after.
+    CastBuffers,
 }
 
 /// How batches are cast.
@@ -70,6 +102,8 @@ pub enum RayGridSystems {
 pub struct RayGridSettings {
     /// Where a [`RayBatch`] is cast.
     pub run_on: RunOn,
+    /// Keeps [`GpuRayScene`] up to date even while there is no [`BufferRays`], for your own shaders.
+    pub keeps_scene_on_gpu: bool,
 }
 
 /// Something that rays hit, placed by its transform. It draws nothing.
@@ -86,40 +120,20 @@ impl AsAssetId for RayTarget {
     }
 }
 
-/// Rays in world space. They are cast in each frame in which they or the targets change, into [`RayHits`].
-#[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
+/// The layers that a target is in, a bit each. Without it, a target is in all.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect, Serialize, Deserialize)]
 #[reflect(Component, Default, Serialize, Deserialize)]
-#[require(RayHits)]
-pub struct RayBatch {
-    /// One that is not finite is reported, and hits nothing.
-    pub rays: Vec<Ray3d>,
-    /// Nothing further away is hit.
-    pub max_distance: f32,
-    /// Takes whichever hit is found first, not the nearest: enough for lines of sight, and quicker.
-    pub any_hit: bool,
+pub struct RayLayers(pub u32);
+
+impl RayLayers {
+    /// All 32.
+    pub const ALL: Self = Self(gridworks_raygrid::ALL_LAYERS);
 }
 
-impl Default for RayBatch {
+impl Default for RayLayers {
     fn default() -> Self {
-        Self::new([])
+        Self::ALL
     }
-}
-
-impl RayBatch {
-    /// For the nearest hits at any distance.
-    pub fn new(rays: impl IntoIterator<Item = Ray3d>) -> Self {
-        Self { rays: rays.into_iter().collect(), max_distance: f32::INFINITY, any_hit: false }
-    }
-}
-
-/// The latest result of a [`RayBatch`].
-#[derive(Component, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
-#[reflect(Component, Default, Serialize, Deserialize)]
-pub struct RayHits {
-    /// The `FrameCount` of the frame whose rays and targets it describes, or `None` before the first result.
-    pub frame: Option<u32>,
-    /// One for each ray of that frame.
-    pub hits: Vec<Option<RayHit>>,
 }
 
 /// Where a ray met a target, from either side.

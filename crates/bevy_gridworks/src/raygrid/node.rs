@@ -1,95 +1,87 @@
 //! Batches in the render graph.
 
 use super::batches::{Answer, Request};
-use super::scene::Targets;
 use crate::Job;
 use crate::shared::{GpuJob, Mailbox, Pass};
-use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use bevy::render::Extract;
 use gridworks_formats::Cause;
 use gridworks_gpu::{Buffer, Readback, WgpuDevice, WgpuRecorder};
-use gridworks_raygrid::{GpuCaster, Instance, Outcome, Ray, RayGrid, RayGridError, ResidentGrid};
-use std::sync::Arc;
+use gridworks_raygrid::{Batch, CastOrder, GpuCaster, GpuScene, Outcome, Ray, RayGridError};
 
 #[derive(Resource, Default)]
-pub(super) struct Waiting {
-    requests: Vec<Request>,
-    /// The targets, in a frame in which they changed.
-    new_targets: Option<Targets>,
-}
+pub(super) struct Waiting(Vec<Request>);
 
 pub(super) struct Casts {
     device: WgpuDevice,
-    caster: GpuCaster<WgpuDevice>,
-    /// By the address of the grid, which is held so that no other can take it.
-    grids: HashMap<usize, (Arc<RayGrid>, ResidentGrid<WgpuDevice>)>,
-    rays: Buffer<WgpuDevice, Ray>,
-    readback: Readback<Request>,
+    pub caster: GpuCaster<WgpuDevice>,
+    pub scene: GpuScene<WgpuDevice>,
+    /// All uploads land before any pass, so each piece of each batch of a frame has a pair to itself.
+    pieces: Vec<(Buffer<WgpuDevice, Ray>, Buffer<WgpuDevice, Outcome>)>,
+    used_count: usize,
+    /// With each request, the number of its pieces.
+    readback: Readback<(Request, usize)>,
 }
 
 impl GpuJob for Casts {
     const JOB: Job = Job::RayGrid;
 
     fn new(device: &WgpuDevice) -> Result<Self, Cause> {
-        let (caster, rays) = (GpuCaster::new(device)?, Buffer::new(device, "gridworks.raygrid.rays")?);
-        Ok(Self { device: device.clone(), caster, grids: default(), rays, readback: Readback::new(device) })
+        let (caster, scene, readback) = (GpuCaster::new(device)?, GpuScene::new(device)?, Readback::new(device));
+        Ok(Self { device: device.clone(), caster, scene, pieces: Vec::new(), used_count: 0, readback })
     }
-}
-
-fn address(grid: &Arc<RayGrid>) -> usize {
-    Arc::as_ptr(grid).addr()
 }
 
 impl Casts {
-    fn record(&mut self, recorder: &mut WgpuRecorder, request: &Request, is_first: bool) -> Result<(), RayGridError> {
-        for grid in request.targets.0.iter().map(|target| &target.grid) {
-            if !self.grids.contains_key(&address(grid)) {
-                self.grids.insert(address(grid), (grid.clone(), ResidentGrid::upload(&self.device, grid)?));
+    fn record(&mut self, recorder: &mut WgpuRecorder, request: &Request) -> Result<(), RayGridError> {
+        self.scene.update(&request.scene)?;
+        let (CastOrder { rays, query, layers }, first) = (request.order(), self.used_count);
+        let piece_size = self.caster.max_rays();
+        for own in rays.chunks(piece_size) {
+            if self.used_count == self.pieces.len() {
+                let rays = Buffer::new(&self.device, "gridworks.raygrid.rays")?;
+                self.pieces.push((rays, Buffer::new(&self.device, "gridworks.raygrid.outcomes")?));
             }
+            let (rays, outcomes) = &mut self.pieces[self.used_count];
+            self.used_count += 1;
+            rays.upload(own)?;
+            outcomes.reserve(own.len())?;
+            self.caster.record(
+                recorder,
+                &self.scene,
+                &Batch { query, layers, ..Batch::new(&**rays, &**outcomes, own.len()) },
+            )?;
         }
-        if !is_first {
-            // All uploads land before any pass, so each batch of a frame needs a buffer of its own.
-            self.rays.take()?;
-        }
-        self.rays.upload(&request.rays)?;
-        let scene: Vec<_> = (request.targets.0.iter())
-            .map(|target| Instance {
-                grid: &self.grids[&address(&target.grid)].1,
-                local_from_world: target.local_from_world,
-            })
+        let sources: Vec<_> = (self.pieces[first..].iter().zip(rays.chunks(piece_size)))
+            .map(|((_, outcomes), own)| (&**outcomes, Buffer::<WgpuDevice, Outcome>::bytes_of(own.len())))
             .collect();
-        self.caster.record(recorder, &scene, &self.rays, request.rays.len(), request.query)?;
-        let bytes = Buffer::<WgpuDevice, Outcome>::bytes_of(request.rays.len());
-        Ok(self.readback.request(recorder, request.frame, request.clone(), &[(self.caster.outcomes(), bytes)])?)
+        Ok(self.readback.request(recorder, request.frame, (request.clone(), sources.len()), &sources)?)
     }
 }
 
-pub(super) fn extract_batches(
-    outbox: Extract<Res<Mailbox<Request>>>,
-    targets: Extract<Res<Targets>>,
-    mut waiting: ResMut<Waiting>,
-) {
-    waiting.requests.extend(outbox.take());
-    waiting.new_targets = targets.is_changed().then(|| targets.clone());
+pub(super) fn extract_batches(outbox: Extract<Res<Mailbox<Request>>>, mut waiting: ResMut<Waiting>) {
+    waiting.0.extend(outbox.take());
 }
 
 pub(super) fn cast_rays(mut pass: Pass<Casts>, mut waiting: ResMut<Waiting>, answers: Res<Mailbox<Answer>>) {
     let reports = pass.reports.clone();
     if let Some(casts) = pass.state() {
         while let Some(landed) = casts.readback.take() {
-            answers.post(match landed.part::<Outcome>(0) {
-                Ok(outcomes) => landed.context.answer(&outcomes.iter().map(Outcome::hit).collect::<Vec<_>>()),
-                Err(_) => landed.context.answer_on_cpu(&reports),
+            let (request, piece_count) = &landed.context;
+            let pieces: Result<Vec<_>, _> = (0..*piece_count).map(|piece| landed.part::<Outcome>(piece)).collect();
+            let joined = pieces.map(|pieces| pieces.into_iter().reduce(|all, piece| [all, piece].concat()));
+            answers.post(match joined.map(Option::unwrap_or_default) {
+                Ok(mut outcomes) => {
+                    request.scene.finish(&request.order(), &mut outcomes);
+                    request.answer(&outcomes)
+                }
+                Err(_) => request.answer_on_cpu(&reports),
             });
         }
-        if let Some(targets) = &waiting.new_targets {
-            let in_use: HashSet<_> = targets.0.iter().map(|target| address(&target.grid)).collect();
-            casts.grids.retain(|address, _| in_use.contains(address));
-        }
+        casts.pieces.truncate(std::mem::take(&mut casts.used_count));
     }
-    for (index, request) in waiting.requests.drain(..).enumerate() {
-        if !matches!(pass.record(|casts, recorder| casts.record(recorder, &request, index == 0)), Some(Ok(()))) {
+    for request in waiting.0.drain(..) {
+        if !matches!(pass.record(|casts, recorder| casts.record(recorder, &request)), Some(Ok(()))) {
             answers.post(request.answer_on_cpu(&reports));
         }
     }

@@ -5,74 +5,11 @@ use bevy::core_pipeline::schedule::camera_driver;
 use bevy::diagnostic::FrameCount;
 use bevy::ecs::system::{ScheduleSystem, SystemParam};
 use bevy::prelude::*;
-use bevy::render::renderer::{RenderContext, RenderDevice, RenderGraph, RenderGraphSystems, RenderQueue};
+use bevy::render::renderer::{RenderContext, RenderGraph, RenderGraphSystems, RenderQueue};
 use bevy::render::{RenderApp, RenderStartup};
 use gridworks_formats::Cause;
 use gridworks_gpu::wgpu::Queue;
-use gridworks_gpu::{Device, FrameTimer, GROUP_SIZE, Place, WgpuDevice, WgpuRecorder};
-use serde::{Deserialize, Serialize};
-
-/// Where a job runs. The results are the same.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect, Serialize, Deserialize)]
-#[reflect(Default, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum RunOn {
-    /// On Bevy's GPU, before the cameras draw. Results reach systems a few frames later.
-    ///
-    /// In an app without a renderer or compute shaders it means [`Self::SameStep`]. The CPU takes work too large for the device.
-    #[default]
-    RenderGraph,
-    /// Ready within the frame, from [`Self::Cpu`] or [`Self::OwnGpu`], whichever measures faster as the app runs.
-    SameStep,
-    /// Ready within the frame, from a second device, which needs no renderer. Pairs and fields are found there; for the other
-    /// jobs it means [`Self::Cpu`].
-    OwnGpu,
-    /// On the CPU's threads. Pairs, fields and hits are ready in the same frame; clouds and volumes build in the background.
-    Cpu,
-}
-
-impl RunOn {
-    /// For work that cannot wait for the render graph.
-    pub(crate) fn same_step_place(self) -> Place {
-        match self {
-            Self::RenderGraph | Self::SameStep => Place::Fastest,
-            Self::OwnGpu => Place::Gpu,
-            Self::Cpu => Place::Cpu,
-        }
-    }
-}
-
-/// What the main world can know of the GPU.
-#[derive(SystemParam)]
-pub(crate) struct Renderer<'w>(Option<Res<'w, RenderDevice>>);
-
-impl Renderer<'_> {
-    /// Whether a job with this setting runs in the render graph.
-    pub fn takes(&self, run_on: RunOn) -> bool {
-        let limits = self.0.as_ref().filter(|_| run_on == RunOn::RenderGraph).map(|device| device.limits());
-        limits.is_some_and(|limits| {
-            limits.max_compute_invocations_per_workgroup >= GROUP_SIZE
-                && limits.max_storage_buffers_per_shader_stage >= 8
-        })
-    }
-
-    /// `None` if it runs in the render graph.
-    pub fn same_step_place(&self, run_on: RunOn) -> Option<Place> {
-        (!self.takes(run_on)).then(|| run_on.same_step_place())
-    }
-
-    pub fn is_there(&self) -> bool {
-        self.0.is_some()
-    }
-
-    pub fn max_texture_side(&self, is_3d: bool) -> u32 {
-        let limits = self.0.as_ref().map(|device| device.limits());
-        limits.map_or(
-            u32::MAX,
-            |limits| if is_3d { limits.max_texture_dimension_3d } else { limits.max_texture_dimension_2d },
-        )
-    }
-}
+use gridworks_gpu::{Device, FrameTimer, WgpuDevice, WgpuRecorder};
 
 /// A job's kernels and buffers. They are made when it first has work, so an unused plugin compiles nothing.
 pub(crate) trait GpuJob: Sized + Send + Sync + 'static {
@@ -104,11 +41,17 @@ impl<T: GpuJob> Pass<'_, '_, T> {
         if let Slot::Ready { state, .. } = &mut *self.slot { Some(state) } else { None }
     }
 
-    /// Hands Bevy's encoder to `record`, and times what it records. `None` if the device cannot run the job.
-    pub fn record<R>(&mut self, record: impl FnOnce(&mut T, &mut WgpuRecorder) -> R) -> Option<R> {
+    /// The same, made if need be. `None` if the device cannot run the job.
+    pub fn started(&mut self) -> Option<&mut T> {
         if matches!(*self.slot, Slot::Unused) {
             *self.slot = self.reports.check(T::JOB, None, self.start()).unwrap_or(Slot::Broken);
         }
+        self.state()
+    }
+
+    /// Hands Bevy's encoder to `record`, and times what it records. `None` if the device cannot run the job.
+    pub fn record<R>(&mut self, record: impl FnOnce(&mut T, &mut WgpuRecorder) -> R) -> Option<R> {
+        self.started()?;
         let Slot::Ready { state, device, timer, .. } = &mut *self.slot else { return None };
         let mut recorder = WgpuRecorder::new(device, self.context.command_encoder());
         Some(timer.span(&mut recorder, self.frame.0, |recorder| record(state, recorder)))

@@ -1,16 +1,20 @@
 //! What all five plugins stand on.
 
+mod buffers;
 mod files;
 mod geo;
 mod gpu;
 mod mailbox;
+mod places;
 mod reports;
 
+pub(crate) use buffers::check_buffers;
 pub(crate) use files::{read_beside, read_own, report_failed_loads};
 pub use geo::GeoOrigin;
-pub use gpu::RunOn;
-pub(crate) use gpu::{GpuJob, Pass, Renderer, add_frame_pass};
+pub(crate) use gpu::{GpuJob, Pass, add_frame_pass};
 pub(crate) use mailbox::Mailbox;
+pub(crate) use places::{Background, Renderer};
+pub use places::{GridworksBackend, RunOn};
 pub use reports::{GridworksError, Job};
 pub(crate) use reports::{Reports, publish_reports};
 
@@ -23,6 +27,8 @@ pub(crate) fn add_job(app: &mut App, job: Job) {
     if !app.world().contains_resource::<Reports>() {
         share::<Reports>(app)
             .init_resource::<GeoOrigin>()
+            .init_resource::<GridworksBackend>()
+            .init_resource::<places::OwnDevice>()
             .add_message::<GridworksError>()
             .add_systems(First, publish_reports);
     }

@@ -5,6 +5,7 @@ use bevy::diagnostic::{DiagnosticMeasurement, DiagnosticPath, DiagnosticsStore};
 use bevy::ecs::entity::Entities;
 use bevy::platform::{collections::HashMap, time::Instant};
 use bevy::prelude::*;
+use gridworks_gpu::News;
 use std::fmt::Display;
 
 /// One of the five jobs.
@@ -53,6 +54,7 @@ pub struct GridworksError {
 
 enum Report {
     Error(GridworksError),
+    Notice(String),
     Mended(Job, Option<Entity>),
     Measurement(DiagnosticPath, f64),
 }
@@ -74,6 +76,19 @@ impl Reports {
         result.ok()
     }
 
+    /// The result of a step outside the render graph. A lack of memory stands as its error, though the CPU has done the work.
+    pub fn check_step<T>(&self, job: Job, result: Result<T, impl Display>, news: News) -> Option<T> {
+        let is_short = news.shortage.is_some();
+        self.tell(job, news);
+        if is_short && result.is_ok() { result.ok() } else { self.check(job, None, result) }
+    }
+
+    /// Logs why the automatic choice of a back end has fallen back, and reports a lack of device memory.
+    pub fn tell(&self, job: Job, News { notice, shortage }: News) {
+        self.0.post_each(notice.map(Report::Notice));
+        shortage.inspect(|error| self.error(job, None, format!("{error}, so the CPU does that work")));
+    }
+
     pub fn measure(&self, path: DiagnosticPath, value: f64) {
         self.0.post(Report::Measurement(path, value));
     }
@@ -92,6 +107,7 @@ pub(crate) fn publish_reports(
     mut errors: MessageWriter<GridworksError>,
     mut diagnostics: ResMut<DiagnosticsStore>,
     mut standing: Local<HashMap<(Job, Option<Entity>), String>>,
+    mut last_notice: Local<String>,
 ) {
     for report in reports.0.take() {
         match report {
@@ -100,6 +116,12 @@ pub(crate) fn publish_reports(
                     error!("{error}");
                     errors.write(error);
                 }
+            }
+            // Each job opens the device for itself, and they all say the same.
+            Report::Notice(notice) if notice == *last_notice => {}
+            Report::Notice(notice) => {
+                info!("Gridworks is {notice}");
+                *last_notice = notice;
             }
             Report::Mended(job, entity) => drop(standing.remove(&(job, entity))),
             Report::Measurement(path, value) => {

@@ -5,6 +5,7 @@ mod chunks;
 #[cfg(feature = "avian3d")]
 mod colliders;
 mod images;
+mod listing;
 mod materials;
 mod meshes;
 mod node;
@@ -17,9 +18,10 @@ pub use colliders::{VolumeCollider, VolumeCollidersPlugin};
 pub use gridworks_bake::volume::{Class, Layer, Source, VolumeInput, VolumeRecipe};
 pub use gridworks_volume::{
     Brush, ChunkArea, ChunkKey, ChunkLayer, Edited, Look, Numbering, RegionRuns, Rgb, Run, Shell, Texel, Volume,
-    VolumeError, VolumeMaps, VoxelShape,
+    VolumeError, VolumeMaps, Voxel, VoxelShape,
 };
 pub use images::map_of_image;
+pub use listing::{ListedVoxels, VoxelListing};
 pub use materials::VolumeMaterials;
 pub use regions::VoxelRegion;
 pub use voxels::{VolumeHit, VolumeVoxels};
@@ -54,7 +56,8 @@ impl Plugin for VolumePlugin {
             )
             .add_systems(
                 PreUpdate,
-                (voxels::load_volumes, report_failed_loads::<VoxelVolume>(Job::Volume)).in_set(VolumeSystems::Load),
+                ((voxels::load_volumes, listing::list_voxels).chain(), report_failed_loads::<VoxelVolume>(Job::Volume))
+                    .in_set(VolumeSystems::Load),
             )
             .add_systems(
                 PostUpdate,
@@ -71,7 +74,14 @@ fn clear_volume(removal: On<Remove, VoxelVolume>, mut commands: Commands, mut dr
     if let Ok(mut drawing) = drawings.get_mut(removal.entity) {
         drawing.clear(&mut commands);
     }
-    commands.entity(removal.entity).try_remove::<(VolumeVoxels, VolumeProgress, voxels::Seen, chunks::Drawing)>();
+    commands.entity(removal.entity).try_remove::<(
+        VolumeVoxels,
+        VolumeProgress,
+        voxels::Seen,
+        chunks::Drawing,
+        listing::Listing,
+        ListedVoxels,
+    )>();
 }
 
 /// Where volumes are handled in a frame.
@@ -88,7 +98,7 @@ pub enum VolumeSystems {
 #[reflect(Resource, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct VolumeSettings {
-    /// Where a [`VoxelRegion`] that keeps no data is filled. Chunks are always meshed on the CPU.
+    /// Where a [`VoxelListing`] is made, and a [`VoxelRegion`] that keeps no data is filled. Chunks are always meshed on the CPU.
     pub run_on: RunOn,
     /// A chunk whose cells look wider than this is split, while there are triangles left.
     pub max_cell_pixels: f32,

@@ -73,7 +73,7 @@ pub(super) fn fill_regions(
             let mut image =
                 Image::new_uninit(size, TextureDimension::D3, TextureFormat::R32Uint, RenderAssetUsages::all());
             image.texture_descriptor.usage |= TextureUsages::COPY_SRC;
-            if region.keeps_data || !renderer.takes(settings.run_on) {
+            if region.keeps_data || !renderer.takes_gpu_only(settings.run_on) {
                 image.data = Some(bytemuck::cast_slice(&reports.timed(Job::Volume, || runs.ids::<u32>())).to_vec());
             } else {
                 image.texture_descriptor.usage |= TextureUsages::STORAGE_BINDING;

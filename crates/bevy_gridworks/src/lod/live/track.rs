@@ -133,7 +133,9 @@ pub(crate) fn track_live_clouds(
             (live.settings, live.post.entity) = (own, entity);
         } else {
             let post = Post { entity, reports: reports.clone(), saved: saved.clone() };
-            lives.0.extend(Live::new(cloud, own, !renderer.takes(settings.run_on), post).map(|live| (cloud.id, live)));
+            lives.0.extend(
+                Live::new(cloud, own, !renderer.takes_gpu_only(settings.run_on), post).map(|live| (cloud.id, live)),
+            );
         }
     }
     lives.0.values_mut().for_each(|live| _ = live.run_on_cpu());
