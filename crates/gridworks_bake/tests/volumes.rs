@@ -198,7 +198,7 @@ fn damaged_edits_are_refused_and_forged_ones_do_no_harm() {
         let (content, checksum) = changed.split_at_mut(bytes.len() - 4);
         checksum.copy_from_slice(&crc32fast::hash(content).to_le_bytes());
         if edits::load(&mut volume, &File::new("a", changed)).is_ok() && trial % 10 == 0 {
-            assert!(volume.mesh(ChunkKey::holding([0, 0]), |_| false).triangle_count() > 0);
+            assert!(volume.mesh(ChunkKey::holding([0, 0]), &|_| false).triangle_count() > 0);
             accepted += 1;
         }
     }

@@ -21,7 +21,7 @@ pub(super) struct Meshed {
 }
 
 pub(super) fn mesh_chunk(volume: &Volume, key: ChunkKey, wardrobe: &Wardrobe) -> Meshed {
-    let chunk = volume.mesh(key, |class| wardrobe.has_own_material(class));
+    let chunk = volume.mesh(key, &|class| wardrobe.has_own_material(class));
     let built = Built { triangle_count: chunk.triangle_count(), heights: chunk.heights, is_split: false };
     let (columns, [bottom, top]) =
         ((key.end(volume.size()) - key.corner()).as_vec2(), chunk.heights.unwrap_or_default());

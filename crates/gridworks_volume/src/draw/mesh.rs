@@ -82,7 +82,7 @@ impl MeshPart {
 
 impl Volume {
     /// The mesh of a chunk. A class gets a part to itself if it can be seen through, or `has_own_material`.
-    pub fn mesh(&self, key: ChunkKey, has_own_material: impl Fn(u16) -> bool) -> ChunkMesh {
+    pub fn mesh(&self, key: ChunkKey, has_own_material: &dyn Fn(u16) -> bool) -> ChunkMesh {
         let columns = key.end(self.size()).saturating_sub(key.corner()).as_vec2();
         let scale = (key.step() as f32, Vec3::new(columns.x, f32::MAX, columns.y));
         let (faces, mut mesh) = (self.faces(key), ChunkMesh::default());
