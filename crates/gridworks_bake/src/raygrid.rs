@@ -64,6 +64,7 @@ pub fn to_bytes(grid: &RayGrid) -> Vec<u8> {
     let counts = std::array::from_fn(|index| (sections[index].len() as u64 / ITEM_BYTES[index]) as u32);
     let mut bytes =
         bytemuck::bytes_of(&Header { magic: MAGIC, version: VERSION, counts, layout: parts.layout }).to_vec();
+    bytes.reserve_exact(sections.iter().map(|section| section.len()).sum::<usize>() + 4);
     sections.into_iter().for_each(|section| bytes.extend_from_slice(section));
     bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
     bytes

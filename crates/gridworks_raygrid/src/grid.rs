@@ -5,6 +5,7 @@ use crate::walk::Frame;
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec3, Vec3, Vec3A, Vec4};
 use gridworks_core::TriangleMesh;
+use rayon::prelude::*;
 
 /// As [`Cell::first_reference`]: the list is empty.
 pub(crate) const NO_REFERENCES: u32 = u32::MAX;
@@ -168,9 +169,10 @@ impl RayGrid {
     }
 
     pub(crate) fn join(mesh: TriangleMesh, parts: GridParts) -> Self {
-        let triangles: Vec<_> = mesh.triangles().map(|corners| corners.map(|corner| corner.extend(0.0))).collect();
-        let corners = triangles.as_flattened().iter().map(|&corner| [Vec3A::from_vec4(corner); 2]);
-        let bounds = corners.reduce(|[low, high], [corner, _]| [low.min(corner), high.max(corner)]).unwrap_or_default();
+        let corners = |indices: &[u32; 3]| indices.map(|index| mesh.positions()[index as usize].extend(0.0));
+        let triangles: Vec<_> = mesh.indices().par_iter().map(corners).collect();
+        let boxes = triangles.par_iter().map(|&[a, b, c]| [a.min(b).min(c), a.max(b).max(c)].map(Vec3A::from_vec4));
+        let bounds = boxes.reduce_with(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
         Self { frame: Frame::new(&parts.layout), parts, mesh, triangles, bounds }
     }
 

@@ -10,7 +10,7 @@ pub(crate) const LANE_COUNT: u32 = 64;
 /// In a round, a lane that is in no grid tests up to this many boxes of the tree.
 pub(crate) const NODES_PER_ROUND: u32 = 16;
 /// Then every lane takes up to this many turns of its walk.
-pub(crate) const TURNS_PER_ROUND: u32 = 4;
+pub(crate) const TURNS_PER_ROUND: u32 = 3;
 /// A lane is sure to get more than one ray only if that leaves this many workgroups to fill a card with.
 const WANTED_GROUPS: u32 = 8192;
 const MAX_RAYS_PER_LANE: u32 = 8;

@@ -8,9 +8,9 @@ pub const MAX_ROUNDS: u32 = 64;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ExpansionRule {
     /// Whole neighbours whose triangles are all its own too.
-    #[default]
     Subset,
     /// Any space up to the box of a triangle that is not its own. Finer, and dearer to build.
+    #[default]
     PerPrimitive,
 }
 
@@ -34,7 +34,8 @@ impl Default for GridSettings {
     fn default() -> Self {
         Self {
             top_density: 0.12,
-            leaf_density: 2.4,
+            // Twice the paper's, since the watertight test makes a triangle dearer against a step.
+            leaf_density: 5.0,
             merge_threshold: 0.995,
             expansion_rule: ExpansionRule::default(),
             expansion_rounds: 3,

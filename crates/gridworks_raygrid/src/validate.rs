@@ -3,6 +3,8 @@
 use crate::grid::{Entry, LAST_REFERENCE, MAX_VOXELS, NO_REFERENCES, block_offset};
 use crate::{GridParts, MAX_COORDINATE};
 use glam::{UVec3, Vec3};
+use rayon::prelude::*;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Smaller than any that a build makes, and large enough that a walk's times are never NaN.
 const MIN_VOXEL_SIZE: f32 = 1e-21;
@@ -37,31 +39,36 @@ impl GridParts {
 
         let top_count = layout.top_counts.as_u64vec3().element_product();
         require(top_count <= self.entries.len() as u64, "the voxel map is too short")?;
-        let mut unvisited = self.entries.len();
-        (0..top_count as usize).try_for_each(|top| {
-            self.validate_entry(top, layout.top_cell(top) << layout.shift, layout.shift, &mut unvisited)
-        })
+        let visited = AtomicUsize::new(top_count as usize);
+        let fault = (0..top_count as usize).into_par_iter().find_map_first(|top| {
+            self.validate_entry(Entry(self.entries[top]), layout.top_cell(top) << layout.shift, layout.shift, &visited)
+                .err()
+        });
+        fault.map_or(Ok(()), Err)
     }
 
     /// The entry covers `2^shift` voxels each way from `corner`.
-    fn validate_entry(&self, index: usize, corner: UVec3, shift: u32, unvisited: &mut usize) -> Checked {
-        *unvisited = unvisited.checked_sub(1).ok_or("the voxel map is not a tree")?;
-        let entry = Entry(*self.entries.get(index).ok_or("the voxel map names a block that is not there")?);
-        if entry.levels() == 0 {
-            let spans = self.cells.get(entry.index()).ok_or("the voxel map names a cell that is not there")?.spans;
-            let holds = |axis: usize| {
-                u32::from(spans[axis][0]) <= corner[axis] && corner[axis] + (1 << shift) <= spans[axis][1].into()
-            };
-            return require((0..3).all(holds), "a voxel lies outside its cell");
+    #[inline(always)]
+    fn validate_entry(&self, entry: Entry, corner: UVec3, shift: u32, visited: &AtomicUsize) -> Checked {
+        if entry.levels() != 0 {
+            return self.validate_block(entry, corner, shift, visited);
         }
-        let shift = shift.checked_sub(entry.levels()).ok_or("the voxel map is too deep")?;
-        (0..1 << (3 * entry.levels())).try_for_each(|child| {
-            self.validate_entry(
-                entry.index() + child,
-                corner + (block_offset(child, entry.levels()) << shift),
-                shift,
-                unvisited,
-            )
+        let spans = self.cells.get(entry.index()).ok_or("the voxel map names a cell that is not there")?.spans;
+        let holds = |axis: usize| {
+            (u32::from(spans[axis][0]) <= corner[axis]) & (corner[axis] + (1 << shift) <= spans[axis][1].into())
+        };
+        require(holds(0) & holds(1) & holds(2), "a voxel lies outside its cell")
+    }
+
+    fn validate_block(&self, block: Entry, corner: UVec3, shift: u32, visited: &AtomicUsize) -> Checked {
+        let shift = shift.checked_sub(block.levels()).ok_or("the voxel map is too deep")?;
+        let count = 1 << (3 * block.levels());
+        let children = self.entries.get(block.index()..block.index() + count);
+        let children = children.ok_or("the voxel map names a block that is not there")?;
+        // Blocks that are shared could make the work grow beyond any bound.
+        require(visited.fetch_add(count, Relaxed) + count <= self.entries.len(), "the voxel map is not a tree")?;
+        children.iter().enumerate().try_for_each(|(child, &entry)| {
+            self.validate_entry(Entry(entry), corner + (block_offset(child, block.levels()) << shift), shift, visited)
         })
     }
 }

@@ -58,7 +58,7 @@ fn grids_stay_while_instances_move_and_go_when_unused() {
 
 #[test]
 fn a_small_device_cuts_up_rays_and_refuses_a_large_scene_whole() {
-    let (device, (_, rays)) = (devices()[0].with_max_buffer_bytes(40_000), crowd(2, 3000));
+    let (device, (_, rays)) = (devices()[0].with_max_buffer_bytes(80_000), crowd(2, 3000));
     let (mut job, mut resident) = (GpuCaster::new(&device).unwrap(), GpuScene::new(&device).unwrap());
     let scene = scene_of(&balls(2));
     resident.update(&scene).unwrap();
@@ -68,7 +68,7 @@ fn a_small_device_cuts_up_rays_and_refuses_a_large_scene_whole() {
 
     let [input, output] = [0; 2].map(|_| Buffer::<_, Ray>::new(&device, "test.rays").unwrap());
     let refused = device.run(|recorder| job.record(recorder, &resident, &Batch::new(&*input, &*output, 3000)));
-    assert_eq!(refused.unwrap_err(), RayGridError::TooManyRays { count: 3000, limit: 1250 });
+    assert_eq!(refused.unwrap_err(), RayGridError::TooManyRays { count: 3000, limit: 2500 });
     let refused = device.run(|recorder| job.record(recorder, &resident, &Batch::new(&*input, &*output, 100)));
     assert!(matches!(refused, Err(RayGridError::Gpu(GpuError::ShortBuffer { needed_bytes: 3200, .. }))));
 }

@@ -7,7 +7,7 @@ use super::cover::Footprint;
 use crate::grid::{LAST_REFERENCE, NO_REFERENCES, Spans};
 use crate::{Cell, ExpansionRule, GridParts, GridSettings, Layout, RayGrid, RayGridError};
 use bytemuck::{Pod, Zeroable};
-use glam::UVec3;
+use glam::{UVec3, Vec4};
 use gridworks_core::TriangleMesh;
 use gridworks_gpu::{Buffer, Device, KernelSource, Recorder, constants};
 use rayon::prelude::*;
@@ -26,11 +26,12 @@ const EXPAND_CELLS: KernelSource = KernelSource::new(
 /// The voxels that each triangle's bounds touch. The subset rule needs none.
 fn triangle_boxes(grid: &RayGrid, rule: ExpansionRule) -> Vec<Spans> {
     let layout = &grid.parts.layout;
-    let spans = |corners| {
-        let [first, end] = Footprint::new(corners, layout, 0).bounds([UVec3::ZERO, layout.voxel_counts()]);
+    let spans = |corners: &[Vec4; 3]| {
+        let [first, end] =
+            Footprint::new(corners.map(Vec4::truncate), layout, 0).bounds([UVec3::ZERO, layout.voxel_counts()]);
         [0, 1, 2].map(|axis| [first[axis] as u16, end[axis] as u16])
     };
-    if rule == ExpansionRule::Subset { Vec::new() } else { grid.mesh.triangles().map(spans).collect() }
+    if rule == ExpansionRule::Subset { Vec::new() } else { grid.triangles.par_iter().map(spans).collect() }
 }
 
 pub(super) fn on_cpu(grid: &mut RayGrid, settings: &GridSettings) {
@@ -200,7 +201,10 @@ mod tests {
                 references: vec![1, 2 | LAST_REFERENCE, 1 | LAST_REFERENCE, 3 | LAST_REFERENCE],
             };
             let mut grid = RayGrid::join(TriangleMesh::default(), parts);
-            on_cpu(&mut grid, &GridSettings { expansion_rounds, ..Default::default() });
+            on_cpu(
+                &mut grid,
+                &GridSettings { expansion_rule: ExpansionRule::Subset, expansion_rounds, ..Default::default() },
+            );
             grid.parts.cells.iter().map(|cell| cell.spans[0]).collect::<Vec<_>>()
         };
         assert_eq!(spans_after(1), [[0, 2], [1, 3], [2, 4], [2, 4], [3, 5]]);

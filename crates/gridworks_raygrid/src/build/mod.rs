@@ -5,6 +5,8 @@ pub mod expand;
 mod flatten;
 mod initial;
 mod merge;
+#[cfg(test)]
+mod tests;
 
 use crate::grid::{LAST_REFERENCE, NO_REFERENCES, Spans};
 use crate::{Cell, GridParts, GridSettings, Layout, MAX_COORDINATE, RayGrid, RayGridError};

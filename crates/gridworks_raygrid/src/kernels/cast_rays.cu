@@ -127,16 +127,13 @@ extern "C" __global__ __launch_bounds__(LANE_COUNT, GROUPS_PER_PROCESSOR) void c
         if (is_idle & (search.node != 0)) {
             Ray given = read_ray(rays + index), ray = with_finite_range(given);
             walk.range_end = ray.end = is_new ? ray.end : walk.range_end;
-            if (!is_valid(given)) {
+            if (is_valid(given)) {
+                leaf = search.next_leaf(scene, ray, params.layers, NODES_PER_ROUND);
+            } else {
                 write_outcome(outcomes + index, no_hit(BAD_RAY));
                 search.node = 0;
                 index = U32_MAX;
-            }
-            Heading heading(ray.direction);
-            leaf = NO_LEAF;
-#pragma unroll 1
-            for (u32 turn = 0; (turn < NODES_PER_ROUND) & (search.node != 0) & (leaf == NO_LEAF); turn++) {
-                leaf = search.step(scene, ray, heading, params.layers);
+                leaf = NO_LEAF;
             }
             if (leaf != NO_LEAF) walk.begin(scene, ray, leaf);
         }
@@ -144,7 +141,8 @@ extern "C" __global__ __launch_bounds__(LANE_COUNT, GROUPS_PER_PROCESSOR) void c
 #pragma unroll 1
         for (u32 turn = 0; turn < TURNS_PER_ROUND; turn++) {
             if ((walk.place == NO_REFERENCES) & (walk.exit < walk.limit)) walk.step(scene);
-            if (walk.place != NO_REFERENCES) walk.test_next(scene, params.any_hit);
+            walk.test_next(scene, params.any_hit);
+            walk.test_next(scene, params.any_hit);
         }
     }
 }
@@ -171,12 +169,11 @@ KERNEL cast_long_rays(CastParams params, const Node* nodes, const Placement* pla
     for (u32 place = blockIdx.x; place < queue->long_count; place += gridDim.x) {
         u32 index = queue->words()[place];
         Ray ray = with_finite_range(read_ray(rays + index));
-        Heading heading(ray.direction);
         Hit best = no_hit(MISSED);
         u32 instance = MISSED;
         float time = 0;
         for (Search search = {1, 0}; search.node != 0;) {
-            u32 leaf = search.step(scene, ray, heading, params.layers);
+            u32 leaf = search.next_leaf(scene, ray, params.layers, U32_MAX);
             if (leaf == NO_LEAF) continue;
             Walk walk;
             walk.begin(scene, ray, leaf);

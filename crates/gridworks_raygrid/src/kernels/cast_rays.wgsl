@@ -74,15 +74,13 @@ fn cast_rays() {
             var ray = raygrid_with_finite_range(given);
             ray.end = select(distance, ray.end, is_new);
             distance = ray.end;
-            if !raygrid_is_valid(given) {
+            if raygrid_is_valid(given) {
+                leaf = raygrid_next_leaf(&search, ray, params.layers, NODES_PER_ROUND);
+            } else {
                 outcomes[index] = raygrid_no_hit(RAYGRID_BAD_RAY);
                 search.node = 0u;
                 index = U32_MAX;
-            }
-            let heading = raygrid_heading(ray.direction);
-            leaf = RAYGRID_NO_LEAF;
-            for (var turn = 0u; (turn < NODES_PER_ROUND) & (search.node != 0u) & (leaf == RAYGRID_NO_LEAF); turn++) {
-                leaf = raygrid_search(&search, ray, heading, params.layers);
+                leaf = RAYGRID_NO_LEAF;
             }
             if leaf != RAYGRID_NO_LEAF {
                 walk = raygrid_begin_walk(ray, leaf);

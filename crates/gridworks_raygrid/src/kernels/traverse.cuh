@@ -106,6 +106,18 @@ struct Search {
         trail = (trail >> levels) ^ 1;
         return is_reached ? index - header.leaf_count : NO_LEAF;
     }
+
+    u32 next_leaf(const SceneBuffers& scene, const Ray& ray, u32 layers, u32 max_nodes) {
+        if (load_rows((const TreeHeader*)scene.nodes).leaf_count == 1) {
+            node = 0;
+            return __ldg(&scene.nodes[1].layers) & layers ? 0 : NO_LEAF;
+        }
+        Heading heading(ray.direction);
+        u32 leaf = NO_LEAF;
+#pragma unroll 1
+        for (u32 turn = 0; (turn < max_nodes) & (node != 0) & (leaf == NO_LEAF); turn++) leaf = step(scene, ray, heading, layers);
+        return leaf;
+    }
 };
 
 struct Walk {
@@ -119,7 +131,7 @@ struct Walk {
     // In mirrored voxels.
     Vec3 start, velocity, inverse, at;
     float exit = 0, limit = 0;
-    u32 first_entry, top_row, top_rows, top_shift, entry, shift, place = NO_REFERENCES;
+    u32 first_entry, top_row, top_rows, top_shift, entry, shift, reference, place = NO_REFERENCES;
 
     void begin(const SceneBuffers& scene, const Ray& ray, u32 leaf) {
         Placement grid = load_rows(scene.placements + leaf);
@@ -183,7 +195,13 @@ struct Walk {
         }
     }
 
-    void enter(uint4 cell) {
+    void move_to(const SceneBuffers& scene, u32 next_place) {
+        place = next_place;
+        if (place != NO_REFERENCES) reference = __ldg(scene.words + place);
+    }
+
+    void enter(const SceneBuffers& scene, uint4 cell) {
+        move_to(scene, cell.w);
         auto far_side = [](u32 span, float rising) { return rising > 0 ? float(span >> 16) : -float(span & 0xffff); };
         Vec3 far = {far_side(cell.x, inverse.x), far_side(cell.y, inverse.y), far_side(cell.z, inverse.z)};
         Vec3 times = (far - start) * abs(inverse);
@@ -191,7 +209,6 @@ struct Walk {
         Vec3 within = min(max(fma(velocity, splat(exit), start), at), far - splat(0.5f)), beyond = far + splat(0.5f);
         at = {times.x > exit ? within.x : beyond.x, times.y > exit ? within.y : beyond.y,
               times.z > exit ? within.z : beyond.z};
-        place = cell.w;
     }
 
     void step(const SceneBuffers& scene) {
@@ -206,15 +223,16 @@ struct Walk {
             entry = __ldg(scene.words + ((entry >> 2) + (child(x) | (child(y) | child(z) << levels) << levels)));
         }
         if ((entry & 3) == 0) {
-            enter(__ldg(scene.cells + (entry >> 2)));
+            enter(scene, __ldg(scene.cells + (entry >> 2)));
             entry = 0;
         }
     }
 
     void test_next(const SceneBuffers& scene, bool any_hit) {
-        u32 reference = __ldg(scene.words + place);
-        place = reference >= LAST_REFERENCE ? NO_REFERENCES : place + 1;
-        test(scene, reference & ~LAST_REFERENCE);
+        if (place == NO_REFERENCES) return;
+        u32 tested = reference & ~LAST_REFERENCE;
+        move_to(scene, reference >= LAST_REFERENCE ? NO_REFERENCES : place + 1);
+        test(scene, tested);
         if (any_hit & (triangle != MISSED)) stop();
     }
 

@@ -7,33 +7,31 @@ fn raygrid_cast(given: RayGridRay, layers: u32, any_hit: bool) -> RayGridHit {
         return raygrid_no_hit(RAYGRID_BAD_RAY);
     }
     var ray = raygrid_with_finite_range(given);
-    let heading = raygrid_heading(ray.direction);
     var search = RAYGRID_FROM_ROOT;
-    var walk = raygrid_no_walk();
-    var leaf = RAYGRID_NO_LEAF;
     var best = raygrid_no_hit(RAYGRID_MISSED);
     var best_instance = RAYGRID_MISSED;
-    // One loop, so that a driver that cuts it short cannot pass off a part of the search as the whole.
+    // The state says when the search is done, and not the end of a loop, which a driver may cut short.
     for (var turn = 0u; turn < RAYGRID_MAX_TURNS; turn++) {
-        if raygrid_is_walking(&walk) {
-            raygrid_turn(&walk, any_hit);
-            continue;
-        }
-        if walk.best.triangle != RAYGRID_MISSED {
-            let hit = raygrid_hit(&walk, leaf);
-            if raygrid_replaces(hit, ray.end, best_instance) {
-                best = hit;
-                best_instance = hit.instance;
-                ray.end = hit.distance;
+        let leaf = raygrid_next_leaf(&search, ray, layers, RAYGRID_MAX_TURNS);
+        if leaf != RAYGRID_NO_LEAF {
+            var walk = raygrid_begin_walk(ray, leaf);
+            for (; (turn < RAYGRID_MAX_TURNS) & raygrid_is_walking(&walk); turn++) {
+                raygrid_turn(&walk, any_hit);
             }
-            walk.best.triangle = RAYGRID_MISSED;
+            if raygrid_is_walking(&walk) {
+                break;
+            }
+            if walk.best.triangle != RAYGRID_MISSED {
+                let hit = raygrid_hit(&walk, leaf);
+                if raygrid_replaces(hit, ray.end, best_instance) {
+                    best = hit;
+                    best_instance = hit.instance;
+                    ray.end = hit.distance;
+                }
+            }
         }
         if (search.node == 0u) | (any_hit & raygrid_is_hit(best)) {
             return best;
-        }
-        leaf = raygrid_search(&search, ray, heading, layers);
-        if leaf != RAYGRID_NO_LEAF {
-            walk = raygrid_begin_walk(ray, leaf);
         }
     }
     return raygrid_no_hit(RAYGRID_UNFINISHED);

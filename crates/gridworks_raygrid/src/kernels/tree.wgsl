@@ -53,3 +53,18 @@ fn raygrid_search(search: ptr<function, RayGridSearch>, ray: RayGridRay, heading
     return select(RAYGRID_NO_LEAF, index - leaf_count, is_reached);
 }
 
+// Tests up to `max_nodes`, until it comes to such a leaf.
+fn raygrid_next_leaf(search: ptr<function, RayGridSearch>, ray: RayGridRay, layers: u32, max_nodes: u32) -> u32 {
+    if raygrid_tree.header.leaf_count == 1u {
+        // Its walk starts with the same test of a box.
+        (*search).node = 0u;
+        return select(RAYGRID_NO_LEAF, 0u, (raygrid_tree.nodes[0].layers & layers) != 0u);
+    }
+    let heading = raygrid_heading(ray.direction);
+    var leaf = RAYGRID_NO_LEAF;
+    for (var turn = 0u; (turn < max_nodes) & ((*search).node != 0u) & (leaf == RAYGRID_NO_LEAF); turn++) {
+        leaf = raygrid_search(search, ray, heading, layers);
+    }
+    return leaf;
+}
+

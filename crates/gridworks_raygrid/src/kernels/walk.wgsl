@@ -53,7 +53,8 @@ struct RayGridWalk {
     // A block of the map that the lookup has yet to descend into, or 0, and the voxels that it spans.
     entry: u32,
     shift: u32,
-    // Of the next reference in the current cell's list.
+    // The next reference of the current cell's list, loaded ahead of its test, and where that is.
+    reference: u32,
     place: u32,
 }
 
@@ -151,9 +152,29 @@ fn raygrid_test(walk: ptr<function, RayGridWalk>, triangle: u32) {
     }
 }
 
+fn raygrid_move_to(walk: ptr<function, RayGridWalk>, place: u32) {
+    (*walk).place = place;
+    if place != RAYGRID_NO_REFERENCES {
+        (*walk).reference = raygrid_words[place];
+    }
+}
+
+fn raygrid_test_next(walk: ptr<function, RayGridWalk>, any_hit: bool) {
+    if (*walk).place != RAYGRID_NO_REFERENCES {
+        let reference = (*walk).reference;
+        raygrid_move_to(walk, select((*walk).place + 1u, RAYGRID_NO_REFERENCES, reference >= RAYGRID_LAST_REFERENCE));
+        raygrid_test(walk, reference & ~RAYGRID_LAST_REFERENCE);
+        if any_hit & ((*walk).best.triangle != RAYGRID_MISSED) {
+            (*walk).place = RAYGRID_NO_REFERENCES;
+            (*walk).limit = (*walk).exit;
+        }
+    }
+}
+
 // Takes up a cell's list, and finds where the ray leaves it. Each axis has the cell's first voxel in its low half and
 // its end in the high one.
 fn raygrid_enter(walk: ptr<function, RayGridWalk>, cell: vec4u) {
+    raygrid_move_to(walk, cell.w);
     let far = select(-vec3f(cell.xyz & vec3(0xffffu)), vec3f(cell.xyz >> vec3(16u)), (*walk).inverse > vec3(0.0));
     let times = (far - (*walk).start) * abs((*walk).inverse);
     let exit = raygrid_least(times);
@@ -161,10 +182,9 @@ fn raygrid_enter(walk: ptr<function, RayGridWalk>, cell: vec4u) {
     let within = min(max((*walk).start + (*walk).velocity * exit, (*walk).at), far - 0.5);
     (*walk).at = select(far + 0.5, within, times > vec3(exit));
     (*walk).exit = exit;
-    (*walk).place = cell.w;
 }
 
-// Goes on towards the next cell if the list is done, and then tests a triangle if there is one.
+// Goes on towards the next cell if the list is done, and then tests up to two triangles.
 fn raygrid_turn(walk: ptr<function, RayGridWalk>, any_hit: bool) {
     if (*walk).place == RAYGRID_NO_REFERENCES {
         let voxel = vec3u(abs((*walk).at));
@@ -186,15 +206,8 @@ fn raygrid_turn(walk: ptr<function, RayGridWalk>, any_hit: bool) {
         }
         (*walk).entry = entry;
     }
-    if (*walk).place != RAYGRID_NO_REFERENCES {
-        let reference = raygrid_words[(*walk).place];
-        (*walk).place = select((*walk).place + 1u, RAYGRID_NO_REFERENCES, reference >= RAYGRID_LAST_REFERENCE);
-        raygrid_test(walk, reference & ~RAYGRID_LAST_REFERENCE);
-        if any_hit & ((*walk).best.triangle != RAYGRID_MISSED) {
-            (*walk).place = RAYGRID_NO_REFERENCES;
-            (*walk).limit = (*walk).exit;
-        }
-    }
+    raygrid_test_next(walk, any_hit);
+    raygrid_test_next(walk, any_hit);
 }
 
 // Scaled first, since the square of its length may not fit a float.
