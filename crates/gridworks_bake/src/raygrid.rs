@@ -1,6 +1,6 @@
 //! `.raygrid.ron` recipes and `.raygrid` files. The manual's page on files gives the layout.
 
-use bytemuck::{Pod, Zeroable, cast_slice, pod_collect_to_vec};
+use bytemuck::{Pod, Zeroable, cast_slice, pod_collect_to_vec as items};
 use gridworks_core::TriangleMesh;
 use gridworks_formats::{Cause, File, FileError, MeshFile};
 use gridworks_raygrid::{GridParts, GridSettings, Layout, RayGrid};
@@ -101,12 +101,11 @@ fn from_bytes(bytes: &[u8]) -> Result<RayGrid, Cause> {
     let mut rest = &content[size_of::<Header>()..];
     let [positions, indices, entries, cells, references] =
         lengths.map(|length| rest.split_off(..length as usize).unwrap_or_default());
-    let mesh = TriangleMesh::new(pod_collect_to_vec(positions), pod_collect_to_vec(indices))?;
-    let parts = GridParts {
-        layout: header.layout,
-        entries: pod_collect_to_vec(entries),
-        cells: pod_collect_to_vec(cells),
-        references: pod_collect_to_vec(references),
-    };
+    // Most of a load goes on touching new memory, which threads can share.
+    let ((mesh, cells), (entries, references)) = rayon::join(
+        || rayon::join(|| TriangleMesh::new(items(positions), items(indices)), || items(cells)),
+        || rayon::join(|| items(entries), || items(references)),
+    );
+    let (mesh, parts) = (mesh?, GridParts { layout: header.layout, entries, cells, references });
     Ok(RayGrid::from_parts(mesh, parts)?)
 }

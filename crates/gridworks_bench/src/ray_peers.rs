@@ -3,7 +3,7 @@
 use crate::measure::{Measured, Timer};
 use crate::rays::{Rays, answer};
 use gridworks_formats::Cause;
-use gridworks_raygrid::Ray;
+use gridworks_raygrid::{ALL_LAYERS, Query, Ray};
 use obvhs::ray::RayHit;
 use obvhs::triangle::Triangle;
 use obvhs::{BvhBuildParams, bvh2::builder::build_bvh2_from_tris, cwbvh::builder::build_cwbvh_from_tris};
@@ -11,7 +11,7 @@ use parry3d::query::RayCast;
 use rayon::prelude::*;
 use std::time::Duration;
 
-/// Each peer's name and figures, for a workload of one mesh.
+/// Each peer's name and figures, and ours without a batch, for a workload of one mesh.
 pub fn measure(workload: &Rays, runs: u32) -> Result<Vec<(&'static str, Measured)>, Cause> {
     let [instance] = workload.scene.instances() else { return Ok(Vec::new()) };
     let (mesh, rays) = (instance.grid.mesh(), &workload.rays[..]);
@@ -38,7 +38,14 @@ pub fn measure(workload: &Rays, runs: u32) -> Result<Vec<(&'static str, Measured
     let parry = time(rays, runs, |ray| {
         shape.cast_local_ray(&parry3d::query::Ray::new(ray.origin, ray.direction), f32::MAX, false)
     })?;
-    Ok(vec![("obvhs, wide tree", wide), ("obvhs, binary tree", binary), ("parry3d", parry)])
+    let one_by_one =
+        time(rays, runs, |ray| Some(workload.scene.cast(ray, Query::Nearest, ALL_LAYERS).ok()??.distance))?;
+    Ok(vec![
+        ("Gridworks, one ray at a time", one_by_one),
+        ("obvhs, wide tree", wide),
+        ("obvhs, binary tree", binary),
+        ("parry3d", parry),
+    ])
 }
 
 fn time(rays: &[Ray], runs: u32, cast: impl Fn(&Ray) -> Option<f32> + Sync) -> Result<Measured, Cause> {

@@ -169,7 +169,8 @@ impl RayGrid {
     }
 
     pub(crate) fn join(mesh: TriangleMesh, parts: GridParts) -> Self {
-        let corners = |indices: &[u32; 3]| indices.map(|index| mesh.positions()[index as usize].extend(0.0));
+        let corner = |index: u32| mesh.positions()[index as usize].extend(0.0);
+        let corners = |&[a, b, c]: &[u32; 3]| [corner(a), corner(b), corner(c)];
         let triangles: Vec<_> = mesh.indices().par_iter().map(corners).collect();
         let boxes = triangles.par_iter().map(|&[a, b, c]| [a.min(b).min(c), a.max(b).max(c)].map(Vec3A::from_vec4));
         let bounds = boxes.reduce_with(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();

@@ -143,6 +143,24 @@ impl<D: Device> Pool<D> {
     }
 }
 
+/// Each scene gets buffers of its own, since an upload would land ahead of passes that still need the old contents.
+struct TopLevel<D: Device> {
+    nodes: Buffer<D, Node>,
+    placements: Buffer<D, Placement>,
+}
+
+impl<D: Device> TopLevel<D> {
+    fn new(device: &D, scene: &Placed, pool: &Pool<D>) -> Result<Self, GpuError> {
+        let leaves = scene.tree.leaves();
+        let mut placements = Buffer::with_capacity(device, "gridworks.raygrid.placements", leaves.len())?;
+        placements.upload(&leaves.iter().map(|leaf| pool.placement(scene, leaf)).collect::<Vec<_>>())?;
+        Ok(Self {
+            nodes: Buffer::from_slice(device, "gridworks.raygrid.nodes", &scene.tree.with_header())?,
+            placements,
+        })
+    }
+}
+
 /// A [`Scene`] on a GPU, which keeps its grids there from one scene to the next.
 ///
 /// A grid is uploaded when it first appears. The buffers are made anew, with only the grids in use, when they are
@@ -151,8 +169,7 @@ pub struct GpuScene<D: Device> {
     device: D,
     held: Weak<Placed>,
     used: Counts,
-    nodes: Buffer<D, Node>,
-    placements: Buffer<D, Placement>,
+    top: TopLevel<D>,
     pool: Pool<D>,
 }
 
@@ -160,8 +177,8 @@ impl<D: Device> GpuScene<D> {
     /// An empty scene.
     pub fn new(device: &D) -> Result<Self, RayGridError> {
         let pool = Pool::new(device, Counts::default(), false)?;
-        let (nodes, placements) = Self::top_level(device, &Scene::default().0, &pool)?;
-        Ok(Self { device: device.clone(), held: Weak::new(), used: Counts::default(), nodes, placements, pool })
+        let top = TopLevel::new(device, &Scene::default().0, &pool)?;
+        Ok(Self { device: device.clone(), held: Weak::new(), used: Counts::default(), top, pool })
     }
 
     /// Takes on `scene`, which costs nothing if it holds that one. Passes that were recorded earlier keep the scene
@@ -189,24 +206,12 @@ impl<D: Device> GpuScene<D> {
                 pool.append(device, grid)?;
             }
         }
-        (self.nodes, self.placements) = Self::top_level(device, scene, pool)?;
+        self.top = TopLevel::new(device, scene, pool)?;
         if let Some(fresh) = fresh {
             self.pool = fresh;
         }
         (self.held, self.used) = (Arc::downgrade(scene), used);
         Ok(())
-    }
-
-    /// In buffers of its own, since on wgpu an upload would land ahead of passes that still need the old ones.
-    fn top_level(
-        device: &D,
-        scene: &Placed,
-        pool: &Pool<D>,
-    ) -> Result<(Buffer<D, Node>, Buffer<D, Placement>), GpuError> {
-        let label = "gridworks.raygrid.placements";
-        let mut placements = Buffer::with_capacity(device, label, scene.tree.leaves().len())?;
-        placements.upload(&scene.tree.leaves().iter().map(|leaf| pool.placement(scene, leaf)).collect::<Vec<_>>())?;
-        Ok((Buffer::from_slice(device, "gridworks.raygrid.nodes", &scene.tree.with_header())?, placements))
     }
 
     /// Of the grids that the scene uses.
@@ -217,6 +222,6 @@ impl<D: Device> GpuScene<D> {
     /// What [`traversal_wgsl`](crate::traversal_wgsl) reads, in the order of its bindings. Any
     /// [update](Self::update) to another scene replaces some of them.
     pub fn buffers(&self) -> [&D::Storage; SCENE_BUFFER_COUNT] {
-        [&self.nodes, &self.placements, &self.pool.words, &self.pool.cells, &self.pool.triangles]
+        [&self.top.nodes, &self.top.placements, &self.pool.words, &self.pool.cells, &self.pool.triangles]
     }
 }

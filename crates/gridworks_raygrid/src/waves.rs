@@ -11,7 +11,7 @@ use bytemuck::cast_slice;
 use glam::UVec3;
 
 /// Their state stays in a core's nearest caches.
-pub(crate) const RAYS_PER_WAVE: usize = 128;
+pub(crate) const RAYS_PER_WAVE: usize = 256;
 
 /// Starts to load a word of an item that may be there. Where the processor has no such hint, it does nothing.
 #[inline(always)]

@@ -43,6 +43,10 @@ impl Footprint {
         if first.cmpge(end).any() {
             return ControlFlow::Continue(());
         }
+        if end == first + 1 && self.bounds([UVec3::ZERO, UVec3::MAX]) == [first, end] {
+            // It lies within that one box.
+            return touched(first);
+        }
         self.separators().cover(first, end, touched)
     }
 

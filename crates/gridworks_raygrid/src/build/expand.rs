@@ -7,7 +7,7 @@ use super::cover::Footprint;
 use crate::grid::{LAST_REFERENCE, NO_REFERENCES, Spans};
 use crate::{Cell, ExpansionRule, GridParts, GridSettings, Layout, RayGrid, RayGridError};
 use bytemuck::{Pod, Zeroable};
-use glam::{UVec3, Vec4};
+use glam::{U16Vec3, UVec3, Vec4};
 use gridworks_core::TriangleMesh;
 use gridworks_gpu::{Buffer, Device, KernelSource, Recorder, constants};
 use rayon::prelude::*;
@@ -38,23 +38,11 @@ pub(super) fn on_cpu(grid: &mut RayGrid, settings: &GridSettings) {
     let boxes = triangle_boxes(grid, settings.expansion_rule);
     let parts = &mut grid.parts;
     let (mut grown, mut blocked_faces) = (Vec::new(), vec![0u8; parts.cells.len()]);
-    for axis in (0..3 * settings.expansion_rounds as usize).map(|pass| pass % 3) {
-        let pass = Pass { parts, boxes: &boxes, rule: settings.expansion_rule, axis };
-        let cells = parts.cells.par_iter().zip(&mut blocked_faces).map(|(cell, blocked)| {
-            let [down, up] = [false, true].map(|upper| {
-                // What has stopped a face is still in its way in later rounds.
-                let face = 1 << (2 * axis + usize::from(upper));
-                let growth = if *blocked & face == 0 { pass.growth(cell, upper) } else { None };
-                let (voxels, is_full) = growth.unwrap_or_default();
-                *blocked |= if is_full { 0 } else { face };
-                voxels
-            });
-            let mut cell = *cell;
-            cell.spans[axis] = [cell.spans[axis][0] - down, cell.spans[axis][1] + up];
-            cell
-        });
-        cells.collect_into_vec(&mut grown);
-        std::mem::swap(&mut parts.cells, &mut grown);
+    for _ in 0..settings.expansion_rounds {
+        for grow in [grow_along::<0, 1, 2>, grow_along::<1, 2, 0>, grow_along::<2, 0, 1>] {
+            grow(&Pass { parts, boxes: &boxes, rule: settings.expansion_rule }, &mut blocked_faces, &mut grown);
+            std::mem::swap(&mut parts.cells, &mut grown);
+        }
     }
 }
 
@@ -62,50 +50,72 @@ struct Pass<'a> {
     parts: &'a GridParts,
     boxes: &'a [Spans],
     rule: ExpansionRule,
-    axis: usize,
+}
+
+/// One pass along axis `A`, whose faces extend along `U` and `V`.
+fn grow_along<const A: usize, const U: usize, const V: usize>(
+    pass: &Pass,
+    blocked_faces: &mut [u8],
+    grown: &mut Vec<Cell>,
+) {
+    let cells = pass.parts.cells.par_iter().zip(blocked_faces).map(|(cell, blocked)| {
+        // What has stopped a face is still in its way in later rounds.
+        let (lower, upper) = (1 << (2 * A), 2 << (2 * A));
+        let down = if *blocked & lower == 0 { pass.growth::<A, U, V, false>(cell) } else { None };
+        let up = if *blocked & upper == 0 { pass.growth::<A, U, V, true>(cell) } else { None };
+        let ((down, is_full_down), (up, is_full_up)) = (down.unwrap_or_default(), up.unwrap_or_default());
+        *blocked |= (lower * u8::from(!is_full_down)) | (upper * u8::from(!is_full_up));
+        let mut cell = *cell;
+        cell.spans[A] = [cell.spans[A][0] - down, cell.spans[A][1] + up];
+        cell
+    });
+    cells.collect_into_vec(grown);
 }
 
 impl Pass<'_> {
     /// How far a face can move, and whether that is as far as its neighbours reach. `None` if it cannot.
-    fn growth(&self, cell: &Cell, upper: bool) -> Option<(u16, bool)> {
-        let [a, u, v] = [0, 1, 2].map(|turn| (self.axis + turn) % 3);
-        let face = cell.spans[a][usize::from(upper)];
-        let beyond = |[low, high]: [u16; 2], far: bool| match upper {
+    #[inline(always)]
+    fn growth<const A: usize, const U: usize, const V: usize, const UPPER: bool>(
+        &self,
+        cell: &Cell,
+    ) -> Option<(u16, bool)> {
+        let (own, face) = (cell.spans, cell.spans[A][usize::from(UPPER)]);
+        let beyond = |[low, high]: [u16; 2], far: bool| match UPPER {
             true => (if far { high } else { low }).saturating_sub(face),
             false => face.saturating_sub(if far { low } else { high }),
         };
-        let mut at = cell.spans.map(|[low, _]| low);
-        at[a] = face
-            .checked_sub((!upper).into())
-            .filter(|&layer| u32::from(layer) < self.parts.layout.voxel_counts()[a])?;
+        let mut at = [own[0][0], own[1][0], own[2][0]];
+        at[A] = face
+            .checked_sub((!UPPER).into())
+            .filter(|&layer| u32::from(layer) < self.parts.layout.voxel_counts()[A])?;
 
         let (mut reach, mut growth, mut row_end, mut steps) = (u16::MAX, u16::MAX, u16::MAX, FACE_STEPS);
-        while at[v] < cell.spans[v][1] {
+        while at[V] < own[V][1] {
             steps = steps.checked_sub(1)?;
-            let other = self.parts.owner(at.map(u32::from).into());
-            reach = reach.min(beyond(other.spans[a], true));
+            let other = self.parts.owner(U16Vec3::from(at).as_uvec3());
+            reach = reach.min(beyond(other.spans[A], true));
             growth = growth.min(reach);
 
-            let mut own = self.parts.list(cell).peekable();
+            let mut own_list = self.parts.list(cell);
+            let mut own_triangle =
+                if other.first_reference == NO_REFERENCES { None } else { own_list.next() }.unwrap_or(u32::MAX);
             for triangle in self.parts.list(other) {
                 steps = steps.checked_sub(1)?;
-                while own.next_if(|&own| own < triangle).is_some() {
-                    steps = steps.checked_sub(1)?;
+                while own_triangle < triangle {
+                    (steps, own_triangle) = (steps.checked_sub(1)?, own_list.next().unwrap_or(u32::MAX));
                 }
-                if own.peek() != Some(&triangle) {
+                if own_triangle != triangle {
                     let spans = (self.rule == ExpansionRule::PerPrimitive).then(|| self.boxes[triangle as usize])?;
-                    if [u, v]
-                        .iter()
-                        .all(|&along| spans[along][0] < cell.spans[along][1] && cell.spans[along][0] < spans[along][1])
-                    {
-                        growth = Some(growth.min(beyond(spans[a], false))).filter(|&growth| growth > 0)?;
+                    let overlaps = |along: usize| (spans[along][0] < own[along][1]) & (own[along][0] < spans[along][1]);
+                    if overlaps(U) & overlaps(V) {
+                        growth = Some(growth.min(beyond(spans[A], false))).filter(|&growth| growth > 0)?;
                     }
                 }
             }
 
-            (at[u], row_end) = (other.spans[u][1], row_end.min(other.spans[v][1]));
-            if at[u] >= cell.spans[u][1] {
-                (at[u], at[v], row_end) = (cell.spans[u][0], row_end, u16::MAX);
+            (at[U], row_end) = (other.spans[U][1], row_end.min(other.spans[V][1]));
+            if at[U] >= own[U][1] {
+                (at[U], at[V], row_end) = (own[U][0], row_end, u16::MAX);
             }
         }
         Some((growth, growth == reach))

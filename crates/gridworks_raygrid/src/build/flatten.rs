@@ -1,13 +1,13 @@
 //! Stage 3: fuses up to three levels of the voxel map into one block, so that a lookup takes fewer steps.
 
-use super::Draft;
+use crate::Layout;
 use crate::grid::{Entry, block_offset};
 use glam::UVec3;
 
 const MAX_LEVELS: u32 = 3;
 
-pub(super) fn flatten(draft: &mut Draft) {
-    let (entries, top_count) = (&mut draft.entries, draft.layout.top_counts.element_product() as usize);
+pub(super) fn flatten(layout: &Layout, mut entries: Vec<u32>) -> Vec<u32> {
+    let top_count = layout.top_counts.element_product() as usize;
     let mut heights = vec![0u8; entries.len()];
     // A block comes after the entry that names it, so backwards is bottom up.
     for index in (0..entries.len()).rev() {
@@ -29,15 +29,17 @@ pub(super) fn flatten(draft: &mut Draft) {
         let levels = u32::from(heights[old as usize]).min(MAX_LEVELS);
         if flat.len() > Entry::MAX_INDEX {
             // Too large to index, and the octrees map every voxel just as well.
-            return;
+            return entries;
         }
         flat[next] = if levels == 0 { entries[old as usize] } else { Entry::new(flat.len(), levels).0 };
         if levels != 0 {
-            flat.extend((0..1 << (3 * levels)).map(|child| descend(entries, old, block_offset(child, levels), levels)));
+            flat.extend(
+                (0..1 << (3 * levels)).map(|child| descend(&entries, old, block_offset(child, levels), levels)),
+            );
         }
         next += 1;
     }
-    *entries = flat;
+    flat
 }
 
 /// The index of the entry `levels` below entry `index`, or of the leaf that is met first.

@@ -8,14 +8,20 @@ use rayon::prelude::*;
 const NO_WISH: u32 = u32::MAX;
 /// In this many rounds, merges across the planes of the top level keep to powers of two.
 const ALIGNED_ROUNDS: u32 = 4;
+const CELLS_PER_TASK: usize = 4096;
+
+#[derive(Default)]
+struct Joins {
+    /// The index of a pair's first cell, the joined cell, and whether its list is in `references` here.
+    cells: Vec<(u32, DraftCell, bool)>,
+    references: Vec<u32>,
+}
 
 pub(super) fn merge(draft: &mut Draft, threshold: f32) {
     for round in (1..).take_while(|_| threshold > 0.0) {
         let before = draft.cells.len();
-        for axis in 0..3 {
-            let wishes: Vec<_> =
-                draft.cells.par_iter().map(|cell| draft.wish(cell, axis, round).unwrap_or(NO_WISH)).collect();
-            draft.grant(pair_up(wishes), axis);
+        for (axis, wishes) in [Draft::wishes::<0>, Draft::wishes::<1>, Draft::wishes::<2>].into_iter().enumerate() {
+            draft.grant(pair_up(wishes(draft, round)), axis);
         }
         if draft.cells.len() as f64 >= f64::from(threshold) * before as f64 {
             break;
@@ -54,13 +60,19 @@ fn joined(first: Spans, second: Spans, axis: usize) -> Spans {
 }
 
 impl Draft {
+    #[inline(always)]
     fn half_area(&self, spans: Spans) -> f64 {
-        let [x, y, z] =
-            [0, 1, 2].map(|axis| f64::from(spans[axis][1] - spans[axis][0]) * f64::from(self.layout.voxel_size[axis]));
+        let side = |axis: usize| f64::from(spans[axis][1] - spans[axis][0]) * f64::from(self.layout.voxel_size[axis]);
+        let (x, y, z) = (side(0), side(1), side(2));
         x * y + y * z + z * x
     }
 
+    fn wishes<const AXIS: usize>(&self, round: u32) -> Vec<u32> {
+        self.cells.par_iter().map(|cell| self.wish(cell, AXIS, round).unwrap_or(NO_WISH)).collect()
+    }
+
     /// The cell past the upper face, if the two are better off as one.
+    #[inline(always)]
     fn wish(&self, cell: &DraftCell, axis: usize, round: u32) -> Option<u32> {
         let ([low, high], shift) = (cell.spans[axis].map(u32::from), self.layout.shift);
         let is_on_top_plane = low.trailing_zeros() >= shift;
@@ -68,7 +80,8 @@ impl Draft {
         if is_misaligned || high == self.layout.voxel_counts()[axis] {
             return None;
         }
-        let past_face = UVec3::from([0, 1, 2].map(|along| cell.spans[along][usize::from(along == axis)].into()));
+        let start = |along: usize| cell.spans[along][usize::from(along == axis)].into();
+        let past_face = UVec3::new(start(0), start(1), start(2));
         let index = self.layout.owner(&self.entries, past_face);
         let other = &self.cells[index];
         if (0..3).any(|along| along != axis && cell.spans[along] != other.spans[along]) {
@@ -80,30 +93,49 @@ impl Draft {
         if cost(spans, cell.reference_count.max(other.reference_count)) > apart {
             return None;
         }
+        if cost(spans, cell.reference_count + other.reference_count) <= apart {
+            return Some(index as u32);
+        }
         let mut count = 0;
         for_each_of_union(self.list(cell), self.list(other), |_| count += 1);
         (cost(spans, count) <= apart).then_some(index as u32)
     }
 
+    /// What the cells from `start` on become with their `partners`.
+    fn joins(&self, start: usize, partners: &[u32], axis: usize) -> Joins {
+        let Joins { mut cells, mut references } = Joins::default();
+        for (first, &second) in (start..).zip(partners).filter(|(_, second)| **second != NO_WISH) {
+            let (pair, begin) = ([self.cells[first], self.cells[second as usize]], references.len());
+            for_each_of_union(self.list(&pair[0]), self.list(&pair[1]), |triangle| references.push(triangle));
+            let reference_count = (references.len() - begin) as u32;
+            let whole = pair.iter().find(|cell| cell.reference_count == reference_count);
+            if whole.is_some() {
+                references.truncate(begin);
+            }
+            let first_reference = whole.map_or(begin as u32, |cell| cell.first_reference);
+            let spans = joined(pair[0].spans, pair[1].spans, axis);
+            cells.push((first as u32, DraftCell { spans, first_reference, reference_count }, whole.is_none()));
+        }
+        Joins { cells, references }
+    }
+
     /// Joins each cell with its partner, if it has one.
     fn grant(&mut self, partners: Vec<u32>, axis: usize) {
         let mut new_indices = vec![0; partners.len()];
-        let mut union = Vec::new();
-        for (first, &second) in partners.iter().enumerate().filter(|(_, second)| **second != NO_WISH) {
-            let (mut cell, other) = (self.cells[first], self.cells[second as usize]);
-            union.clear();
-            for_each_of_union(self.list(&cell), self.list(&other), |triangle| union.push(triangle));
-            if union.len() == other.reference_count as usize {
-                cell.first_reference = other.first_reference;
-            } else if union.len() > cell.reference_count as usize {
+        let tasks = partners.par_chunks(CELLS_PER_TASK).enumerate();
+        let joins: Vec<_> = tasks.map(|(task, partners)| self.joins(task * CELLS_PER_TASK, partners, axis)).collect();
+        for Joins { cells, references } in joins {
+            let offset = self.references.len();
+            if u32::try_from(offset + references.len()).is_err() {
                 // Unused lists have filled the indices; what is left unmerged is still right.
-                let Ok(end) = u32::try_from(self.references.len() + union.len()) else { continue };
-                cell.first_reference = end - union.len() as u32;
-                self.references.extend(&union);
+                break;
             }
-            let spans = joined(cell.spans, other.spans, axis);
-            self.cells[first] = DraftCell { spans, reference_count: union.len() as u32, ..cell };
-            new_indices[second as usize] = NO_WISH;
+            self.references.extend(references);
+            for (first, cell, has_new_list) in cells {
+                let first_reference = cell.first_reference + if has_new_list { offset as u32 } else { 0 };
+                self.cells[first as usize] = DraftCell { first_reference, ..cell };
+                new_indices[partners[first as usize] as usize] = NO_WISH;
+            }
         }
 
         let mut kept_count = 0;

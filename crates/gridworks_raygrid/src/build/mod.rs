@@ -10,6 +10,7 @@ mod tests;
 
 use crate::grid::{LAST_REFERENCE, NO_REFERENCES, Spans};
 use crate::{Cell, GridParts, GridSettings, Layout, MAX_COORDINATE, RayGrid, RayGridError};
+use glam::Vec3;
 use gridworks_core::TriangleMesh;
 
 /// The most triangles in one grid.
@@ -36,8 +37,15 @@ impl Draft {
         &self.references[cell.first_reference as usize..][..cell.reference_count as usize]
     }
 
+    /// Flattening changes only the map, and compression only the cells, so they run side by side.
+    fn finish(mut self) -> GridParts {
+        let (layout, entries) = (self.layout, std::mem::take(&mut self.entries));
+        let (entries, (cells, references)) = rayon::join(|| flatten::flatten(&layout, entries), || self.compress());
+        GridParts { layout, entries, cells, references }
+    }
+
     /// Packs the lists, and marks the end of each so that a cell fits 16 bytes.
-    fn compress(self) -> GridParts {
+    fn compress(&self) -> (Vec<Cell>, Vec<u32>) {
         let mut references = Vec::with_capacity(self.cells.iter().map(|cell| cell.reference_count as usize).sum());
         let pack = |cell: &DraftCell| {
             let Some((last, others)) = self.list(cell).split_last() else {
@@ -49,7 +57,7 @@ impl Draft {
             Cell { spans: cell.spans, first_reference }
         };
         let cells = self.cells.iter().map(pack).collect();
-        GridParts { layout: self.layout, entries: self.entries, cells, references }
+        (cells, references)
     }
 }
 
@@ -57,8 +65,11 @@ pub(crate) fn check_mesh(mesh: &TriangleMesh) -> Result<(), RayGridError> {
     if mesh.indices().len() > MAX_TRIANGLES {
         return Err(RayGridError::TooManyTriangles { count: mesh.indices().len() });
     }
-    let too_far =
-        mesh.triangles().position(|corners| corners.iter().any(|corner| corner.abs().max_element() > MAX_COORDINATE));
+    let is_too_far = |corner: &Vec3| corner.abs().max_element() > MAX_COORDINATE;
+    if !mesh.positions().iter().any(is_too_far) {
+        return Ok(());
+    }
+    let too_far = mesh.triangles().position(|corners| corners.iter().any(is_too_far));
     too_far.map_or(Ok(()), |index| Err(RayGridError::TriangleTooFar { index }))
 }
 
@@ -75,7 +86,6 @@ impl RayGrid {
         check_mesh(&mesh)?;
         let mut draft = initial::build(&mesh, settings);
         merge::merge(&mut draft, settings.merge_threshold);
-        flatten::flatten(&mut draft);
-        Ok(Self::join(mesh, draft.compress()))
+        Ok(Self::join(mesh, draft.finish()))
     }
 }

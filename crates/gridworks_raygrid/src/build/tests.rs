@@ -34,8 +34,7 @@ fn flattening_and_compression_change_no_voxels_box_or_list() {
             (voxel, cell.spans, draft.list(cell).to_vec())
         };
         let before: Vec<_> = anywhere.chain(corners).map(owned).collect();
-        flatten::flatten(&mut draft);
-        let parts = draft.compress();
+        let parts = draft.finish();
         for (voxel, spans, list) in before {
             assert!(parts.owner(voxel).spans == spans && parts.list(parts.owner(voxel)).eq(list));
         }

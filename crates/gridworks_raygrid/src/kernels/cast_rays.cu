@@ -141,6 +141,7 @@ extern "C" __global__ __launch_bounds__(LANE_COUNT, GROUPS_PER_PROCESSOR) void c
 #pragma unroll 1
         for (u32 turn = 0; turn < TURNS_PER_ROUND; turn++) {
             if ((walk.place == NO_REFERENCES) & (walk.exit < walk.limit)) walk.step(scene);
+            // Lists average more than one triangle, so two tests to a step keep more lanes busy.
             walk.test_next(scene, params.any_hit);
             walk.test_next(scene, params.any_hit);
         }
