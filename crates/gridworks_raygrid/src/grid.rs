@@ -81,7 +81,7 @@ impl Entry {
         (self.0 >> 2) as usize
     }
 
-    /// The index of a voxel's entry in this block. `shift` goes from the voxels that the block spans to those of that entry.
+    /// The index of a voxel's entry in this block, or of a leaf's cell. It lowers `shift` to what that entry spans.
     #[inline]
     pub fn child(self, voxel: UVec3, shift: &mut u32) -> usize {
         let levels = self.levels();

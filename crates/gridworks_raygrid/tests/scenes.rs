@@ -5,7 +5,7 @@ mod common;
 use common::*;
 use glam::{Affine3A, Vec3, Vec3A};
 use gridworks_core::random::Stream;
-use gridworks_gpu::Place;
+use gridworks_gpu::{Device, Place};
 use gridworks_raygrid::*;
 use proptest::prelude::*;
 use std::sync::Arc;

@@ -118,7 +118,9 @@ extern "C" __global__ __launch_bounds__(LANE_COUNT, GROUPS_PER_PROCESSOR) void c
         if (wanting == WHOLE_WARP && next >= end) return;
         if (is_new) {
             u32 place = next + count_earlier(wanting);
-            index = place >= end ? U32_MAX : params.is_binned ? __ldg(queue->words() + params.ray_count + place) : place;
+            index = place >= end       ? U32_MAX
+                    : params.is_binned ? __ldg(queue->words() + params.ray_count + place)
+                                       : place;
             search = {place < end, 0};
             instance = MISSED;
         }
@@ -179,7 +181,8 @@ KERNEL cast_long_rays(CastParams params, const Node* nodes, const Placement* pla
             Walk walk;
             walk.begin(scene, ray, leaf);
             u32 first = placements[leaf].first_triangle, count = placements[leaf].triangle_count;
-            for (u32 triangle = threadIdx.x; triangle < count; triangle += GROUP_SIZE) walk.test(scene, first + triangle);
+            for (u32 triangle = threadIdx.x; triangle < count; triangle += GROUP_SIZE)
+                walk.test(scene, first + triangle);
             if (walk.triangle == MISSED) continue;
             Hit hit = walk.hit(scene, leaf);
             if (replaces(hit, ray.end, instance)) {

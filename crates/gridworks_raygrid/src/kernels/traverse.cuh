@@ -115,7 +115,8 @@ struct Search {
         Heading heading(ray.direction);
         u32 leaf = NO_LEAF;
 #pragma unroll 1
-        for (u32 turn = 0; (turn < max_nodes) & (node != 0) & (leaf == NO_LEAF); turn++) leaf = step(scene, ray, heading, layers);
+        for (u32 turn = 0; (turn < max_nodes) & (node != 0) & (leaf == NO_LEAF); turn++)
+            leaf = step(scene, ray, heading, layers);
         return leaf;
     }
 };
@@ -135,7 +136,9 @@ struct Walk {
 
     void begin(const SceneBuffers& scene, const Ray& ray, u32 leaf) {
         Placement grid = load_rows(scene.placements + leaf);
-        auto turned = [&](Vec3 v) { return Vec3{dot(xyz(grid.rows[0]), v), dot(xyz(grid.rows[1]), v), dot(xyz(grid.rows[2]), v)}; };
+        auto turned = [&](Vec3 v) {
+            return Vec3{dot(xyz(grid.rows[0]), v), dot(xyz(grid.rows[1]), v), dot(xyz(grid.rows[2]), v)};
+        };
         Vec3 local = turned(ray.origin - Vec3{grid.rows[0].w, grid.rows[1].w, grid.rows[2].w});
         Heading heading(turned(ray.direction));
         Vec3 direction = heading.direction;
@@ -162,7 +165,8 @@ struct Walk {
         Vec3 last = by_sign(inverse, splat(0), counts), first = last - counts;
         float slack = __uint_as_float(RANGE_SLACK_BITS);
         exit = fmaxf(greatest((first - start) * abs(inverse)), ray.start * (1 - slack) * heading.length - advance);
-        limit = fminf(least((last - start) * abs(inverse)), ray.end * (1 + slack) * heading.length - advance + grid.margin);
+        limit =
+            fminf(least((last - start) * abs(inverse)), ray.end * (1 + slack) * heading.length - advance + grid.margin);
         at = min(max(fma(velocity, splat(exit), start), first + splat(0.5f)), last - splat(0.5f));
         first_entry = grid.first_entry;
         top_row = grid.top_counts.x;
@@ -177,7 +181,8 @@ struct Walk {
 
     void test(const SceneBuffers& scene, u32 tested) {
         const float4* corners = scene.triangles + 3 * u64(tested);
-        Vec3 a = xyz(__ldg(corners)) - origin, b = xyz(__ldg(corners + 1)) - origin, c = xyz(__ldg(corners + 2)) - origin;
+        Vec3 a = xyz(__ldg(corners)) - origin, b = xyz(__ldg(corners + 1)) - origin,
+             c = xyz(__ldg(corners + 2)) - origin;
         auto sheared = [&](Vec3 column) { return Vec3{dot(a, column), dot(b, column), dot(c, column)}; };
         Vec3 x = sheared(shear[0]), y = sheared(shear[1]);
         Vec3 sides = zxy(x) * yzx(y) - zxy(y) * yzx(x);
@@ -215,7 +220,8 @@ struct Walk {
         u32 x = fabsf(at.x), y = fabsf(at.y), z = fabsf(at.z);
         if (entry == 0) {
             shift = top_shift;
-            entry = __ldg(scene.words + (first_entry + (x >> shift) + top_row * ((y >> shift) + top_rows * (z >> shift))));
+            entry =
+                __ldg(scene.words + (first_entry + (x >> shift) + top_row * ((y >> shift) + top_rows * (z >> shift))));
         }
         if (u32 levels = entry & 3) {
             shift -= levels;
@@ -246,7 +252,8 @@ struct Walk {
         const float4* corners = scene.triangles + 3 * u64(triangle);
         Vec3 a = xyz(__ldg(corners)), own = scaled(cross(xyz(__ldg(corners + 1)) - a, xyz(__ldg(corners + 2)) - a));
         Placement grid = load_rows(scene.placements + leaf);
-        Vec3 turned = scaled(fma(xyz(grid.rows[2]), splat(own.z), fma(xyz(grid.rows[1]), splat(own.y), xyz(grid.rows[0]) * own.x)));
+        Vec3 turned = scaled(
+            fma(xyz(grid.rows[2]), splat(own.z), fma(xyz(grid.rows[1]), splat(own.y), xyz(grid.rows[0]) * own.x)));
         Vec3 normal = turned * rsqrtf(fmaxf(dot(turned, turned), 1e-30f));
         return {normal, fabsf(distance_at(time)), barycentrics, triangle - grid.first_triangle, grid.instance};
     }

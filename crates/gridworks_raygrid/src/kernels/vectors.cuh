@@ -15,14 +15,23 @@ inline Vec3 xyz(float4 v) { return {v.x, v.y, v.z}; }
 inline Vec3 yzx(Vec3 v) { return {v.y, v.z, v.x}; }
 inline Vec3 zxy(Vec3 v) { return {v.z, v.x, v.y}; }
 inline Vec3 abs(Vec3 v) { return {fabsf(v.x), fabsf(v.y), fabsf(v.z)}; }
-inline Vec3 min(Vec3 a, Vec3 b) { return map(a, b, [](float a, float b) { return fminf(a, b); }); }
-inline Vec3 max(Vec3 a, Vec3 b) { return map(a, b, [](float a, float b) { return fmaxf(a, b); }); }
+inline Vec3 min(Vec3 a, Vec3 b) {
+    return map(a, b, [](float a, float b) { return fminf(a, b); });
+}
+inline Vec3 max(Vec3 a, Vec3 b) {
+    return map(a, b, [](float a, float b) { return fmaxf(a, b); });
+}
 inline float least(Vec3 v) { return fminf(fminf(v.x, v.y), v.z); }
 inline float greatest(Vec3 v) { return fmaxf(fmaxf(v.x, v.y), v.z); }
 
-// The compiler never fuses these, so the same numbers always round alike: a corner, say, in every triangle that shares it.
-inline Vec3 operator+(Vec3 a, Vec3 b) { return map(a, b, [](float a, float b) { return __fadd_rn(a, b); }); }
-inline Vec3 operator*(Vec3 a, Vec3 b) { return map(a, b, [](float a, float b) { return __fmul_rn(a, b); }); }
+// The compiler never fuses these, so the same numbers always round alike: a corner, say, in every triangle that shares
+// it.
+inline Vec3 operator+(Vec3 a, Vec3 b) {
+    return map(a, b, [](float a, float b) { return __fadd_rn(a, b); });
+}
+inline Vec3 operator*(Vec3 a, Vec3 b) {
+    return map(a, b, [](float a, float b) { return __fmul_rn(a, b); });
+}
 inline Vec3 operator-(Vec3 v) { return {-v.x, -v.y, -v.z}; }
 inline Vec3 operator-(Vec3 a, Vec3 b) { return a + -b; }
 inline Vec3 operator*(Vec3 v, float scale) { return v * splat(scale); }
