@@ -58,17 +58,20 @@ fn grids_stay_while_instances_move_and_go_when_unused() {
 
 #[test]
 fn a_small_device_cuts_up_rays_and_refuses_a_large_scene_whole() {
-    let (device, (_, rays)) = (devices()[0].with_max_buffer_bytes(80_000), crowd(2, 3000));
+    let (scene, mut roomy) = (scene_of(&balls(2)), GpuScene::new(&devices()[0]).unwrap());
+    roomy.update(&scene).unwrap();
+    let largest = roomy.buffers().map(AnyDevice::storage_bytes).into_iter().max().unwrap();
+    let (device, limit) = (devices()[0].with_max_buffer_bytes(largest), largest as usize / size_of::<Ray>());
+    let (_, rays) = crowd(2, 2 * limit as u32 + 100);
     let (mut job, mut resident) = (GpuCaster::new(&device).unwrap(), GpuScene::new(&device).unwrap());
-    let scene = scene_of(&balls(2));
     resident.update(&scene).unwrap();
     assert!(resident.update(&scene_of(&balls(4))).unwrap_err().is_too_small());
     let outcomes = job.cast(&resident, &rays, Query::Nearest, ALL_LAYERS).unwrap();
     assert_alike(&outcomes, &scene.cast_batch(&rays, Query::Nearest, ALL_LAYERS));
 
     let [input, output] = [0; 2].map(|_| Buffer::<_, Ray>::new(&device, "test.rays").unwrap());
-    let refused = device.run(|recorder| job.record(recorder, &resident, &Batch::new(&*input, &*output, 3000)));
-    assert_eq!(refused.unwrap_err(), RayGridError::TooManyRays { count: 3000, limit: 2500 });
+    let refused = device.run(|recorder| job.record(recorder, &resident, &Batch::new(&*input, &*output, limit + 1)));
+    assert_eq!(refused.unwrap_err(), RayGridError::TooManyRays { count: limit + 1, limit });
     let refused = device.run(|recorder| job.record(recorder, &resident, &Batch::new(&*input, &*output, 100)));
     assert!(matches!(refused, Err(RayGridError::Gpu(GpuError::ShortBuffer { needed_bytes: 3200, .. }))));
 }
