@@ -106,6 +106,19 @@ struct Search {
         trail = (trail >> levels) ^ 1;
         return is_reached ? index - header.leaf_count : NO_LEAF;
     }
+
+    u32 next_leaf(const SceneBuffers& scene, const Ray& ray, u32 layers, u32 max_nodes) {
+        if (load_rows((const TreeHeader*)scene.nodes).leaf_count == 1) {
+            node = 0;
+            return __ldg(&scene.nodes[1].layers) & layers ? 0 : NO_LEAF;
+        }
+        Heading heading(ray.direction);
+        u32 leaf = NO_LEAF;
+#pragma unroll 1
+        for (u32 turn = 0; (turn < max_nodes) & (node != 0) & (leaf == NO_LEAF); turn++)
+            leaf = step(scene, ray, heading, layers);
+        return leaf;
+    }
 };
 
 struct Walk {
@@ -119,11 +132,13 @@ struct Walk {
     // In mirrored voxels.
     Vec3 start, velocity, inverse, at;
     float exit = 0, limit = 0;
-    u32 first_entry, top_row, top_rows, top_shift, entry, shift, place = NO_REFERENCES;
+    u32 first_entry, top_row, top_rows, top_shift, entry, shift, reference, place = NO_REFERENCES;
 
     void begin(const SceneBuffers& scene, const Ray& ray, u32 leaf) {
         Placement grid = load_rows(scene.placements + leaf);
-        auto turned = [&](Vec3 v) { return Vec3{dot(xyz(grid.rows[0]), v), dot(xyz(grid.rows[1]), v), dot(xyz(grid.rows[2]), v)}; };
+        auto turned = [&](Vec3 v) {
+            return Vec3{dot(xyz(grid.rows[0]), v), dot(xyz(grid.rows[1]), v), dot(xyz(grid.rows[2]), v)};
+        };
         Vec3 local = turned(ray.origin - Vec3{grid.rows[0].w, grid.rows[1].w, grid.rows[2].w});
         Heading heading(turned(ray.direction));
         Vec3 direction = heading.direction;
@@ -150,7 +165,8 @@ struct Walk {
         Vec3 last = by_sign(inverse, splat(0), counts), first = last - counts;
         float slack = __uint_as_float(RANGE_SLACK_BITS);
         exit = fmaxf(greatest((first - start) * abs(inverse)), ray.start * (1 - slack) * heading.length - advance);
-        limit = fminf(least((last - start) * abs(inverse)), ray.end * (1 + slack) * heading.length - advance + grid.margin);
+        limit =
+            fminf(least((last - start) * abs(inverse)), ray.end * (1 + slack) * heading.length - advance + grid.margin);
         at = min(max(fma(velocity, splat(exit), start), first + splat(0.5f)), last - splat(0.5f));
         first_entry = grid.first_entry;
         top_row = grid.top_counts.x;
@@ -165,7 +181,8 @@ struct Walk {
 
     void test(const SceneBuffers& scene, u32 tested) {
         const float4* corners = scene.triangles + 3 * u64(tested);
-        Vec3 a = xyz(__ldg(corners)) - origin, b = xyz(__ldg(corners + 1)) - origin, c = xyz(__ldg(corners + 2)) - origin;
+        Vec3 a = xyz(__ldg(corners)) - origin, b = xyz(__ldg(corners + 1)) - origin,
+             c = xyz(__ldg(corners + 2)) - origin;
         auto sheared = [&](Vec3 column) { return Vec3{dot(a, column), dot(b, column), dot(c, column)}; };
         Vec3 x = sheared(shear[0]), y = sheared(shear[1]);
         Vec3 sides = zxy(x) * yzx(y) - zxy(y) * yzx(x);
@@ -183,7 +200,13 @@ struct Walk {
         }
     }
 
-    void enter(uint4 cell) {
+    void move_to(const SceneBuffers& scene, u32 next_place) {
+        place = next_place;
+        if (place != NO_REFERENCES) reference = __ldg(scene.words + place);
+    }
+
+    void enter(const SceneBuffers& scene, uint4 cell) {
+        move_to(scene, cell.w);
         auto far_side = [](u32 span, float rising) { return rising > 0 ? float(span >> 16) : -float(span & 0xffff); };
         Vec3 far = {far_side(cell.x, inverse.x), far_side(cell.y, inverse.y), far_side(cell.z, inverse.z)};
         Vec3 times = (far - start) * abs(inverse);
@@ -191,14 +214,14 @@ struct Walk {
         Vec3 within = min(max(fma(velocity, splat(exit), start), at), far - splat(0.5f)), beyond = far + splat(0.5f);
         at = {times.x > exit ? within.x : beyond.x, times.y > exit ? within.y : beyond.y,
               times.z > exit ? within.z : beyond.z};
-        place = cell.w;
     }
 
     void step(const SceneBuffers& scene) {
         u32 x = fabsf(at.x), y = fabsf(at.y), z = fabsf(at.z);
         if (entry == 0) {
             shift = top_shift;
-            entry = __ldg(scene.words + (first_entry + (x >> shift) + top_row * ((y >> shift) + top_rows * (z >> shift))));
+            entry =
+                __ldg(scene.words + (first_entry + (x >> shift) + top_row * ((y >> shift) + top_rows * (z >> shift))));
         }
         if (u32 levels = entry & 3) {
             shift -= levels;
@@ -206,15 +229,16 @@ struct Walk {
             entry = __ldg(scene.words + ((entry >> 2) + (child(x) | (child(y) | child(z) << levels) << levels)));
         }
         if ((entry & 3) == 0) {
-            enter(__ldg(scene.cells + (entry >> 2)));
+            enter(scene, __ldg(scene.cells + (entry >> 2)));
             entry = 0;
         }
     }
 
     void test_next(const SceneBuffers& scene, bool any_hit) {
-        u32 reference = __ldg(scene.words + place);
-        place = reference >= LAST_REFERENCE ? NO_REFERENCES : place + 1;
-        test(scene, reference & ~LAST_REFERENCE);
+        if (place == NO_REFERENCES) return;
+        u32 tested = reference & ~LAST_REFERENCE;
+        move_to(scene, reference >= LAST_REFERENCE ? NO_REFERENCES : place + 1);
+        test(scene, tested);
         if (any_hit & (triangle != MISSED)) stop();
     }
 
@@ -228,7 +252,8 @@ struct Walk {
         const float4* corners = scene.triangles + 3 * u64(triangle);
         Vec3 a = xyz(__ldg(corners)), own = scaled(cross(xyz(__ldg(corners + 1)) - a, xyz(__ldg(corners + 2)) - a));
         Placement grid = load_rows(scene.placements + leaf);
-        Vec3 turned = scaled(fma(xyz(grid.rows[2]), splat(own.z), fma(xyz(grid.rows[1]), splat(own.y), xyz(grid.rows[0]) * own.x)));
+        Vec3 turned = scaled(
+            fma(xyz(grid.rows[2]), splat(own.z), fma(xyz(grid.rows[1]), splat(own.y), xyz(grid.rows[0]) * own.x)));
         Vec3 normal = turned * rsqrtf(fmaxf(dot(turned, turned), 1e-30f));
         return {normal, fabsf(distance_at(time)), barycentrics, triangle - grid.first_triangle, grid.instance};
     }
