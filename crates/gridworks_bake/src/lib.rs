@@ -19,7 +19,8 @@ const FLUSH_PERIOD: Duration = Duration::from_millis(50);
 
 /// Reads a recipe. An optional field needs no `Some`, and an error gives its line and column.
 pub fn read_recipe<T: serde::de::DeserializeOwned>(file: &File) -> Result<T, FileError> {
-    let text = file.text();
+    // RON ends a comment, and counts a line, only at a line feed.
+    let text = file.text().replace("\r\n", "\n").replace('\r', "\n");
     if text.trim().is_empty() {
         return Err(file.error("the file is empty"));
     }

@@ -27,6 +27,16 @@ fn a_grid_recipe_of_version_1_bakes_and_reads_back() {
 }
 
 #[test]
+fn a_recipe_may_have_any_line_ends() {
+    let read =
+        |text: &str| read_recipe::<RayGridRecipe>(&File::new("a", text.into())).map_err(|error| error.to_string());
+    for end in ["\n", "\r\n", "\r"] {
+        assert_eq!(read(&format!("// A level{end}(mesh: \"a.obj\")")).unwrap().mesh, "a.obj");
+        assert!(read(&format!("({end}{end}mash: 1)")).unwrap_err().starts_with("a: line 3,"));
+    }
+}
+
+#[test]
 fn a_grid_that_is_cut_or_changed_anywhere_is_refused() {
     let bytes = stored("version1.raygrid").bytes().to_vec();
     for at in 0..bytes.len() {

@@ -89,6 +89,15 @@ fn layers_stack_and_gaps_spikes_and_steps_are_mended() {
 }
 
 #[test]
+fn the_heights_of_columns_that_are_left_out_play_no_part() {
+    for field in ["mask", "ids"] {
+        let recipe = format!(r#"(layers: [(top: "a", {field}: "b")])"#);
+        let volume = world(&recipe, &[&[5.0, -2.0, -9999.0, f32::MIN], &[1.0, 1.0, 0.0, 0.0]]).unwrap().volume;
+        assert_eq!([0, 1, 2, 3].map(|x| runs(&volume, x)), [vec![(-2, 5, 1)], vec![(-2, -2, 1)], vec![], vec![]]);
+    }
+}
+
+#[test]
 fn a_bad_recipe_names_its_fault_and_the_place() {
     let (heights, ids) = ([4.0, 1.0], [10.0, 11.0]);
     for (layer, rest, expected) in [
@@ -101,6 +110,7 @@ fn a_bad_recipe_names_its_fault_and_the_place() {
         ("mask: \"c\"", "", "there is no map \"c\""),
         ("relative: true", "", "nothing to be `relative` to"),
         ("height_scale: 1e4", "", "a height of 40000 voxels at [0, 0]"),
+        ("height_scale: 0", "", "layer 1, top a: `height_scale` is 0"),
         ("height_scale: NaN", "", "`height_scale` is NaN"),
         ("", "classes: {1: (colors: [\"red\"])}", "\"red\" is not a colour"),
         ("", "classes: {1: (scale: 0)}", "class 1 has a scale of 0"),

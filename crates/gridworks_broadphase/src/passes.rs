@@ -395,7 +395,10 @@ impl GpuBroadphase<WgpuDevice> {
 fn kernels_and_structs_agree_in_every_language() {
     use gridworks_gpu::assert_layout;
     let searching = [CHOOSE_GRID, COUNT_BOXES, PLACE_BOXES, SWEEP, SWEEP_FILTERED, SWEEP_CROWDED];
-    searching.iter().chain(&[SUMMARIZE, COUNT_FIRSTS, GROUP_PAIRS]).for_each(gridworks_gpu::layout::assert_cuda_twin);
+    for kernel in searching.iter().chain(&[SUMMARIZE, COUNT_FIRSTS, GROUP_PAIRS]) {
+        gridworks_gpu::layout::assert_cuda_twin(kernel);
+        gridworks_gpu::portability::assert_portable(kernel);
+    }
     assert_layout!(SWEEP, Aabb { min, max });
     assert_layout!(SWEEP, Traits { layers, mask, radius, is_static });
     assert_layout!(SWEEP, Grid { scale, sweep_axis, window_corner, typical_level, window_size, bucket_mask });

@@ -269,3 +269,20 @@ fn a_card_that_is_missing_fails_a_request_for_cuda_and_only_moves_the_automatic_
         assert_eq!((searcher.used_gpu(), searcher.take_news().notice.is_some()), (false, is_first));
     }
 }
+
+#[test]
+fn the_least_device_finds_the_cpus_pairs() {
+    let device = testing::least_device();
+    let mut boxes: Vec<_> =
+        (0..20_000).map(|i| cube([0, 1, 2].map(|axis| 40.0 * Stream(axis).unit(i) as f32), 1.0)).collect();
+    boxes[0] = cube([0.0; 3], 41.0);
+    let mixed =
+        |i: u32| Traits { layers: 1 + i % 3, mask: 1 + i % 2, radius: (i % 4) as f32 / 8.0, is_static: i % 5 / 4 };
+    let mut job = GpuBroadphase::new(device).unwrap();
+    for bodies in [boxes.clone().into(), Bodies { boxes, traits: (0..20_000).map(mixed).collect() }] {
+        let found = job.find_pairs(&GpuBodies::new(device, &bodies).unwrap().input(), DEFAULT_MAX_PAIRS).unwrap();
+        assert!(
+            found.pairs.len() > 10_000 && found.sorted() == find_pairs(&bodies, DEFAULT_MAX_PAIRS).unwrap().sorted()
+        );
+    }
+}

@@ -175,11 +175,16 @@ fn structs_have_the_same_layout_in_every_language() {
 }
 
 #[test]
-fn every_kernel_without_a_texture_has_a_cuda_twin() {
+fn every_kernel_is_portable_and_has_a_cuda_twin_unless_it_takes_a_texture() {
     let variants =
         |on| [Kernel::Jump { from_labels: on }, Kernel::SeedLines { wraps: on }, Kernel::RefineLines { wraps: on }];
     let plain = [Kernel::ClearLabels, Kernel::PlaceSites, Kernel::JumpAny, Kernel::SolveRows];
     for kernel in [false, true].into_iter().flat_map(variants).chain(plain) {
         gridworks_gpu::layout::assert_cuda_twin(&kernel.source());
+        gridworks_gpu::portability::assert_portable(&kernel.source());
+    }
+    let writers = |is_3d| [false, true].map(|is_vector| Kernel::WriteImage { is_3d, is_vector });
+    for kernel in [false, true].into_iter().flat_map(writers).chain([Kernel::ReadTexture]) {
+        gridworks_gpu::portability::assert_portable(&kernel.source());
     }
 }

@@ -229,3 +229,24 @@ fn jumps_agree_on_strips_of_every_length_and_far_from_the_first_texel() {
         assert!(field.texels().all(|nearest| nearest.is_some()));
     }
 }
+
+#[test]
+fn the_least_device_makes_the_cpus_fields_and_images() {
+    let device = testing::least_device();
+    let mut job = GpuFlood::new(device).unwrap();
+    for (size, mode) in [[64, 45, 1], [64, 9, 7]].into_iter().flat_map(|size| MODES.map(|mode| (size, mode))) {
+        let (sites, rule) = (Sites::from_points(size, scatter(size, 30, 1)).unwrap(), in_mode(mode));
+        let field = flood(&sites, rule, true);
+        assert!(job.flood(&sites, rule, true).unwrap().texels().eq(field.texels()), "{size:?} with {mode:?}");
+        for output in Output::ALL {
+            let image: Vec<f32> =
+                testing::filled_image(device, output.format(&sites.shape()), size, |recorder, image| {
+                    job.load(recorder, &sites).unwrap();
+                    let outputs = Outputs::<()> { images: &[(output, image)], is_signed: true, readback: None };
+                    job.record_outputs(recorder, rule, outputs).unwrap();
+                });
+            let is_near = |(own, expected): (&f32, f32)| (own - expected).abs() < 1e-4;
+            assert!(image.iter().zip(field.to_image(output)).all(is_near), "{output:?} of {size:?} with {mode:?}");
+        }
+    }
+}

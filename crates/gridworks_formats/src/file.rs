@@ -63,8 +63,13 @@ impl File {
 
     /// Reads a file from the disk.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, FileError> {
-        let bytes = std::fs::read(&path).map_err(|error| FileError::new(&path, error))?;
-        Ok(Self::new(path.as_ref(), bytes))
+        let read = |path: &Path| -> Result<Self, Cause> {
+            if matches!(extension_of(path).as_str(), "r16" | "raw") {
+                maps::raw::check_length(path.metadata()?.len())?;
+            }
+            Ok(Self::new(path, std::fs::read(path)?))
+        };
+        read(path.as_ref()).map_err(|cause| FileError::new(&path, cause))
     }
 
     /// A path relative to this file's folder. One that was typed on Windows works everywhere.

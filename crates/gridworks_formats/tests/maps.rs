@@ -1,10 +1,11 @@
 //! TIFF and RAW maps.
 
 use glam::DVec2;
-use gridworks_core::Map;
+use gridworks_core::{Map, random::Stream};
 use gridworks_formats::{File, RawLayout};
 use std::io::Cursor;
 use tiff::encoder::colortype::{ColorType, Gray16, Gray32Float, GrayI16, RGB8};
+use tiff::encoder::compression::{CompressionAlgorithm, Lzw};
 use tiff::encoder::{Compression, TiffEncoder, TiffValue};
 use tiff::tags::Tag;
 
@@ -55,6 +56,66 @@ fn tiff_samples_are_the_numbers_stored_without_those_of_no_data() {
         );
         assert_eq!(read(tiff::<RGB8>(&[1, 9, 9, 2, 9, 9], compression, Tags::default())), "[1.0, 2.0]");
     }
+}
+
+const GRAY: u16 = 1;
+const LZW: u16 = 5;
+
+/// A BigTIFF of bytes, 16 rows high, in tiles of 16 x 16 that LZW has packed. An empty tile is left out.
+fn tiled(width: u32, tiles: &[&[u8]], [colors, compression]: [u16; 2], no_data: Option<&str>) -> Result<Map, String> {
+    let mut bytes = Cursor::new(Vec::new());
+    let mut encoder = TiffEncoder::new_big(&mut bytes).unwrap();
+    let mut image = encoder.image_directory().unwrap();
+    let write = |&tile: &&[u8]| {
+        let mut packed = Vec::new();
+        Lzw.write_to(&mut packed, tile).unwrap();
+        if tile.is_empty() { (0, 0) } else { (image.write_data(&packed[..]).unwrap(), packed.len() as u64) }
+    };
+    let (offsets, lengths): (Vec<_>, Vec<_>) = tiles.iter().map(write).unzip();
+    image.write_tag(Tag::TileOffsets, &offsets[..]).unwrap();
+    image.write_tag(Tag::TileByteCounts, &lengths[..]).unwrap();
+    for (tag, value) in [(Tag::ImageWidth, width), (Tag::ImageLength, 16), (Tag::TileWidth, 16), (Tag::TileLength, 16)]
+    {
+        image.write_tag(tag, value).unwrap();
+    }
+    for (tag, value) in
+        [(Tag::BitsPerSample, 8), (Tag::PhotometricInterpretation, colors), (Tag::Compression, compression)]
+    {
+        image.write_tag(tag, value).unwrap();
+    }
+    no_data.inspect(|&text| image.write_tag(Tag::GdalNodata, text).unwrap());
+    image.finish().unwrap();
+    File::new("a.tif", bytes.into_inner()).map().map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_packed_tile_may_stick_out_by_any_width() {
+    for (seed, width) in (0..20).flat_map(|seed| (1..=16).map(move |width| (seed, width))) {
+        let tile: Vec<_> = (0..256).map(|index| Stream(seed).bits(index) as u8).collect();
+        let expected = Map::from_fn(width, 16, |x, y| tile[(16 * y + x) as usize].into()).of_integers(8, false);
+        assert_eq!(tiled(width, &[&tile], [GRAY, LZW], None), Ok(expected));
+    }
+}
+
+#[test]
+fn a_tile_that_is_left_out_has_no_data_or_else_zeros() {
+    let read = |no_data| tiled(20, &[&[], &[7; 256]], [GRAY, LZW], no_data).unwrap();
+    let across_the_edge = |map: Map| format!("{:?}", [[15, 15], [16, 0]].map(|at| map.get(at)));
+    assert_eq!([Some("255"), None].map(read).map(across_the_edge), ["[NaN, 7.0]", "[0.0, 7.0]"]);
+}
+
+#[test]
+fn a_palette_gives_its_indices_and_nothing_is_inverted() {
+    let (white_is_zero, palette) = (0, 3);
+    for colors in [white_is_zero, palette] {
+        assert_eq!(tiled(16, &[&[7; 256]], [colors, LZW], None).unwrap().samples(), [7.0; 256]);
+    }
+}
+
+#[test]
+fn another_compression_is_named_with_those_that_are_read() {
+    let refusal = tiled(16, &[&[7; 256]], [GRAY, 50_000], None).unwrap_err();
+    assert!(refusal.starts_with("a.tif: its compression, ZSTD, is not read; save it with LZW"), "{refusal}");
 }
 
 #[test]

@@ -26,6 +26,7 @@ mod error;
 mod kernel;
 pub mod layout;
 mod memory;
+pub mod portability;
 mod race;
 mod scan;
 mod sort;

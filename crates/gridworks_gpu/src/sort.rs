@@ -98,3 +98,8 @@ impl<D: Device> Sort<D> {
 fn kernels_agree_in_every_language() {
     [COUNT_DIGITS, SCATTER_DIGITS].iter().for_each(crate::layout::assert_cuda_twin);
 }
+
+#[test]
+fn kernels_are_portable() {
+    [COUNT_DIGITS, SCATTER_DIGITS].iter().for_each(crate::portability::assert_portable);
+}

@@ -134,3 +134,17 @@ fn readbacks_arrive_in_order_with_their_frames() {
     }
     assert_eq!(timer.take().map(|(frame, _)| frame), Some(40));
 }
+
+#[test]
+fn the_least_device_scans_and_has_no_times() {
+    let (device, values) = (testing::least_device(), vec![3; 70_001]);
+    assert_eq!((device.raw().features(), device.raw().limits()), Default::default());
+    assert!(scanned(device, &values) == ((0..70_001).map(|index| 3 * index).collect(), 210_003));
+
+    let (buffer, mut timer) = (words(device, &[1, 2]), FrameTimer::new(device).unwrap());
+    let timing = device.profiling().run(|recorder| {
+        timer.span(recorder, 0, |recorder| recorder.clear(&buffer, 4));
+        Ok::<_, GpuError>(())
+    });
+    assert_eq!((timing.unwrap().gpu_ms, timer.take(), buffer.read(2).unwrap()), (None, None, vec![0, 2]));
+}

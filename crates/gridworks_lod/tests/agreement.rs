@@ -232,3 +232,12 @@ fn a_build_between_the_callers_buffers_equals_any_other_and_says_what_room_it_la
         assert!(build(expected.voxels.len()).unwrap().as_ref() == Some(&expected));
     }
 }
+
+#[test]
+fn the_least_device_builds_the_cpus_octree() {
+    let mut job = GpuLod::new(testing::least_device()).unwrap();
+    for (seed, filter) in (1..).zip(FILTERS) {
+        let (points, settings) = (common::clumps(20_000, seed), small_leaves(filter));
+        assert!(job.build(&points, settings).unwrap() == Octree::build(points, settings).unwrap(), "{filter:?}");
+    }
+}

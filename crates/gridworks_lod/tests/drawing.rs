@@ -1,7 +1,7 @@
 //! What is chosen for a view, and the pictures that come of it.
 
 use glam::{DMat4, DVec3};
-use gridworks_gpu::{Buffer, Device, WgpuDevice, wgpu};
+use gridworks_gpu::{Buffer, Device, WgpuDevice, testing, wgpu};
 use gridworks_lod::draw::*;
 use gridworks_lod::*;
 
@@ -181,4 +181,14 @@ fn points_and_voxels_are_painted_by_height_intensity_and_class_within_a_box() {
     let drawn: usize =
         select(&[(&octree.nodes, clipped)], &view(), &settings).iter().map(|batch| batch.samples.len()).sum();
     assert!((90_000..120_000).contains(&drawn), "nodes outside the box were drawn: {drawn} samples");
+}
+
+#[test]
+fn the_least_device_draws_the_same_picture() {
+    let (octree, cube) = wall();
+    let [least, best] = [testing::least_device(), &WgpuDevice::request().unwrap()].map(|device| {
+        let resident = ResidentOctree::upload(device, &octree).unwrap();
+        picture(device, &mut Pipelines::new(device).unwrap(), (&resident, from_distance(&cube, 2.0)), 0.0)
+    });
+    assert!(least.iter().any(|pixel| pixel[0] > 100) && least == best);
 }

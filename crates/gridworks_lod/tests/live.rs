@@ -198,3 +198,13 @@ fn a_refused_append_leaves_the_cloud_as_it_was() {
         clouds.check();
     }
 }
+
+#[test]
+fn the_least_device_grows_the_cpus_octree() {
+    let (device, settings) = (AnyDevice::from(testing::least_device().clone()), settings(Filter::Weighted));
+    let (mut gpu, mut cpu) = (GpuLive::new(&device, settings).unwrap(), CpuLive::new(settings).unwrap());
+    for points in [scan(2000, 1, 0.0, 64.0), scan(2000, 3, 0.0, 64.0), scan(2000, 5, 64.0, 64.0)] {
+        cpu.append(&points).and_then(|()| gpu.append(&points)).and_then(|()| gpu.settle()).unwrap();
+        assert!(read(&device, gpu.shown().0) == cpu.octree());
+    }
+}

@@ -90,7 +90,13 @@ impl<'a> LayerMaps<'a> {
         self.check(below)?;
         let lowest_top = match self.top {
             Numbers::Map(map) => {
-                map.samples().par_iter().map(|&top| self.in_voxels(self.top, top)).reduce(|| 0.0, f64::min)
+                let of_row = |y| {
+                    let sunken = |texel| {
+                        Some(self.in_voxels(self.top, map.get(texel))).filter(|&top| top < 0.0 && self.keeps(texel))
+                    };
+                    (0..self.size[0]).filter_map(|x| sunken([x, y])).fold(0.0, f64::min)
+                };
+                (0..self.size[1]).into_par_iter().map(of_row).reduce(|| 0.0, f64::min)
             }
             Numbers::Same(top) => top.round().min(0.0).into(),
         };
@@ -107,7 +113,7 @@ impl<'a> LayerMaps<'a> {
             let zero = ground.filter(|_| self.is_relative).unwrap_or(0);
             let height = |map, (numbers, sample)| {
                 let height = self.in_voxels(numbers, sample) + f64::from(zero);
-                let fits = f64::from(height as i16) == height;
+                let fits = f64::from(height as i16) == height || !self.keeps(texel);
                 if fits { Ok(height as i16) } else { Err(VolumeError::HeightOutOfRange { map, texel, height }) }
             };
             let top = height("top", (self.top, top))?;
@@ -120,6 +126,13 @@ impl<'a> LayerMaps<'a> {
                 None => own,
             })
         })
+    }
+
+    /// Whether `ids` and `mask` leave a column there. Elsewhere, maps often hold a filler such as -9999.
+    fn keeps(&self, texel: [u32; 2]) -> bool {
+        let has_ground = matches!(self.numbering, Numbering::Consecutive { ground: 1.. });
+        let [label, mask] = [self.ids.at(texel).abs(), self.mask.at(texel).abs()];
+        mask > 0.0 && (label > 0.0 || (label == 0.0 && has_ground))
     }
 
     fn check(&self, below: &[VolumeMaps]) -> Result<(), VolumeError> {

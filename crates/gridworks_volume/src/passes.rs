@@ -289,3 +289,8 @@ fn kernels_and_params_agree_in_every_language() {
         }
     );
 }
+
+#[test]
+fn kernels_are_portable() {
+    [DECIDE_COLUMNS, FIND_BATCHES, LIST_VOXELS].iter().for_each(gridworks_gpu::portability::assert_portable);
+}

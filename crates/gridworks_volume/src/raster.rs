@@ -20,7 +20,7 @@ pub fn resampled_size(size: [u32; 2], zoom: DVec2) -> Result<[u32; 2], VolumeErr
     let zoomed = (UVec2::from(size).as_dvec2() * zoom).round().as_uvec2().max(UVec2::ONE);
     match zoomed.as_u64vec2().element_product() > MAX_MAP_SAMPLES && zoomed != size.into() {
         true => Err(VolumeError::TooManySamples { size: zoomed.into() }),
-        false => Ok(zoomed.into()),
+        false => crate::maps::check_size(zoomed.into()).map(|()| zoomed.into()),
     }
 }
 

@@ -210,3 +210,20 @@ fn bad_maps_and_rules_are_named() {
     assert_eq!(scaled(Shell::Solid, [1, 0, 1]).check(&maps), Err(VolumeError::BadScale { class: 2, scale: 0 }));
     assert_eq!(rules.check(&maps), Err(VolumeError::RoofOverflows { id: u16::MAX, roof_offset: 1 }));
 }
+
+#[test]
+fn the_least_device_lists_the_cpus_voxels_and_fills_its_regions() {
+    let (device, maps) = (testing::least_device(), Town { size: [90, 70], seed: 3 }.maps());
+    let mut job = GpuVolume::new(&AnyDevice::from(device.clone())).unwrap();
+    for rules in [Shell::Outline, Shell::Exposed, Shell::Solid].map(|shell| scaled(shell, [1, 2, 3])) {
+        assert!(listed(&mut job, &maps, &rules) == Columns::build(&maps, &rules, maps.region()).unwrap().voxels());
+    }
+
+    let volume = Volume::from_maps(vec![maps], Rules { roof_offset: 100, ..Default::default() }, &Default::default());
+    let (size, format) = ([64, 20, 9], gridworks_gpu::wgpu::TextureFormat::R32Uint);
+    let (region, job) =
+        (volume.unwrap().region(IVec3::splat(-3), size.into()).unwrap(), GpuRegion::new(device).unwrap());
+    let ids: Vec<u32> =
+        testing::filled_image(device, format, size, |recorder, image| job.record(recorder, &region, image).unwrap());
+    assert!(ids.iter().any(|&id| id != 0) && ids == region.ids::<u32>());
+}

@@ -137,7 +137,9 @@ impl Header {
         let (content, rest) = bytes.split_at_checked(size_of::<StoredHeader>() + crs_bytes as usize).ok_or(cut_off)?;
         let is_unchanged = rest.get(..4).ok_or(cut_off)? == crc32fast::hash(content).to_le_bytes();
         let bounds = Bounds { min: min.into(), max: max.into() };
-        let is_sound = is_unchanged && bounds.size().is_finite() && unit > 0.0 && unit.is_finite();
+        let mut numbers = stored.usual_heights.into_iter().chain(stored.usual_intensities).chain([unit]);
+        let is_finite = numbers.all(f64::is_finite) && bounds.size().is_finite();
+        let is_sound = is_unchanged && is_finite && bounds.min.cmple(bounds.max).all() && unit > 0.0;
 
         let mut facts = CloudFacts::default();
         facts.cube = RootCube::new(stored.corner.into(), stored.side).ok().filter(|_| is_sound).ok_or(damaged)?;

@@ -130,6 +130,9 @@ impl Layer {
 
     /// The scale and the offset from samples to world units.
     fn height_line(&self, maps: &BTreeMap<String, Map>) -> Result<(f64, f64), Cause> {
+        if self.height_scale == 0.0 {
+            return Err("`height_scale` is 0; for a level surface, give `top` a number".into());
+        }
         let Some((low, high)) = self.height_range else { return Ok((self.height_scale, self.height_offset)) };
         if !(low.is_finite() && high.is_finite()) {
             return Err("`height_range` is not finite".into());

@@ -7,6 +7,8 @@ pub(crate) mod png;
 pub(crate) mod raw;
 #[cfg(feature = "tiff")]
 pub(crate) mod tiff;
+#[cfg(feature = "tiff")]
+mod tiff_tags;
 
 use crate::Cause;
 use gridworks_core::MAX_MAP_SAMPLES;

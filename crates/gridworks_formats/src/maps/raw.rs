@@ -2,7 +2,7 @@
 
 use super::check_size;
 use crate::Cause;
-use gridworks_core::Map;
+use gridworks_core::{MAX_MAP_SAMPLES, Map};
 use serde::{Deserialize, Serialize};
 
 /// What a RAW map cannot say for itself. The default is what terrain tools write: square, little-endian and unsigned.
@@ -15,6 +15,14 @@ pub struct RawLayout {
     pub big_endian: bool,
     /// Samples run from -32,768.
     pub signed: bool,
+}
+
+/// Spares the reading of a file that is too long for any layout.
+pub(crate) fn check_length(bytes: u64) -> Result<(), Cause> {
+    if bytes / 2 > MAX_MAP_SAMPLES {
+        return Err(format!("the map has {} samples, and the limit is {MAX_MAP_SAMPLES}", bytes / 2).into());
+    }
+    Ok(())
 }
 
 pub(crate) fn read(bytes: &[u8], RawLayout { size, big_endian, signed }: RawLayout) -> Result<Map, Cause> {

@@ -182,3 +182,8 @@ impl Recorder<WgpuDevice> for WgpuRecorder<'_> {
 fn params_have_the_same_layout_in_wgsl() {
     crate::assert_layout!(FOLD_COUNT, FoldParams { word, max_count, items_per_group });
 }
+
+#[test]
+fn the_kernel_is_portable() {
+    crate::portability::assert_portable(&FOLD_COUNT);
+}

@@ -15,6 +15,7 @@ const CONSTANTS: &[(&str, u32)] = constants![SAMPLES_PER_GROUP, OWN, INTENSITY, 
 
 const FRAME: &str = include_str!("../kernels/frame.wgsl");
 const SPLAT: &str = include_str!("../kernels/splat.wgsl");
+const RESOLVE: [&str; 2] = [FRAME, include_str!("../kernels/resolve.wgsl")];
 pub(super) const SPLAT_WIDE: KernelSource =
     KernelSource::new("gridworks.lod.splat", CONSTANTS, &[FRAME, SPLAT, include_str!("../kernels/keep_wide.wgsl")])
         .per_group(1);
@@ -64,7 +65,7 @@ impl Pipelines {
     pub(super) fn resolver(&mut self, target: Target) -> &wgpu::RenderPipeline {
         self.resolvers.entry(target).or_insert_with(|| {
             let (device, label) = (self.device.raw(), Some("gridworks.lod.resolve"));
-            let source = wgpu::ShaderSource::Wgsl([FRAME, include_str!("../kernels/resolve.wgsl")].concat().into());
+            let source = wgpu::ShaderSource::Wgsl(RESOLVE.concat().into());
             let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
             device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
                 label,
@@ -95,4 +96,14 @@ impl Pipelines {
             })
         })
     }
+}
+
+#[test]
+fn shaders_are_portable_and_only_the_wide_splat_needs_64_bits() {
+    use gridworks_gpu::portability::{assert_portable, assert_translates};
+    use wgpu::naga::valid::Capabilities;
+    assert_portable(&SPLAT_NARROW);
+    let wide = Capabilities::SHADER_INT64 | Capabilities::SHADER_INT64_ATOMIC_MIN_MAX;
+    assert_translates(SPLAT_WIDE.label, &SPLAT_WIDE.module_text(), wide);
+    assert_translates("gridworks.lod.resolve", &RESOLVE.concat(), Capabilities::empty());
 }

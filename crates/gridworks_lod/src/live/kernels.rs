@@ -134,3 +134,10 @@ fn kernels_and_structs_agree_in_every_language() {
     assert_layout!(MEASURE_FLOATS, FloatParams { offset, point_count, step_exponent, has_intensity, padding });
     assert_layout!(MEASURE_FLOATS, Extent { lows, highs, finite_count, has_color, converted_count });
 }
+
+#[test]
+fn kernels_are_portable() {
+    [COPY_RANGES, COUNT_ARRIVALS, PART_ARRIVALS, MEASURE_FLOATS, CONVERT_FLOATS]
+        .iter()
+        .for_each(gridworks_gpu::portability::assert_portable);
+}

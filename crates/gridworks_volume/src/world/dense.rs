@@ -118,3 +118,8 @@ fn params_have_the_same_layout_in_wgsl() {
     gridworks_gpu::assert_layout!(FILL_REGION, FillParams { size, voxel_count });
     gridworks_gpu::assert_layout!(FILL_REGION, Run { bottom, end, id });
 }
+
+#[test]
+fn the_kernel_is_portable() {
+    gridworks_gpu::portability::assert_portable(&FILL_REGION);
+}

@@ -1,0 +1,8 @@
+//! Damaged files, and input past the limits, under a cap on memory.
+//!
+//! `GRIDWORKS_FUZZ_TRIALS` sets how many mutations of each file are read.
+
+mod heap;
+mod limits;
+mod mutations;
+mod readers;

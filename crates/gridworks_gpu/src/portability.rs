@@ -1,0 +1,64 @@
+//! Checks that shaders will build on other people's machines. This is for tests, and so it panics.
+//!
+//! wgpu builds naga's SPIR-V and HLSL writers on Linux and Windows, and its Metal writer on Apple's systems.
+//! The `msl` feature adds that one elsewhere.
+
+use crate::{Device, KernelSource, testing};
+use wgpu::naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use wgpu::naga::{self, AddressSpace, Module};
+
+/// Asserts that a kernel [translates](assert_translates), and builds on a [device with nothing to spare](testing::least_device).
+pub fn assert_portable(source: &KernelSource) {
+    assert_translates(source.label, &source.module_text(), Capabilities::empty());
+    testing::least_device().compile(source).unwrap_or_else(|error| panic!("{error}"));
+}
+
+/// Asserts that a WGSL module needs nothing beyond WebGPU but `extras`, and that naga writes it in each language.
+pub fn assert_translates(label: &str, text: &str, extras: Capabilities) {
+    let module = naga::front::wgsl::parse_str(text).unwrap_or_else(|error| panic!("{}", error.emit_to_string(text)));
+    let info = Validator::new(ValidationFlags::all(), Capabilities::default() | extras).validate(&module);
+    let info = info.unwrap_or_else(|error| panic!("{label}: {}", error.emit_to_string(text)));
+    assert!(!module.entry_points.is_empty(), "{label} has no entry point");
+    for (index, entry) in module.entry_points.iter().enumerate() {
+        let bytes = workgroup_bytes(&module, &info, index);
+        let limit = wgpu::Limits::default().max_compute_workgroup_storage_size;
+        assert!(bytes <= limit, "{} of {label} takes {bytes} bytes of workgroup memory", entry.name);
+    }
+
+    #[cfg(any(target_os = "linux", windows))]
+    {
+        use naga::back::{hlsl, spv};
+        spv::write_vec(&module, &info, &Default::default(), None).unwrap_or_else(|error| panic!("{label}: {error}"));
+        let shader_model = if extras.is_empty() { hlsl::ShaderModel::V5_1 } else { hlsl::ShaderModel::V6_6 };
+        let options = hlsl::Options { shader_model, ..Default::default() };
+        let written = hlsl::Writer::new(&mut String::new(), &options, &Default::default()).write(&module, &info, None);
+        let entries = written.unwrap_or_else(|error| panic!("{label} in HLSL: {error}")).entry_point_names;
+        assert!(entries.iter().all(Result::is_ok), "{label} in HLSL: {entries:?}");
+    }
+    #[cfg(any(target_vendor = "apple", feature = "msl"))]
+    {
+        use naga::back::msl;
+        let lang_version = if extras.is_empty() { (2, 1) } else { (2, 4) };
+        let options = msl::Options { lang_version, ..Default::default() };
+        let written = msl::write_string(&module, &info, &options, &Default::default());
+        let entries = written.unwrap_or_else(|error| panic!("{label} in Metal: {error}")).1.entry_point_names;
+        assert!(entries.iter().all(Result::is_ok), "{label} in Metal: {entries:?}");
+    }
+}
+
+/// As WebGPU counts it: each variable that the entry point uses, rounded up to 16 bytes.
+fn workgroup_bytes(module: &Module, info: &ModuleInfo, entry: usize) -> u32 {
+    let used = module.global_variables.iter().filter(|&(handle, _)| !info.get_entry_point(entry)[handle].is_empty());
+    used.filter(|(_, variable)| variable.space == AddressSpace::WorkGroup)
+        .map(|(_, variable)| module.types[variable.ty].inner.size(module.to_ctx()).next_multiple_of(16))
+        .sum()
+}
+
+#[test]
+fn a_shader_that_needs_more_than_webgpu_is_caught() {
+    let passes = |variable: &str| {
+        let text = format!("var<workgroup> own: {variable}; @compute @workgroup_size(1) fn main() {{ own[0] = 1; }}");
+        std::panic::catch_unwind(|| assert_translates("test", &text, Capabilities::empty())).is_ok()
+    };
+    assert_eq!(["array<u32, 4096>", "array<u32, 4097>", "array<u64, 1>"].map(passes), [true, false, false]);
+}
