@@ -145,11 +145,11 @@ fn scatter<D: Device, T: Pod>(
 
 #[test]
 fn kernel_and_params_agree_in_every_language() {
-    gridworks_gpu::layout::assert_cuda_twin(&SCATTER_WORDS);
+    gridworks_gpu::testing::layout::assert_cuda_twin(&SCATTER_WORDS);
     gridworks_gpu::assert_layout!(SCATTER_WORDS, ScatterParams { word_count, item_words });
 }
 
 #[test]
 fn the_kernel_is_portable() {
-    gridworks_gpu::portability::assert_portable(&SCATTER_WORDS);
+    gridworks_gpu::testing::assert_portable(&SCATTER_WORDS);
 }

@@ -396,8 +396,8 @@ fn kernels_and_structs_agree_in_every_language() {
     use gridworks_gpu::assert_layout;
     let searching = [CHOOSE_GRID, COUNT_BOXES, PLACE_BOXES, SWEEP, SWEEP_FILTERED, SWEEP_CROWDED];
     for kernel in searching.iter().chain(&[SUMMARIZE, COUNT_FIRSTS, GROUP_PAIRS]) {
-        gridworks_gpu::layout::assert_cuda_twin(kernel);
-        gridworks_gpu::portability::assert_portable(kernel);
+        gridworks_gpu::testing::layout::assert_cuda_twin(kernel);
+        gridworks_gpu::testing::assert_portable(kernel);
     }
     assert_layout!(SWEEP, Aabb { min, max });
     assert_layout!(SWEEP, Traits { layers, mask, radius, is_static });

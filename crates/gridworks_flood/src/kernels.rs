@@ -180,11 +180,11 @@ fn every_kernel_is_portable_and_has_a_cuda_twin_unless_it_takes_a_texture() {
         |on| [Kernel::Jump { from_labels: on }, Kernel::SeedLines { wraps: on }, Kernel::RefineLines { wraps: on }];
     let plain = [Kernel::ClearLabels, Kernel::PlaceSites, Kernel::JumpAny, Kernel::SolveRows];
     for kernel in [false, true].into_iter().flat_map(variants).chain(plain) {
-        gridworks_gpu::layout::assert_cuda_twin(&kernel.source());
-        gridworks_gpu::portability::assert_portable(&kernel.source());
+        gridworks_gpu::testing::layout::assert_cuda_twin(&kernel.source());
+        gridworks_gpu::testing::assert_portable(&kernel.source());
     }
     let writers = |is_3d| [false, true].map(|is_vector| Kernel::WriteImage { is_3d, is_vector });
     for kernel in [false, true].into_iter().flat_map(writers).chain([Kernel::ReadTexture]) {
-        gridworks_gpu::portability::assert_portable(&kernel.source());
+        gridworks_gpu::testing::assert_portable(&kernel.source());
     }
 }

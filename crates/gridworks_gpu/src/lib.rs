@@ -24,12 +24,11 @@ mod cuda;
 mod device;
 mod error;
 mod kernel;
-pub mod layout;
 mod memory;
-pub mod portability;
 mod race;
 mod scan;
 mod sort;
+#[cfg(feature = "testing")]
 pub mod testing;
 mod webgpu;
 

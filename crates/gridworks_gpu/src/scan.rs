@@ -91,11 +91,11 @@ impl<D: Device> Scan<D> {
 
 #[test]
 fn kernels_and_params_agree_in_every_language() {
-    [SUM_TILES, SCAN_ROWS, SCAN_TILES].iter().for_each(crate::layout::assert_cuda_twin);
+    [SUM_TILES, SCAN_ROWS, SCAN_TILES].iter().for_each(crate::testing::layout::assert_cuda_twin);
     crate::assert_layout!(SCAN_ROWS, TileParams { max_count, count_word, shift });
 }
 
 #[test]
 fn kernels_are_portable() {
-    [SUM_TILES, SCAN_ROWS, SCAN_TILES].iter().for_each(crate::portability::assert_portable);
+    [SUM_TILES, SCAN_ROWS, SCAN_TILES].iter().for_each(crate::testing::assert_portable);
 }

@@ -96,10 +96,10 @@ impl<D: Device> Sort<D> {
 
 #[test]
 fn kernels_agree_in_every_language() {
-    [COUNT_DIGITS, SCATTER_DIGITS].iter().for_each(crate::layout::assert_cuda_twin);
+    [COUNT_DIGITS, SCATTER_DIGITS].iter().for_each(crate::testing::layout::assert_cuda_twin);
 }
 
 #[test]
 fn kernels_are_portable() {
-    [COUNT_DIGITS, SCATTER_DIGITS].iter().for_each(crate::portability::assert_portable);
+    [COUNT_DIGITS, SCATTER_DIGITS].iter().for_each(crate::testing::assert_portable);
 }

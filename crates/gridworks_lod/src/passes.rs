@@ -390,8 +390,8 @@ fn kernels_and_structs_agree_in_every_language() {
     use gridworks_gpu::assert_layout;
     let sorting = [KEY_POINTS, PLACE_POINTS, KEY_LONG_POINTS, PLACE_LONG_POINTS, SPLIT_NODES];
     let voxelizing = [COUNT_VOXELS, PLACE_VOXELS, MEASURE_LEVELS, FILTER_VOXELS, FILTER_CROWDED];
-    sorting.iter().chain(&voxelizing).for_each(gridworks_gpu::layout::assert_cuda_twin);
-    sorting.iter().chain(&voxelizing).for_each(gridworks_gpu::portability::assert_portable);
+    sorting.iter().chain(&voxelizing).for_each(gridworks_gpu::testing::layout::assert_cuda_twin);
+    sorting.iter().chain(&voxelizing).for_each(gridworks_gpu::testing::assert_portable);
     assert_layout!(
         FILTER_VOXELS,
         BuildParams { point_count, max_leaf_points, voxel_capacity, color_filter, has_intensity, guide_count, stage }

@@ -182,7 +182,7 @@ impl<D: Device> GpuCaster<D> {
 #[test]
 fn structs_have_the_same_layout_in_every_language() {
     use gridworks_gpu::assert_layout;
-    use gridworks_gpu::layout::{assert_cuda_twin, cuda_layout, wgsl_layout};
+    use gridworks_gpu::testing::layout::{assert_cuda_twin, cuda_layout, wgsl_layout};
     use {crate::Hit as RayGridHit, crate::Ray as RayGridRay, crate::resident::Placement as RayGridPlacement};
     use {crate::tree::Node as RayGridNode, crate::tree::TreeHeader as RayGridTreeHeader};
     let wgsl = KernelSource::new(CAST_RAYS.label, CONSTANTS, CAST_RAYS.wgsl);

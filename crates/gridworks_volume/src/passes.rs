@@ -271,7 +271,7 @@ impl VolumeMaps {
 #[test]
 fn kernels_and_params_agree_in_every_language() {
     use gridworks_gpu::assert_layout;
-    [DECIDE_COLUMNS, FIND_BATCHES, LIST_VOXELS].iter().for_each(gridworks_gpu::layout::assert_cuda_twin);
+    [DECIDE_COLUMNS, FIND_BATCHES, LIST_VOXELS].iter().for_each(gridworks_gpu::testing::layout::assert_cuda_twin);
     assert_layout!(LIST_VOXELS, Region { corner, size });
     assert_layout!(LIST_VOXELS, ListParams { region, first_voxel, voxel_capacity, batch_count, column_count });
     assert_layout!(
@@ -292,5 +292,5 @@ fn kernels_and_params_agree_in_every_language() {
 
 #[test]
 fn kernels_are_portable() {
-    [DECIDE_COLUMNS, FIND_BATCHES, LIST_VOXELS].iter().for_each(gridworks_gpu::portability::assert_portable);
+    [DECIDE_COLUMNS, FIND_BATCHES, LIST_VOXELS].iter().for_each(gridworks_gpu::testing::assert_portable);
 }

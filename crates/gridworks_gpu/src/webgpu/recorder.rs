@@ -185,5 +185,5 @@ fn params_have_the_same_layout_in_wgsl() {
 
 #[test]
 fn the_kernel_is_portable() {
-    crate::portability::assert_portable(&FOLD_COUNT);
+    crate::testing::assert_portable(&FOLD_COUNT);
 }

@@ -100,7 +100,7 @@ impl Pipelines {
 
 #[test]
 fn shaders_are_portable_and_only_the_wide_splat_needs_64_bits() {
-    use gridworks_gpu::portability::{assert_portable, assert_translates};
+    use gridworks_gpu::testing::{assert_portable, assert_translates};
     use wgpu::naga::valid::Capabilities;
     assert_portable(&SPLAT_NARROW);
     let wide = Capabilities::SHADER_INT64 | Capabilities::SHADER_INT64_ATOMIC_MIN_MAX;

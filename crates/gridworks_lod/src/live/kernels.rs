@@ -125,7 +125,7 @@ impl<D: Device> Kernels<D> {
 fn kernels_and_structs_agree_in_every_language() {
     use gridworks_gpu::assert_layout;
     let kernels = [COPY_RANGES, COUNT_ARRIVALS, PART_ARRIVALS, MEASURE_FLOATS, CONVERT_FLOATS];
-    kernels.iter().for_each(gridworks_gpu::layout::assert_cuda_twin);
+    kernels.iter().for_each(gridworks_gpu::testing::layout::assert_cuda_twin);
     assert_layout!(
         COPY_RANGES,
         CopyParams { offset, shift, range_count, reads_intensity, writes_intensity, padding, ranges }
@@ -139,5 +139,5 @@ fn kernels_and_structs_agree_in_every_language() {
 fn kernels_are_portable() {
     [COPY_RANGES, COUNT_ARRIVALS, PART_ARRIVALS, MEASURE_FLOATS, CONVERT_FLOATS]
         .iter()
-        .for_each(gridworks_gpu::portability::assert_portable);
+        .for_each(gridworks_gpu::testing::assert_portable);
 }

@@ -193,7 +193,7 @@ mod tests {
 
     #[test]
     fn params_have_the_same_layout_in_every_language() {
-        gridworks_gpu::layout::assert_cuda_twin(&EXPAND_CELLS);
+        gridworks_gpu::testing::layout::assert_cuda_twin(&EXPAND_CELLS);
         gridworks_gpu::assert_layout!(EXPAND_CELLS, Layout { corner, shift, voxel_size, margin, top_counts, padding });
         gridworks_gpu::assert_layout!(EXPAND_CELLS, ExpandParams { grid, cell_count, axis, per_primitive, padding });
     }

@@ -121,5 +121,5 @@ fn params_have_the_same_layout_in_wgsl() {
 
 #[test]
 fn the_kernel_is_portable() {
-    gridworks_gpu::portability::assert_portable(&FILL_REGION);
+    gridworks_gpu::testing::assert_portable(&FILL_REGION);
 }

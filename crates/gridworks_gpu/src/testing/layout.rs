@@ -1,7 +1,6 @@
 //! Checks, without a GPU, that a Rust struct and its WGSL and CUDA twins agree.
 
 use crate::KernelSource;
-use wgpu::naga;
 
 /// A struct's size, and the name and offset of each field.
 #[derive(Debug, PartialEq)]
@@ -79,13 +78,13 @@ pub fn assert_cuda_twin(source: &KernelSource) {
 #[macro_export]
 macro_rules! assert_layout {
     ($source:expr, $name:ident { $($field:ident),* $(,)? }) => {{
-        let rust = $crate::layout::Layout {
+        let rust = $crate::testing::layout::Layout {
             bytes: size_of::<$name>(),
             fields: vec![$((stringify!($field).to_owned(), std::mem::offset_of!($name, $field))),*],
         };
-        assert_eq!($crate::layout::wgsl_layout(&$source, stringify!($name)), rust);
+        assert_eq!($crate::testing::layout::wgsl_layout(&$source, stringify!($name)), rust);
         if $source.cuda.ptx.is_some() {
-            assert_eq!($crate::layout::cuda_layout(&$source, stringify!($name)), rust);
+            assert_eq!($crate::testing::layout::cuda_layout(&$source, stringify!($name)), rust);
         }
     }};
 }

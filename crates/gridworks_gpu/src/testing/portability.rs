@@ -1,16 +1,15 @@
-//! Checks that shaders will build on other people's machines. This is for tests, and so it panics.
-//!
-//! wgpu builds naga's SPIR-V and HLSL writers on Linux and Windows, and its Metal writer on Apple's systems.
-//! The `msl` feature adds that one elsewhere.
+//! Checks that shaders will build on other people's machines.
 
-use crate::{Device, KernelSource, testing};
-use wgpu::naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use wgpu::naga::{self, AddressSpace, Module};
+use super::least_device;
+use crate::{Device, KernelSource};
+use naga::back::{hlsl, msl, spv};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::{AddressSpace, Module};
 
-/// Asserts that a kernel [translates](assert_translates), and builds on a [device with nothing to spare](testing::least_device).
+/// Asserts that a kernel [translates](assert_translates), and builds on a [device with nothing to spare](least_device).
 pub fn assert_portable(source: &KernelSource) {
     assert_translates(source.label, &source.module_text(), Capabilities::empty());
-    testing::least_device().compile(source).unwrap_or_else(|error| panic!("{error}"));
+    least_device().compile(source).unwrap_or_else(|error| panic!("{error}"));
 }
 
 /// Asserts that a WGSL module needs nothing beyond WebGPU but `extras`, and that naga writes it in each language.
@@ -25,25 +24,18 @@ pub fn assert_translates(label: &str, text: &str, extras: Capabilities) {
         assert!(bytes <= limit, "{} of {label} takes {bytes} bytes of workgroup memory", entry.name);
     }
 
-    #[cfg(any(target_os = "linux", windows))]
-    {
-        use naga::back::{hlsl, spv};
-        spv::write_vec(&module, &info, &Default::default(), None).unwrap_or_else(|error| panic!("{label}: {error}"));
-        let shader_model = if extras.is_empty() { hlsl::ShaderModel::V5_1 } else { hlsl::ShaderModel::V6_6 };
-        let options = hlsl::Options { shader_model, ..Default::default() };
-        let written = hlsl::Writer::new(&mut String::new(), &options, &Default::default()).write(&module, &info, None);
-        let entries = written.unwrap_or_else(|error| panic!("{label} in HLSL: {error}")).entry_point_names;
-        assert!(entries.iter().all(Result::is_ok), "{label} in HLSL: {entries:?}");
-    }
-    #[cfg(any(target_vendor = "apple", feature = "msl"))]
-    {
-        use naga::back::msl;
-        let lang_version = if extras.is_empty() { (2, 1) } else { (2, 4) };
-        let options = msl::Options { lang_version, ..Default::default() };
-        let written = msl::write_string(&module, &info, &options, &Default::default());
-        let entries = written.unwrap_or_else(|error| panic!("{label} in Metal: {error}")).1.entry_point_names;
-        assert!(entries.iter().all(Result::is_ok), "{label} in Metal: {entries:?}");
-    }
+    spv::write_vec(&module, &info, &Default::default(), None).unwrap_or_else(|error| panic!("{label}: {error}"));
+    let shader_model = if extras.is_empty() { hlsl::ShaderModel::V5_1 } else { hlsl::ShaderModel::V6_6 };
+    let options = hlsl::Options { shader_model, ..Default::default() };
+    let written = hlsl::Writer::new(&mut String::new(), &options, &Default::default()).write(&module, &info, None);
+    let entries = written.unwrap_or_else(|error| panic!("{label} in HLSL: {error}")).entry_point_names;
+    assert!(entries.iter().all(Result::is_ok), "{label} in HLSL: {entries:?}");
+
+    let lang_version = if extras.is_empty() { (2, 1) } else { (2, 4) };
+    let options = msl::Options { lang_version, ..Default::default() };
+    let written = msl::write_string(&module, &info, &options, &Default::default());
+    let entries = written.unwrap_or_else(|error| panic!("{label} in Metal: {error}")).1.entry_point_names;
+    assert!(entries.iter().all(Result::is_ok), "{label} in Metal: {entries:?}");
 }
 
 /// As WebGPU counts it: each variable that the entry point uses, rounded up to 16 bytes.

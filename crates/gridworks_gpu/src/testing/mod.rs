@@ -1,0 +1,8 @@
+//! What the tests of every job share. All of it panics where a check fails.
+
+mod devices;
+pub mod layout;
+mod portability;
+
+pub use devices::{devices, filled_image, least_device};
+pub use portability::{assert_portable, assert_translates};
