@@ -35,14 +35,14 @@ impl JobError for GpuError {
 pub struct News {
     /// The [notice](crate::Opened::notice) of the device that was opened.
     pub notice: Option<String>,
-    /// [`GpuError::OutOfMemory`], if the CPU has had to do a step for that reason.
-    pub shortage: Option<GpuError>,
+    /// The lack of memory or the failure of the device for which the CPU has had to do a step.
+    pub setback: Option<GpuError>,
 }
 
 impl News {
     /// Of the CPU doing a step after `error`. A limit on the size of a buffer is no fault, and so no news.
     pub fn of_setback(error: &GpuError) -> Self {
-        Self { notice: None, shortage: matches!(error, GpuError::OutOfMemory { .. }).then(|| error.clone()) }
+        Self { notice: None, setback: (!matches!(error, GpuError::TooLarge { .. })).then(|| error.clone()) }
     }
 }
 
@@ -65,6 +65,8 @@ pub struct Chooser<J, E> {
     news: News,
     race: Race,
     used_gpu: bool,
+    /// A device that fails before it has done a step is not opened again.
+    has_worked: bool,
 }
 
 impl<J: Send + 'static, E: JobError> Chooser<J, E> {
@@ -78,6 +80,7 @@ impl<J: Send + 'static, E: JobError> Chooser<J, E> {
             news: News::default(),
             race: Race::new(ROUND_TRIP_MS),
             used_gpu: false,
+            has_worked: false,
         }
     }
 
@@ -93,7 +96,8 @@ impl<J: Send + 'static, E: JobError> Chooser<J, E> {
         std::mem::take(&mut self.news)
     }
 
-    /// Runs one step. The CPU does it if the device is too small, and with [`Place::Fastest`] after any error of the device.
+    /// Runs one step. The CPU does it if the device is too small or fails, and with [`Place::Fastest`] after any error of
+    /// the device. After a failure, the next step opens another.
     ///
     /// It fails for want of a device only where one was asked for by name: wgpu with [`Place::Gpu`], or CUDA with
     /// that or [`Place::Fastest`], whose first step then waits for the card.
@@ -118,12 +122,18 @@ impl<J: Send + 'static, E: JobError> Chooser<J, E> {
         let (start, is_tried) = (Instant::now(), job.is_some());
         let mut done = job.map(on_gpu);
         if let Some(error) = done.as_ref().and_then(|done| done.as_ref().err()?.of_device())
-            && (error.is_too_small() || place == Place::Fastest)
+            && (error.is_too_small() || error.is_fatal() || place == Place::Fastest)
         {
-            self.news.shortage = News::of_setback(error).shortage;
+            if error.is_fatal() && std::mem::take(&mut self.has_worked) {
+                (self.slot, self.opened_for) = (Slot::Closed, Place::Cpu);
+            } else if error.is_fatal() {
+                self.slot = Slot::Open(Ok(None));
+            }
+            self.news.setback = News::of_setback(error).setback;
             done = None;
         }
         self.used_gpu = done.is_some();
+        self.has_worked |= self.used_gpu;
         let result = done.unwrap_or_else(on_cpu);
         if place == Place::Fastest && wants_gpu == is_tried {
             self.race.note(start.elapsed().as_secs_f64() * 1e3);

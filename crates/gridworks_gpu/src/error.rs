@@ -29,6 +29,11 @@ impl GpuError {
         if needed_bytes <= bytes { Ok(()) } else { Err(Self::ShortBuffer { label, bytes, needed_bytes }) }
     }
 
+    /// Whether the device is of no more use, so that another must be opened.
+    pub fn is_fatal(&self) -> bool {
+        matches!(self, Self::Driver(_))
+    }
+
     /// Whether the device has no room for the work, which the CPU may then do instead.
     pub fn is_too_small(&self) -> bool {
         matches!(self, Self::TooLarge { .. } | Self::OutOfMemory { .. })

@@ -2,7 +2,8 @@ use super::readback::{Readback, Spare};
 use super::recorder::{FOLD_COUNT, WgpuRecorder};
 use super::timer::Timestamps;
 use crate::{Backend, Device, GpuError, KernelSource, Memory, Question, Timing};
-use std::sync::{Arc, mpsc};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Instant;
 use wgpu::BufferUsages;
 
@@ -24,6 +25,8 @@ pub(super) struct Shared {
     pub fold_count: WgpuKernel,
     pub indirect_groups: wgpu::Buffer,
     pub spare_staging: Spare,
+    /// Why a device of Gridworks' own has stopped working.
+    fault: Arc<OnceLock<String>>,
 }
 
 /// A compute pipeline made from a [`KernelSource`].
@@ -43,7 +46,8 @@ impl WgpuDevice {
         let fold_count = compile(&device, &FOLD_COUNT)?;
         let indirect_groups =
             create_buffer(&device, "gridworks.indirect_groups", 12, BufferUsages::STORAGE | BufferUsages::INDIRECT)?;
-        let shared = Arc::new(Shared { device, queue, fold_count, indirect_groups, spare_staging: Spare::default() });
+        let (spare_staging, fault) = Default::default();
+        let shared = Arc::new(Shared { device, queue, fold_count, indirect_groups, spare_staging, fault });
         Ok(Self { shared, memory: Memory::default(), max_buffer_bytes, profiling: false })
     }
 
@@ -78,7 +82,14 @@ impl WgpuDevice {
         };
         let (device, queue) =
             pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| no_device(&error))?;
-        Self::new(device, queue)
+        Self::new(device, queue).inspect(Self::keep_first_fault)
+    }
+
+    /// wgpu would panic at it. Every later wait returns it instead.
+    fn keep_first_fault(&self) {
+        let [loss, error] = [(); 2].map(|()| self.shared.fault.clone());
+        self.raw().set_device_lost_callback(move |reason, _| _ = loss.set(format!("it was lost ({reason:?})")));
+        self.raw().on_uncaptured_error(Arc::new(move |own| _ = error.set(own.to_string())));
     }
 
     /// A handle that makes no buffer larger than `bytes`, as a smaller device would.
@@ -112,10 +123,10 @@ impl WgpuDevice {
 
     pub(super) fn submit_and_wait(&self, commands: Option<wgpu::CommandBuffer>) -> Result<(), GpuError> {
         self.queue().submit(commands);
-        self.raw()
-            .poll(wgpu::PollType::wait_indefinitely())
-            .map(drop)
-            .map_err(|error| GpuError::Driver(error.to_string()))
+        // wgpu panics if the device is lost during the wait.
+        let waited = catch_unwind(AssertUnwindSafe(|| self.raw().poll(wgpu::PollType::wait_indefinitely())));
+        let cause = waited.map_or(Some("it was lost".into()), |own| own.err().map(|error| error.to_string()));
+        self.shared.fault.get().cloned().or(cause).map_or(Ok(()), |cause| Err(GpuError::Driver(cause)))
     }
 }
 
