@@ -151,7 +151,9 @@ proptest! {
                 let voxel = |i| first + IVec3::new(i % count.x, i / count.x % count.y, i / count.x / count.y);
                 drawn.extend((0..count.element_product()).map(|i| (voxel(i).to_array(), face.normal.to_array(), face.id)));
             }
-            for part in volume.mesh(key, &|_| false).parts {
+            let mesh = volume.mesh(key, &|class| class == 2);
+            prop_assert!(mesh == volume.mesh_in_parallel(key, &|class| class == 2));
+            for part in mesh.parts {
                 for (quad, normal) in part.positions.chunks(4).zip(part.normals.chunks(4)) {
                     let ([a, b, c, d], [x, y, z, _]) = ([0, 1, 2, 3].map(|i| Vec3::from(quad[i])), normal[0].map(f32::from));
                     prop_assert!([(b - a).cross(c - a), (d - c).cross(a - c)].iter().all(|own| own.dot(Vec3::new(x, y, z)) > 0.0));

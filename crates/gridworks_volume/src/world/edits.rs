@@ -114,10 +114,22 @@ impl Patches {
     }
 
     #[inline]
-    pub fn of_column(&self, at @ [x, z]: [u32; 2]) -> &[Patch] {
-        let Some(patches) = self.chunks.get(&ChunkKey::holding(at).index) else { return &[] };
-        let rest = &patches[patches.partition_point(|patch| patch.row_major() < [z, x])..];
-        &rest[..rest.iter().take_while(|patch| patch.column() == at).count()]
+    pub fn of_column(&self, at: [u32; 2]) -> &[Patch] {
+        self.reader()(at)
+    }
+
+    /// As [`Self::of_column`], and quicker for columns that follow each other in a chunk.
+    #[inline]
+    pub fn reader<'a>(&'a self) -> impl FnMut([u32; 2]) -> &'a [Patch] {
+        let (mut last_chunk, mut patches) = (None, &[][..]);
+        move |at @ [x, z]| {
+            let chunk = ChunkKey::holding(at).index;
+            if last_chunk.replace(chunk) != Some(chunk) {
+                patches = self.chunks.get(&chunk).map_or(&[], |own| own);
+            }
+            let rest = &patches[patches.partition_point(|patch| patch.row_major() < [z, x])..];
+            &rest[..rest.iter().take_while(|patch| patch.column() == at).count()]
+        }
     }
 
     fn replace(&mut self, chunk: [u32; 2], patches: &[Patch]) {

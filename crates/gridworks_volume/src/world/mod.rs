@@ -166,9 +166,9 @@ impl Volume {
         if self.patches.is_empty() {
             return unedited;
         }
-        let mut chunk = Packed::with_capacity(PADDED_SIDE * PADDED_SIDE);
+        let (mut chunk, mut patches_of) = (Packed::with_capacity(PADDED_SIDE * PADDED_SIDE), self.patches.reader());
         for (index, at) in (ChunkArea { key, size: self.size() }).columns().enumerate() {
-            match at.map_or(&[][..], |at| self.patches.of_column(at)) {
+            match at.map_or(&[][..], &mut patches_of) {
                 [] => chunk.push(unedited.column(index).iter().copied()),
                 patches => chunk.push(edits::patched(unedited.column(index), patches)),
             }
