@@ -1,6 +1,7 @@
 //! Benchmarks that need the engine. `docs/performance.md` gives their method and their figures.
 
 mod entities;
+mod idle;
 mod physics;
 mod rays;
 
@@ -11,7 +12,7 @@ use clap::Parser;
 
 #[derive(Parser)]
 struct Arguments {
-    /// entities-N, avian-gas-N or avian-pile-N, for N bodies, or rays:FILE for a glTF file.
+    /// idle-N, entities-N, avian-gas-N or avian-pile-N, for N bodies, or rays:FILE for a glTF file.
     #[arg(default_values = ["entities-100000", "avian-gas-50000"])]
     workloads: Vec<String>,
     /// `cargo bench` passes it.
@@ -26,6 +27,7 @@ fn main() -> Result<(), String> {
             continue;
         }
         match name.rsplit_once('-').and_then(|(kind, count)| Some((kind, count.parse().ok()?))) {
+            Some(("idle", count)) => idle::measure(count).map_err(|error| error.to_string())?,
             Some(("entities", count)) => entities::measure(count)?,
             Some(("avian-gas", count)) => physics::measure(&name, count, false),
             Some(("avian-pile", count)) => physics::measure(&name, count, true),

@@ -9,7 +9,6 @@ mod beams;
 mod common;
 mod landscape;
 mod own_data;
-mod panel;
 mod swarm;
 mod territory;
 mod town;
@@ -18,6 +17,7 @@ use bevy::asset::UnapprovedPathMode;
 use bevy::camera_controller::free_camera::FreeCamera;
 use bevy::light::CascadeShadowConfigBuilder;
 use bevy::prelude::*;
+use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
 use bevy_gridworks::prelude::*;
 use clap::Parser;
 use common::{Faults, capture::Progress, is_software};
@@ -54,6 +54,9 @@ struct Arguments {
     /// Shows a glTF, GLB, OBJ or .raygrid file, and casts rays at it.
     #[arg(long, value_name = "FILE", conflicts_with_all = ["cloud", "heights"])]
     mesh: Option<PathBuf>,
+    /// Switches overlays on from the start: "(chunks: true, boxes: true)".
+    #[arg(long, value_name = "RON", default_value = "()", value_parser = |text: &str| ron::from_str::<GridworksOverlays>(text))]
+    overlays: GridworksOverlays,
     #[command(flatten)]
     output: common::Output,
 }
@@ -67,12 +70,14 @@ fn main() -> AppExit {
     };
 
     let mut app = common::new_app(&arguments.output, assets);
-    app.add_plugins((GridworksPlugins, panel::plugin, beams::plugin))
+    app.add_plugins((GridworksPlugins, GridworksInspectorPlugin, beams::plugin))
         .insert_resource(arguments.clone())
+        .insert_resource(arguments.overlays)
         .insert_resource(ClearColor(Color::srgb(0.62, 0.76, 0.9)))
         .insert_resource(GlobalAmbientLight { color: Color::srgb(0.75, 0.85, 1.0), brightness: 650.0, ..default() })
         .insert_resource(Progress { is_complete: false, needs_camera: arguments.cloud.is_some() })
         .add_systems(Startup, spawn_camera_and_sun)
+        .add_systems(EguiPrimaryContextPass, show_controls)
         .add_systems(Last, report_progress.before(common::capture::take_picture));
     if shows_own_data {
         app.add_plugins(own_data::plugin);
@@ -107,6 +112,12 @@ fn spawn_camera_and_sun(mut commands: Commands) {
         }
         .build(),
     ));
+}
+
+fn show_controls(mut contexts: EguiContexts) -> Result {
+    let window = egui::Window::new("Controls").title_bar(false).resizable(false);
+    window.anchor(egui::Align2::LEFT_BOTTOM, [12.0, -12.0]).show(contexts.ctx_mut()?, |ui| ui.label(common::CONTROLS));
+    Ok(())
 }
 
 fn spawn_sculpture(mut commands: Commands, assets: Res<AssetServer>) {

@@ -26,10 +26,6 @@ pub struct Progress {
     pub needs_camera: bool,
 }
 
-/// While this is there, a panel's figures stay as they are.
-#[derive(Resource)]
-pub struct Held;
-
 pub fn without_window(plugins: PluginGroupBuilder) -> PluginGroupBuilder {
     plugins
         .disable::<WinitPlugin>()
@@ -75,9 +71,6 @@ pub fn take_picture(
         && (*complete_frames < SETTLING_FRAMES
             || (last_frame - SETTLING_FRAMES..last_frame).contains(&*complete_frames));
     camera.is_active = is_needed || progress.needs_camera || !(output.headless && is_software(&adapter));
-    if *complete_frames + SETTLING_FRAMES + 2 == last_frame {
-        commands.insert_resource(Held);
-    }
     if let Some(fault) = faults.0.first() {
         eprintln!("error: {fault}");
         exit.write(AppExit::error());

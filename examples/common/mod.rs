@@ -16,6 +16,8 @@ use std::path::PathBuf;
 /// The background of the user's own data.
 pub const DARK: ClearColor = ClearColor(Color::srgb(0.11, 0.13, 0.17));
 
+pub const CONTROLS: &str = "Right mouse button: look. W A S D Q E: fly.";
+
 #[derive(Args, Resource, Clone)]
 pub struct Output {
     /// Opens no window.
@@ -46,7 +48,7 @@ pub fn new_app(output: &Output, assets: AssetPlugin) -> App {
         app.add_plugins((engine.set(WindowPlugin { primary_window: Some(window), ..default() }), FreeCameraPlugin));
     }
     app.insert_resource(output.clone()).init_resource::<Faults>().add_systems(Update, collect_faults);
-    app.add_plugins((EguiPlugin::default(), capture::plugin)).init_schedule(EguiPrimaryContextPass);
+    app.add_plugins((EguiPlugin::default(), capture::plugin)).add_systems(EguiPrimaryContextPass, set_style);
     app
 }
 
@@ -54,6 +56,13 @@ pub fn new_app(output: &Output, assets: AssetPlugin) -> App {
 pub fn plain_app(name: &'static str, about: &'static str) -> App {
     let command = Output::augment_args(clap::Command::new(name).about(about));
     new_app(&Output::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit()), default())
+}
+
+fn set_style(mut contexts: EguiContexts) -> Result {
+    contexts.ctx_mut()?.all_styles_mut(|style| {
+        (style.animation_time, style.visuals.override_text_color) = (0.0, Some(egui::Color32::from_gray(225)))
+    });
+    Ok(())
 }
 
 fn collect_faults(mut errors: MessageReader<GridworksError>, mut faults: ResMut<Faults>) {
@@ -112,9 +121,6 @@ pub struct Panel<'w, 's> {
 impl Panel<'_, '_> {
     pub fn show(&mut self, content: impl FnOnce(&mut egui::Ui)) {
         let Ok(context) = self.contexts.ctx_mut() else { return };
-        context.all_styles_mut(|style| {
-            (style.animation_time, style.visuals.override_text_color) = (0.0, Some(egui::Color32::from_gray(225)))
-        });
         egui::Window::new("Gridworks").default_pos([12.0, 12.0]).resizable(false).show(context, |ui| {
             content(ui);
             for fault in &self.faults.0 {
@@ -123,7 +129,7 @@ impl Panel<'_, '_> {
             ui.separator();
             ui.label(&self.adapter.name);
             if !self.flying.is_empty() {
-                ui.label("Right mouse button: look. W A S D Q E: fly.");
+                ui.label(CONTROLS);
             }
         });
     }

@@ -8,6 +8,7 @@ use bevy::prelude::*;
 use bevy::render::RenderPlugin;
 use bevy::render::gpu_readback::{Readback, ReadbackComplete};
 use bevy::render::render_resource::{TextureFormat, TextureUsages};
+use bevy::render::settings::WgpuSettings;
 use bevy::time::TimeUpdateStrategy;
 use bevy::window::ExitCondition;
 use bevy::winit::WinitPlugin;
@@ -32,6 +33,10 @@ pub fn assets_in(folder: &Path) -> AssetPlugin {
     AssetPlugin { file_path: folder.display().to_string(), ..default() }
 }
 
+pub fn watched(assets: AssetPlugin) -> AssetPlugin {
+    AssetPlugin { watch_for_changes_override: Some(true), ..assets }
+}
+
 /// A system allows few watchers, and tests run side by side, so only a test that asks for one gets it.
 fn unwatched(assets: AssetPlugin) -> AssetPlugin {
     AssetPlugin { watch_for_changes_override: assets.watch_for_changes_override.or(Some(false)), ..assets }
@@ -43,10 +48,14 @@ pub fn errors_in(world: &World) -> &[GridworksError] {
 
 impl Game {
     pub fn with_renderer<M>(assets: AssetPlugin, plugins: impl Plugins<M>) -> Self {
+        Self::with_device(default(), assets, plugins)
+    }
+
+    pub fn with_device<M>(device: WgpuSettings, assets: AssetPlugin, plugins: impl Plugins<M>) -> Self {
         let engine = DefaultPlugins
             .set(unwatched(assets))
             .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
-            .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
+            .set(RenderPlugin { render_creation: device.into(), synchronous_pipeline_compilation: true, ..default() })
             .disable::<WinitPlugin>()
             .disable::<LogPlugin>()
             .disable::<TerminalCtrlCHandlerPlugin>();

@@ -124,6 +124,8 @@ fn a_pointer_picks_what_its_camera_can_see() {
         target: NormalizedRenderTarget::Image(picture.into()),
         position: Vec2::splat(PICTURE_SIDE as f32 / 2.0),
     };
+    // Bevy makes no ray for any pointer without one.
+    game.spawn(bevy::window::PrimaryWindow);
     let pointer = game.spawn((PointerId::Touch(7), PointerLocation::new(location)));
     game.frames(4);
     let picked = game.wait_for::<PointerInteraction>(pointer);

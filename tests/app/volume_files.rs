@@ -66,7 +66,7 @@ fn a_recipe_is_drawn_with_its_colours_and_textures() {
 #[test]
 fn a_saved_map_or_recipe_reloads_with_its_edits_and_a_bad_one_keeps_the_world() {
     let folder = town(RECIPE);
-    let assets = AssetPlugin { watch_for_changes_override: Some(true), ..assets_in(folder.path()) };
+    let assets = crate::harness::watched(assets_in(folder.path()));
     let mut game = Game::with_renderer(assets, VolumePlugin);
     let (world, picture) = (spawn_town(&mut game), camera_above(&mut game, Vec3::new(20.0, 45.0, 20.0)));
     edit(&mut game, world, Brush::Set(1), VoxelShape::Voxel(IVec3::new(2, 6, 2)));

@@ -21,7 +21,7 @@
 //! ```
 //!
 //! Each has a settings resource with a [`RunOn`], system sets, and the diagnostics of its [`Job`].
-//! [`GridworksBackend`] chooses CUDA, wgpu or the CPU for them all.
+//! [`GridworksBackend`] chooses CUDA, wgpu or the CPU for them all, and [`GridworksSettingsFile`] takes all of that from a file.
 //! Bad input is logged once, sent as a [`GridworksError`], and skipped.
 
 #![allow(clippy::type_complexity, clippy::too_many_arguments, reason = "that is what Bevy's systems look like")]
@@ -30,10 +30,17 @@
 pub mod broadphase;
 #[cfg(feature = "flood")]
 pub mod flood;
+#[cfg(feature = "inspector")]
+#[cfg_attr(
+    not(all(feature = "broadphase", feature = "flood", feature = "lod", feature = "raygrid", feature = "volume")),
+    allow(dead_code, unused_imports, reason = "no one plugin needs all of it")
+)]
+pub mod inspector;
 #[cfg(feature = "lod")]
 pub mod lod;
 #[cfg(feature = "raygrid")]
 pub mod raygrid;
+mod settings;
 #[cfg_attr(
     not(all(feature = "broadphase", feature = "flood", feature = "lod", feature = "raygrid", feature = "volume")),
     allow(dead_code, unused_imports, reason = "no one plugin needs all of it")
@@ -45,7 +52,8 @@ pub mod volume;
 pub use gridworks_core as data;
 pub use gridworks_formats as formats;
 pub use gridworks_gpu::Backend;
-pub use shared::{GeoOrigin, GridworksBackend, GridworksError, Job, RunOn};
+pub use settings::{GridworksSettingsFile, SettingsAsset};
+pub use shared::{GeoOrigin, GridworksBackend, GridworksError, Job, RunOn, recover_lost_device};
 
 use bevy::app::{PluginGroup, PluginGroupBuilder};
 
@@ -61,6 +69,8 @@ pub mod prelude {
         DistanceField, DistanceFieldImages, DistanceFieldValues, FieldAxes, FieldOutputs, FieldSite, FieldSites,
         FloodMode, FloodPlugin, FloodSettings, FloodSystems, Outline, SiteOf,
     };
+    #[cfg(feature = "inspector")]
+    pub use crate::inspector::{GridworksInspector, GridworksInspectorPlugin, GridworksOverlays};
     #[cfg(feature = "lod")]
     pub use crate::lod::{
         ClipBox, CloudAsset, CloudPick, CloudStyle, Coloring, LiveCloud, LiveCloudSaved, PickedPoint, VoxelCloud,
@@ -78,7 +88,9 @@ pub mod prelude {
         Brush, ListedVoxels, VolumeAsset, VolumeHit, VolumeMaterials, VolumePlugin, VolumeProgress, VolumeSettings,
         VolumeSystems, VolumeVoxels, VoxelListing, VoxelRegion, VoxelShape, VoxelVolume,
     };
-    pub use crate::{Backend, GeoOrigin, GridworksBackend, GridworksError, GridworksPlugins, Job, RunOn};
+    pub use crate::{
+        Backend, GeoOrigin, GridworksBackend, GridworksError, GridworksPlugins, GridworksSettingsFile, Job, RunOn,
+    };
 }
 
 /// Every plugin whose cargo feature is on. Add it after `DefaultPlugins`.

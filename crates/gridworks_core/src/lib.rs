@@ -1,6 +1,7 @@
 //! The plain data that Gridworks' readers produce and its jobs consume. Nothing here needs a GPU.
 
 mod bounds;
+pub mod checked;
 mod map;
 mod mesh;
 mod points;

@@ -1,4 +1,5 @@
 use crate::{LodError, MAX_POINTS, Samples};
+use gridworks_core::checked::at_least;
 use serde::{Deserialize, Serialize};
 
 /// The lowest [`BuildSettings::max_leaf_points`].
@@ -24,6 +25,7 @@ pub enum Filter {
 #[serde(default, deny_unknown_fields)]
 pub struct BuildSettings {
     /// A node with more points splits, unless it is at [`MAX_DEPTH`](crate::MAX_DEPTH).
+    #[serde(deserialize_with = "at_least::<MIN_LEAF_POINTS, _>")]
     pub max_leaf_points: u32,
     /// How voxels are coloured.
     pub filter: Filter,

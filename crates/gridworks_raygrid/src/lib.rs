@@ -35,6 +35,7 @@ mod resident;
 mod scene;
 mod settings;
 mod shader;
+mod tiling;
 mod tree;
 mod validate;
 mod walk;

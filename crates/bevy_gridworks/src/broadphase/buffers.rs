@@ -3,7 +3,7 @@
 use super::BroadphaseSettings;
 use super::node::Searches;
 use crate::Job;
-use crate::shared::{Pass, Renderer, Reports, check_buffers};
+use crate::shared::{Pass, Reports, check_buffers};
 use bevy::prelude::*;
 use bevy::render::Extract;
 use bevy::render::render_resource::Buffer;
@@ -43,16 +43,6 @@ impl BufferSearch {
 /// The searches that are sound, and the limit on pairs.
 #[derive(Resource, Default)]
 pub(super) struct Sound(Vec<(Entity, BufferSearch)>, u32);
-
-pub(super) fn report_missing_renderer(
-    added: Query<Entity, Added<BufferSearch>>,
-    renderer: Renderer,
-    reports: Res<Reports>,
-) {
-    for entity in added.iter().filter(|_| !renderer.can_compute()) {
-        reports.error(Job::Broadphase, entity, "a `BufferSearch` needs a renderer with compute shaders");
-    }
-}
 
 pub(super) fn extract_searches(
     searches: Extract<Query<(Entity, &BufferSearch)>>,

@@ -5,6 +5,8 @@ pub mod avian2d;
 #[cfg(feature = "avian3d")]
 pub mod avian3d;
 mod buffers;
+#[cfg(feature = "inspector")]
+pub(crate) mod inspect;
 mod node;
 mod overlaps;
 mod queries;
@@ -18,7 +20,7 @@ pub use overlaps::{OverlapEnded, OverlapStarted, Overlaps};
 pub use queries::BroadphaseQuery;
 pub use shapes::{BodyShape, BroadphaseBox, BroadphaseSweep};
 
-use crate::shared::{Mailbox, add_frame_pass, add_job, share};
+use crate::shared::{Mailbox, add_frame_pass, add_job, check_buffer_users, share};
 use crate::{Job, RunOn};
 use bevy::camera::visibility::VisibilitySystems;
 use bevy::diagnostic::{Diagnostic, DiagnosticPath, RegisterDiagnostic};
@@ -56,7 +58,10 @@ impl Plugin for BroadphasePlugin {
             )
             .add_systems(
                 PreUpdate,
-                (step::receive_pairs.in_set(BroadphaseSystems::Receive), buffers::report_missing_renderer),
+                (
+                    step::receive_pairs.in_set(BroadphaseSystems::Receive),
+                    check_buffer_users::<BufferSearch>(Job::Broadphase, "`BufferSearch`"),
+                ),
             )
             .add_systems(
                 PostUpdate,

@@ -95,6 +95,14 @@ fn slot_of(slots: &[u32], entities: &[Entity], entity: Entity) -> Option<u32> {
 }
 
 impl Roster {
+    pub(super) fn slot_of(&self, entity: Entity) -> Option<u32> {
+        slot_of(&self.slots, &self.entities, entity)
+    }
+
+    pub(super) fn has_changed(&self) -> bool {
+        !(self.dirty.boxes.is_empty() && self.dirty.traits.is_empty())
+    }
+
     fn enter(&mut self, entity: Entity) {
         let (slot, index) = (self.free.pop_first().unwrap_or(self.entities.len() as u32), entity.index_u32() as usize);
         self.entities.resize(self.entities.len().max(slot as usize + 1), Entity::PLACEHOLDER);
@@ -148,7 +156,7 @@ pub(super) fn follow_entities(
     let roster = &mut *roster;
     let mut touched = std::mem::take(&mut roster.touched);
     for &entity in &touched {
-        match (slot_of(&roster.slots, &roster.entities, entity), all.contains(entity)) {
+        match (roster.slot_of(entity), all.contains(entity)) {
             (None, true) => roster.enter(entity),
             (Some(slot), false) => roster.leave(slot),
             _ => {}
@@ -189,11 +197,5 @@ pub(super) fn follow_entities(
     }
     if roster.has_changed() {
         roster.index.take();
-    }
-}
-
-impl Roster {
-    pub(super) fn has_changed(&self) -> bool {
-        !(self.dirty.boxes.is_empty() && self.dirty.traits.is_empty())
     }
 }

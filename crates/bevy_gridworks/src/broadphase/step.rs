@@ -20,7 +20,7 @@ pub(super) fn search(
     mut searcher: Local<Searcher>,
     mut was_in_graph: Local<Option<bool>>,
 ) {
-    let is_asked_again = (publisher.settings.is_changed() || renderer.has_new_backend()) && was_in_graph.is_some();
+    let is_asked_again = (publisher.settings.is_changed() || renderer.has_changed()) && was_in_graph.is_some();
     if !roster.has_changed() && !is_asked_again {
         return;
     }

@@ -2,6 +2,8 @@
 
 mod field;
 mod images;
+#[cfg(feature = "inspector")]
+pub(crate) mod inspect;
 mod node;
 mod outline;
 mod sources;
@@ -33,6 +35,7 @@ impl Plugin for FloodPlugin {
         share::<Mailbox<node::Answer>>(app)
             .init_resource::<Mailbox<node::Request>>()
             .init_resource::<FloodSettings>()
+            .init_resource::<update::WantsAllValues>()
             .add_message::<AssetEvent<Image>>()
             .configure_sets(
                 PostUpdate,

@@ -2,7 +2,7 @@
 
 use super::outline::Painter;
 use super::sources::Source;
-use super::{DistanceField, DistanceFieldImages, DistanceFieldValues, FieldSites};
+use super::{DistanceField, DistanceFieldImages, DistanceFieldValues};
 use crate::Job;
 use crate::shared::{GpuJob, Mailbox, Pass};
 use bevy::camera::NormalizedRenderTarget;
@@ -163,7 +163,7 @@ pub(super) fn extract_fields(
     waiting.0.extend(outbox.take().into_iter().map(|request| (request.entity, request)));
     waiting.0.retain(|&entity, request| {
         let is_rendered = matches!(request.source, Source::Texture { .. });
-        fields.get(entity).is_ok_and(|field| is_rendered == matches!(field.sites, FieldSites::Rendered { .. }))
+        fields.get(entity).is_ok_and(|field| is_rendered == field.sites.is_rendered())
     });
 }
 

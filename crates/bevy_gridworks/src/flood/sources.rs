@@ -97,6 +97,10 @@ impl Source {
 }
 
 impl FieldSites {
+    pub(super) fn is_rendered(&self) -> bool {
+        matches!(self, Self::Rendered { .. })
+    }
+
     pub(super) fn image(&self) -> Option<AssetId<Image>> {
         match self {
             Self::Mask { image, .. } | Self::Labels(image) | Self::Rendered { image, .. } => Some(image.id()),

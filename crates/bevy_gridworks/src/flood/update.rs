@@ -17,6 +17,16 @@ use std::sync::Arc;
 
 type Fields<'w, 's> = Query<'w, 's, (Entity, Ref<'static, DistanceField>, Ref<'static, GlobalTransform>)>;
 
+/// Gives every field its values, whatever its outputs.
+#[derive(Resource, Default, PartialEq)]
+pub(super) struct WantsAllValues(pub bool);
+
+impl WantsAllValues {
+    fn of(&self, field: &DistanceField) -> bool {
+        self.0 || field.outputs.values
+    }
+}
+
 /// The sites of the fields that follow entities.
 #[derive(SystemParam)]
 pub(super) struct EntitySites<'w, 's> {
@@ -63,6 +73,7 @@ pub(super) struct Results<'w, 's> {
     commands: Commands<'w, 's>,
     shown: Query<'w, 's, (Option<&'static DistanceFieldImages>, Option<&'static DistanceFieldValues>)>,
     images: Option<ResMut<'w, Assets<Image>>>,
+    wants_values: Res<'w, WantsAllValues>,
 }
 
 impl Results<'_, '_> {
@@ -82,7 +93,7 @@ impl Results<'_, '_> {
         {
             self.commands.entity(entity).try_insert(handles.clone());
         }
-        if !own.outputs.values {
+        if !self.wants_values.of(own) {
             self.commands.entity(entity).try_remove::<DistanceFieldValues>();
         }
         handles
@@ -106,8 +117,8 @@ fn check(
     if !(field.texel_size > 0.0 && field.texel_size.is_finite()) {
         return Err(format!("`texel_size` is {}, and must be finite and above 0", field.texel_size).into());
     }
-    if matches!(field.sites, FieldSites::Rendered { .. }) && !renderer.can_compute() {
-        return Err("a field of what a camera draws needs a renderer with compute shaders".into());
+    if field.sites.is_rendered() {
+        renderer.require("a field of what a camera draws")?;
     }
     let source = field.sites.check(image, of_entities, field.wraps)?;
     let size = source.as_ref().map_or([1; 3], |source| source.shape().size());
@@ -137,24 +148,17 @@ pub(super) fn update_fields(
     };
     let changed_images: HashSet<_> = image_events.read().filter_map(changed_id).collect();
     let (moved, place) = (entity_sites.gather(&fields, &reports), renderer.same_step_place(settings.run_on));
+    let are_all_due = settings.is_changed() || renderer.has_changed() || results.wants_values.is_changed();
     let (mut due, mut orders) = (Vec::new(), Vec::new());
     for (entity, field, transform) in &fields {
         let has_new_sites =
             moved.contains(&entity) || field.sites.image().is_some_and(|id| changed_images.contains(&id));
         // The sites of entities and cameras are in the world, so their last field still holds where it was.
-        if transform.is_changed()
-            && (!has_new_sites || field.sites.image().is_some())
-            && !matches!(field.sites, FieldSites::Rendered { .. })
-        {
+        if transform.is_changed() && (!has_new_sites || field.sites.image().is_some()) && !field.sites.is_rendered() {
             results.move_values(entity, &field, &transform);
         }
-        let follows_place = matches!(field.sites, FieldSites::Rendered { .. }) && transform.is_changed();
-        if !(field.is_changed()
-            || has_new_sites
-            || follows_place
-            || settings.is_changed()
-            || renderer.has_new_backend())
-        {
+        let follows_place = field.sites.is_rendered() && transform.is_changed();
+        if !(are_all_due || field.is_changed() || has_new_sites || follows_place) {
             continue;
         }
         let image = field.sites.image().and_then(|id| results.images.as_ref()?.get(id));
@@ -173,7 +177,7 @@ pub(super) fn update_fields(
                 rule,
                 is_signed,
                 images,
-                values_at: field.outputs.values.then_some(world_from_texels),
+                values_at: results.wants_values.of(&field).then_some(world_from_texels),
             });
         }
     }
@@ -184,7 +188,7 @@ pub(super) fn update_fields(
     let flooded = reports.check_step(Job::Flood, flooded, flooder.take_news());
     for ((entity, own, source, world_from_texels), field) in due.into_iter().zip(flooded.into_iter().flatten()) {
         results.update_images(entity, &own, &source, Some(&field));
-        if own.outputs.values {
+        if results.wants_values.of(&own) {
             results.commands.entity(entity).try_insert(DistanceFieldValues::new(
                 Arc::new(field),
                 frame.0,
@@ -197,6 +201,7 @@ pub(super) fn update_fields(
 pub(super) fn receive_values(
     mut commands: Commands,
     inbox: Res<Mailbox<Answer>>,
+    wants_values: Res<WantsAllValues>,
     fields: Query<(&DistanceField, &GlobalTransform, Option<&DistanceFieldValues>)>,
 ) {
     for (entity, mut values) in inbox.take() {
@@ -205,7 +210,7 @@ pub(super) fn receive_values(
         if !matches!(field.sites, FieldSites::Entities { .. } | FieldSites::Rendered { .. }) {
             values = values.moved_to(field.world_from_texels(values.field().shape().size().into(), transform));
         }
-        if field.outputs.values && is_no_older(Some(values.frame()), shown.map(DistanceFieldValues::frame)) {
+        if wants_values.of(field) && is_no_older(Some(values.frame()), shown.map(DistanceFieldValues::frame)) {
             commands.entity(entity).try_insert(values);
         }
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub struct DistanceFieldValues {
     field: Arc<Field>,
     frame: u32,
-    world_from_texels: Affine3A,
+    pub(super) world_from_texels: Affine3A,
     texels_from_world: Affine3A,
 }
 

@@ -109,8 +109,7 @@ pub(super) fn track_clouds(
         let old = by_asset.get(&handle.id());
         let is_current = |old: &Build| Arc::ptr_eq(&old.order.cloud, cloud) && old.order.settings == settings.build;
         // A build in the background is let finish, or points that change in every frame would never be shown.
-        let is_due =
-            |old: &Build| !is_current(old) || (renderer.has_new_backend() && matches!(old.stage, Stage::Failed));
+        let is_due = |old: &Build| !is_current(old) || (renderer.has_changed() && matches!(old.stage, Stage::Failed));
         if old.is_none_or(|old| is_due(old) && !matches!(old.stage, Stage::InBackground(_))) {
             *last_version += 1;
             let order = Order { version: *last_version, cloud: cloud.clone(), settings: settings.build };

@@ -3,6 +3,8 @@
 mod asset;
 mod builds;
 mod draw;
+#[cfg(feature = "inspector")]
+pub(crate) mod inspect;
 mod live;
 mod node;
 mod picks;

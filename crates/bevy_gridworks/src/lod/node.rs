@@ -2,7 +2,8 @@
 
 use super::CloudAsset;
 use super::builds::{Builds, Order, Outcome, Stage, counts};
-use super::picks::Search;
+use super::live::Inboxes;
+use super::picks::{Asked, Search};
 use super::scene::Library;
 use crate::Job;
 use crate::shared::{GpuJob, Mailbox, Pass};
@@ -50,6 +51,11 @@ impl GpuJob for Octrees {
             readback: Readback::new(device),
             done: default(),
         })
+    }
+
+    fn salvage(self, world: &mut World) {
+        world.resource_mut::<Inboxes>().salvage(self.library.lives);
+        self.searches.into_keys().for_each(|pick| world.resource_mut::<Asked>().again(pick));
     }
 }
 

@@ -89,6 +89,12 @@ pub struct CloudPoint {
 #[derive(Resource, Default)]
 pub(super) struct Asked(EntityHashMap<(CloudPick, RenderLayers, bool)>);
 
+impl Asked {
+    pub fn again(&mut self, pick: Entity) {
+        self.0.entry(pick).and_modify(|(.., is_due)| *is_due = true);
+    }
+}
+
 /// The reading of one cloud's leaves.
 type Reading = (Entity, Vec<Batch>, Placement, CloudFacts);
 
@@ -172,7 +178,7 @@ pub(super) fn track_picks(
     reports: Res<Reports>,
 ) {
     for (entity, pick) in &changed {
-        let can_pick = if renderer.can_compute() { check(pick) } else { Err("picking in clouds needs a renderer") };
+        let can_pick = renderer.require("picking in clouds").and_then(|()| Ok(check(pick)?));
         reports.check(Job::VoxelLod, entity, can_pick);
     }
     for (entity, picked) in inbox.take() {

@@ -99,7 +99,7 @@ pub(super) fn cast_batches(
     outbox: Res<Mailbox<Request>>,
     mut caster: Local<Caster>,
 ) {
-    let are_all_due = scene.is_changed() || settings.is_changed() || renderer.has_new_backend();
+    let are_all_due = scene.is_changed() || settings.is_changed() || renderer.has_changed();
     let request = |(entity, batch): (Entity, Ref<RayBatch>)| {
         let RayBatch { rays, range, layers, any_hit } = &*batch;
         let rays = Arc::new(rays.par_iter().with_min_len(RAYS_PER_TASK).map(|&ray| own_ray(ray, range)).collect());

@@ -4,7 +4,7 @@ use super::batches::query_of;
 use super::node::Casts;
 use super::{RayGridSettings, RayLayers, RayScene};
 use crate::Job;
-use crate::shared::{Pass, Renderer, Reports, check_buffers};
+use crate::shared::{Pass, Reports, check_buffers};
 use bevy::prelude::*;
 use bevy::render::Extract;
 use bevy::render::render_resource::Buffer;
@@ -60,16 +60,6 @@ pub(super) struct Sound {
     casts: Vec<(Entity, BufferRays)>,
     scene: RayScene,
     is_scene_wanted: bool,
-}
-
-pub(super) fn report_missing_renderer(
-    added: Query<Entity, Added<BufferRays>>,
-    renderer: Renderer,
-    reports: Res<Reports>,
-) {
-    for entity in added.iter().filter(|_| !renderer.can_compute()) {
-        reports.error(Job::RayGrid, entity, "`BufferRays` need a renderer with compute shaders");
-    }
 }
 
 pub(super) fn extract_buffers(

@@ -4,6 +4,8 @@ mod asset;
 mod batches;
 mod buffers;
 mod cast;
+#[cfg(feature = "inspector")]
+pub(crate) mod inspect;
 mod meshes;
 mod node;
 #[cfg(feature = "picking")]
@@ -22,7 +24,7 @@ pub use meshes::MeshRayTarget;
 pub use picking::RayGridPickingPlugin;
 pub use scene::RayScene;
 
-use crate::shared::{Mailbox, add_frame_pass, add_job, report_failed_loads, share};
+use crate::shared::{Mailbox, add_frame_pass, add_job, check_buffer_users, report_failed_loads, share};
 use crate::{Job, RunOn};
 use bevy::asset::{AsAssetId, AssetEventSystems, processor::AssetProcessor};
 use bevy::prelude::*;
@@ -57,7 +59,10 @@ impl Plugin for RayGridPlugin {
             )
             .add_systems(
                 PreUpdate,
-                (batches::receive_hits.in_set(RayGridSystems::Receive), buffers::report_missing_renderer),
+                (
+                    batches::receive_hits.in_set(RayGridSystems::Receive),
+                    check_buffer_users::<BufferRays>(Job::RayGrid, "`BufferRays`"),
+                ),
             )
             .add_systems(
                 PostUpdate,

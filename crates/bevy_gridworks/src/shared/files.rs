@@ -2,6 +2,7 @@
 
 use crate::{GridworksError, Job};
 use bevy::asset::{AsAssetId, AssetLoadError, AssetLoadFailedEvent, AssetPath, AsyncReadExt, LoadContext};
+use bevy::ecs::resource::IsResource;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::tasks::futures_lite::AsyncRead;
@@ -29,12 +30,12 @@ pub(crate) async fn read_beside(file: &File, relative: &str, context: &mut LoadC
 }
 
 /// A system that sends a message for each failed load of `C`'s kind of asset. Bevy has logged it already.
-pub(crate) fn report_failed_loads<C: AsAssetId>(job: Job) -> impl System<In = (), Out = ()> {
+pub(crate) fn report_failed_loads<C: AsAssetId>(job: impl Into<Option<Job>>) -> impl System<In = (), Out = ()> {
     // A watcher often reports one save twice.
-    let mut standing = HashMap::new();
+    let (mut standing, job) = (HashMap::new(), job.into());
     let report = move |mut failures: MessageReader<AssetLoadFailedEvent<C::Asset>>,
                        mut events: MessageReader<AssetEvent<C::Asset>>,
-                       users: Query<(Entity, &C)>,
+                       users: Query<(Entity, &C), Without<IsResource>>,
                        mut errors: MessageWriter<GridworksError>| {
         for event in events.read() {
             if let AssetEvent::Added { id } | AssetEvent::Modified { id } | AssetEvent::Unused { id } = event {

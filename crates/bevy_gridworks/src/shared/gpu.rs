@@ -1,5 +1,6 @@
 //! A job's place in the render world.
 
+use super::places::check_device;
 use super::{Job, Reports};
 use bevy::core_pipeline::schedule::camera_driver;
 use bevy::diagnostic::FrameCount;
@@ -16,6 +17,9 @@ pub(crate) trait GpuJob: Sized + Send + Sync + 'static {
     const JOB: Job;
 
     fn new(device: &WgpuDevice) -> Result<Self, Cause>;
+
+    /// After the loss of its device, leaves in the render world what only it knows.
+    fn salvage(self, _: &mut World) {}
 }
 
 #[derive(Resource)]
@@ -58,6 +62,7 @@ impl<T: GpuJob> Pass<'_, '_, T> {
     }
 
     fn start(&self) -> Result<Slot<T>, Cause> {
+        check_device(self.context.render_device()).map_err(|lack| format!("nothing of it is drawn, since {lack}"))?;
         let device = WgpuDevice::new(self.context.render_device().wgpu_device().clone(), Queue::clone(&self.queue))?;
         Ok(Slot::Ready { state: T::new(&device)?, timer: FrameTimer::new(&device)?, device, reported_bytes: 0 })
     }
@@ -70,10 +75,17 @@ pub(crate) fn add_frame_pass<T: GpuJob, M>(
 ) -> Option<&mut SubApp> {
     let render_app = app.get_sub_app_mut(RenderApp)?;
     render_app
-        .add_systems(RenderStartup, |mut commands: Commands| commands.insert_resource(Slot::<T>::Unused))
+        .add_systems(RenderStartup, reset::<T>)
         .add_systems(RenderGraph, pass.in_set(RenderGraphSystems::Render).before(camera_driver))
         .add_systems(RenderGraph, report_usage::<T>.in_set(RenderGraphSystems::Finish));
     Some(render_app)
+}
+
+fn reset<T: GpuJob>(world: &mut World) {
+    if let Some(Slot::Ready { state, .. }) = world.remove_resource::<Slot<T>>() {
+        state.salvage(world);
+    }
+    world.insert_resource(Slot::<T>::Unused);
 }
 
 fn report_usage<T: GpuJob>(mut slot: ResMut<Slot<T>>, reports: Res<Reports>) {

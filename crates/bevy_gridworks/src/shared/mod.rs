@@ -6,15 +6,17 @@ mod geo;
 mod gpu;
 mod mailbox;
 mod places;
+mod recovery;
 mod reports;
 
-pub(crate) use buffers::check_buffers;
+pub(crate) use buffers::{check_buffer_users, check_buffers};
 pub(crate) use files::{read_beside, read_own, report_failed_loads};
 pub use geo::GeoOrigin;
 pub(crate) use gpu::{GpuJob, Pass, add_frame_pass};
 pub(crate) use mailbox::Mailbox;
 pub(crate) use places::{Background, Renderer};
 pub use places::{GridworksBackend, RunOn};
+pub use recovery::recover_lost_device;
 pub use reports::{GridworksError, Job};
 pub(crate) use reports::{Reports, publish_reports};
 
@@ -31,6 +33,7 @@ pub(crate) fn add_job(app: &mut App, job: Job) {
             .init_resource::<places::OwnDevice>()
             .add_message::<GridworksError>()
             .add_systems(First, publish_reports);
+        crate::settings::add(app);
     }
     app.register_diagnostic(Diagnostic::new(job.time_path()).with_suffix("ms"))
         .register_diagnostic(Diagnostic::new(job.memory_path()).with_suffix("B"));

@@ -10,6 +10,9 @@ use gridworks_gpu::{AnyDevice, Backend, Choice, Device, GROUP_SIZE, GpuError, Jo
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, Mutex, PoisonError};
 
+/// WebGPU's default.
+const MIN_STORAGE_BUFFERS: u32 = 8;
+
 /// Where a job runs. The results are the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect, Serialize, Deserialize)]
 #[reflect(Default, Serialize, Deserialize)]
@@ -76,6 +79,21 @@ impl GridworksBackend {
     }
 }
 
+/// Says what a device lacks for the kernels.
+pub(super) fn check_device(device: &RenderDevice) -> Result<(), String> {
+    let limits = device.limits();
+    match (limits.max_compute_invocations_per_workgroup, limits.max_storage_buffers_per_shader_stage) {
+        (0, _) => Err("this device has no compute shaders".into()),
+        (count @ ..GROUP_SIZE, _) => {
+            Err(format!("this device's workgroups have {count} invocations, not {GROUP_SIZE}"))
+        }
+        (_, count @ ..MIN_STORAGE_BUFFERS) => {
+            Err(format!("this device's shaders bind {count} storage buffers, not {MIN_STORAGE_BUFFERS}"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// What the main world can know of the GPU.
 #[derive(SystemParam)]
 pub(crate) struct Renderer<'w> {
@@ -89,10 +107,13 @@ impl Renderer<'_> {
     }
 
     pub fn can_compute(&self) -> bool {
-        self.device.as_ref().map(|device| device.limits()).is_some_and(|limits| {
-            limits.max_compute_invocations_per_workgroup >= GROUP_SIZE
-                && limits.max_storage_buffers_per_shader_stage >= 8
-        })
+        self.device.as_deref().is_some_and(|device| check_device(device).is_ok())
+    }
+
+    /// For what only the render graph can do. The error names what is lacking.
+    pub fn require(&self, what: &str) -> Result<(), String> {
+        let checked = self.device.as_deref().map_or(Err("this app has none".into()), check_device);
+        checked.map_err(|lack| format!("{what} needs a renderer with compute shaders, and {lack}"))
     }
 
     /// Whether a job with this setting runs in the render graph.
@@ -114,8 +135,14 @@ impl Renderer<'_> {
         (*self.backend).into()
     }
 
-    pub fn has_new_backend(&self) -> bool {
-        self.backend.is_changed()
+    /// Whether work is to be done again, since another back end is chosen or another device is there.
+    pub fn has_changed(&self) -> bool {
+        self.backend.is_changed() || self.has_new_device()
+    }
+
+    /// Whether Bevy has replaced a lost device since this system last ran.
+    pub fn has_new_device(&self) -> bool {
+        self.device.as_ref().is_some_and(|device| device.is_changed() && !device.is_added())
     }
 
     pub fn max_texture_side(&self, is_3d: bool) -> u32 {
@@ -140,7 +167,7 @@ pub(crate) struct Background<'w> {
 }
 
 impl Background<'_> {
-    /// Gives `work` the chosen device, or `None` for the CPU: also after the device has proved too small.
+    /// Gives `work` the chosen device, or `None` for the CPU: also after the device has failed or proved too small.
     pub fn spawn<T: Send + 'static, E: JobError>(
         &self,
         job: Job,
@@ -152,7 +179,7 @@ impl Background<'_> {
         let wanted @ (choice, place) = (Choice::from(*self.backend), self.backend.place(run_on));
         let open = move |reports: &Reports| {
             let opened = if place == Place::Gpu { choice.open() } else { choice.open_hardware() }?;
-            reports.tell(job, News { notice: opened.notice, shortage: None });
+            reports.tell(job, News { notice: opened.notice, setback: None });
             Ok(opened.device)
         };
         AsyncComputeTaskPool::get().spawn(async move {
@@ -161,10 +188,12 @@ impl Background<'_> {
                 own.take_if(|(opened_for, _)| *opened_for != wanted);
                 if let Some(device) = own.get_or_insert_with(|| (wanted, open(&reports))).1.clone()? {
                     let result = reports.timed(job, || work(Some(&device.for_job())));
-                    match result.as_ref().err().and_then(E::of_device).filter(|error| error.is_too_small()) {
-                        Some(error) => reports.tell(job, News::of_setback(error)),
-                        None => return result,
-                    }
+                    let error = result.as_ref().err().and_then(E::of_device);
+                    let Some(error) = error.filter(|error| error.is_too_small() || error.is_fatal()) else {
+                        return result;
+                    };
+                    reports.tell(job, News::of_setback(error));
+                    own.take_if(|_| error.is_fatal());
                 }
             }
             reports.timed(job, || work(None))

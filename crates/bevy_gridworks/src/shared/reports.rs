@@ -39,13 +39,13 @@ impl Job {
     }
 }
 
-/// Something that a job had to skip. It is sent and logged once, and again only if it was mended in between.
+/// Something that had to be skipped. It is sent and logged once, and again only if it was mended in between.
 #[derive(Message, Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{}{}: {cause}", job.name(), entity.map(|entity| format!(", entity {entity}")).unwrap_or_default())]
+#[error("{}{}: {cause}", job.map_or("settings", Job::name), entity.map(|entity| format!(", entity {entity}")).unwrap_or_default())]
 #[non_exhaustive]
 pub struct GridworksError {
-    /// The job.
-    pub job: Job,
+    /// The job, or `None` for a mistake in the settings file.
+    pub job: Option<Job>,
     /// The entity at fault, if there is one.
     pub entity: Option<Entity>,
     /// What is wrong.
@@ -64,7 +64,7 @@ pub(crate) struct Reports(Mailbox<Report>);
 
 impl Reports {
     pub fn error(&self, job: Job, entity: impl Into<Option<Entity>>, cause: impl Display) {
-        self.0.post(Report::Error(GridworksError { job, entity: entity.into(), cause: cause.to_string() }));
+        self.0.post(Report::Error(GridworksError { job: Some(job), entity: entity.into(), cause: cause.to_string() }));
     }
 
     /// Reports the error, or notes that there is none any more.
@@ -76,17 +76,17 @@ impl Reports {
         result.ok()
     }
 
-    /// The result of a step outside the render graph. A lack of memory stands as its error, though the CPU has done the work.
+    /// The result of a step outside the render graph. A setback of the device stands as its error, though the CPU has done the work.
     pub fn check_step<T>(&self, job: Job, result: Result<T, impl Display>, news: News) -> Option<T> {
-        let is_short = news.shortage.is_some();
+        let has_setback = news.setback.is_some();
         self.tell(job, news);
-        if is_short && result.is_ok() { result.ok() } else { self.check(job, None, result) }
+        if has_setback && result.is_ok() { result.ok() } else { self.check(job, None, result) }
     }
 
-    /// Logs why the automatic choice of a back end has fallen back, and reports a lack of device memory.
-    pub fn tell(&self, job: Job, News { notice, shortage }: News) {
+    /// Logs why the automatic choice of a back end has fallen back, and reports a setback of the device.
+    pub fn tell(&self, job: Job, News { notice, setback }: News) {
         self.0.post_each(notice.map(Report::Notice));
-        shortage.inspect(|error| self.error(job, None, format!("{error}, so the CPU does that work")));
+        setback.inspect(|error| self.error(job, None, format!("{error}, so the CPU does that work")));
     }
 
     pub fn measure(&self, path: DiagnosticPath, value: f64) {
@@ -106,7 +106,7 @@ pub(crate) fn publish_reports(
     entities: &Entities,
     mut errors: MessageWriter<GridworksError>,
     mut diagnostics: ResMut<DiagnosticsStore>,
-    mut standing: Local<HashMap<(Job, Option<Entity>), String>>,
+    mut standing: Local<HashMap<(Option<Job>, Option<Entity>), String>>,
     mut last_notice: Local<String>,
 ) {
     for report in reports.0.take() {
@@ -123,7 +123,7 @@ pub(crate) fn publish_reports(
                 info!("Gridworks is {notice}");
                 *last_notice = notice;
             }
-            Report::Mended(job, entity) => drop(standing.remove(&(job, entity))),
+            Report::Mended(job, entity) => drop(standing.remove(&(Some(job), entity))),
             Report::Measurement(path, value) => {
                 if let Some(diagnostic) = diagnostics.get_mut(&path).filter(|diagnostic| diagnostic.is_enabled) {
                     diagnostic.add_measurement(DiagnosticMeasurement { time: Instant::now(), value });

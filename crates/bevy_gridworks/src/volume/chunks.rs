@@ -5,7 +5,7 @@ use super::materials::Wardrobe;
 use super::meshes::{Meshed, mesh_chunk};
 use super::{PreloadsVolumes, VolumeChunk, VolumeMaterials, VolumeProgress, VolumeSettings, VolumeVoxels};
 use crate::Job;
-use crate::shared::Reports;
+use crate::shared::{Renderer, Reports};
 use bevy::camera::visibility::NoAutoAabb;
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
@@ -30,7 +30,7 @@ enum Staleness {
 }
 
 struct Chunk {
-    entities: Vec<Entity>,
+    parts: Vec<(Entity, AssetId<Mesh>)>,
     built: Built,
     bytes: u64,
     staleness: Staleness,
@@ -85,13 +85,13 @@ impl Studio<'_, '_> {
 
 impl Chunk {
     fn despawn(&self, commands: &mut Commands) {
-        self.entities.iter().for_each(|&entity| commands.entity(entity).try_despawn());
+        self.parts.iter().for_each(|&(entity, _)| commands.entity(entity).try_despawn());
     }
 
     fn show(&mut self, is_shown: bool, commands: &mut Commands) {
         if std::mem::replace(&mut self.is_shown, is_shown) != is_shown {
             let visibility = if is_shown { Visibility::Inherited } else { Visibility::Hidden };
-            self.entities.iter().for_each(|&entity| _ = commands.entity(entity).try_insert(visibility));
+            self.parts.iter().for_each(|&(entity, _)| _ = commands.entity(entity).try_insert(visibility));
         }
     }
 }
@@ -100,6 +100,12 @@ impl Drawing {
     pub fn clear(&mut self, commands: &mut Commands) {
         self.chunks.drain().for_each(|(_, chunk)| chunk.despawn(commands));
         self.meshing.clear();
+    }
+
+    /// The meshes had their data only on the lost device. Bevy would try to upload them again.
+    fn lose_meshes(&mut self, studio: &mut Studio) {
+        self.chunks.values().flat_map(|chunk| &chunk.parts).for_each(|&(_, mesh)| _ = studio.meshes.remove(mesh));
+        self.clear(&mut studio.commands);
     }
 
     fn mark(&mut self, staleness: Staleness, is_touched: impl Fn(ChunkKey) -> bool) {
@@ -125,15 +131,15 @@ impl Drawing {
         let transform = self.source.frame * Transform::from_xyz(corner.x, 0.0, corner.y);
         let visibility = if is_shown { Visibility::Inherited } else { Visibility::Hidden };
         let spawn = |(class, mesh)| {
-            let (marker, mesh) = (VolumeChunk { level: key.level, class }, Mesh3d(studio.meshes.add(mesh)));
-            let own = (marker, ChildOf(volume), transform, visibility, mesh, meshed.bounds, NoAutoAabb);
+            let (marker, mesh) = (VolumeChunk { level: key.level, class }, studio.meshes.add(mesh));
+            let own = (marker, ChildOf(volume), transform, visibility, Mesh3d(mesh.clone()), meshed.bounds, NoAutoAabb);
             let mut chunk = studio.commands.spawn(own);
             self.wardrobe.dress(class, &mut chunk);
-            chunk.id()
+            (chunk.id(), mesh.id())
         };
-        let (entities, built) = (meshed.meshes.into_iter().map(spawn).collect(), Built { is_split, ..meshed.built });
+        let (parts, built) = (meshed.meshes.into_iter().map(spawn).collect(), Built { is_split, ..meshed.built });
         let wanted_in = self.selection_count;
-        self.chunks.insert(key, Chunk { entities, built, bytes: meshed.bytes, staleness, is_shown, wanted_in });
+        self.chunks.insert(key, Chunk { parts, built, bytes: meshed.bytes, staleness, is_shown, wanted_in });
     }
 
     fn update(&mut self, entity: Entity, volume: &Volume, studio: &mut Studio) {
@@ -164,7 +170,8 @@ impl Drawing {
         let urgent_count =
             stale.iter().take(MAX_URGENT).take_while(|&key| self.chunks[key].staleness == Staleness::Edited).count();
         let (urgent, later) = stale.split_at(urgent_count);
-        let meshed: Vec<_> = urgent.par_iter().map(|&key| (key, mesh_chunk(volume, key, &self.wardrobe))).collect();
+        let meshed: Vec<_> =
+            urgent.par_iter().map(|&key| (key, mesh_chunk(volume, key, &self.wardrobe, true))).collect();
         for (key, meshed) in meshed {
             self.meshing.remove(&key);
             self.install(key, meshed, Staleness::Fresh, entity, studio);
@@ -172,7 +179,7 @@ impl Drawing {
         for &key in later.iter().chain(&selection.missing) {
             if self.meshing.len() < MAX_TASKS && !self.meshing.contains_key(&key) {
                 let (volume, wardrobe) = (volume.clone(), self.wardrobe.clone());
-                let task = AsyncComputeTaskPool::get().spawn(async move { mesh_chunk(&volume, key, &wardrobe) });
+                let task = AsyncComputeTaskPool::get().spawn(async move { mesh_chunk(&volume, key, &wardrobe, false) });
                 self.meshing.insert(key, Meshing { task, staleness: Staleness::Fresh });
             }
         }
@@ -194,8 +201,7 @@ pub(super) fn show_chunks(
     )>,
     mut undressed: RemovedComponents<VolumeMaterials>,
     cameras: Query<(&Camera, &GlobalTransform, Has<PreloadsVolumes>), With<Camera3d>>,
-    settings: Res<VolumeSettings>,
-    reports: Res<Reports>,
+    (settings, reports, renderer): (Res<VolumeSettings>, Res<Reports>, Renderer),
     mut studio: Studio,
     mut reported_bytes: Local<u64>,
 ) {
@@ -235,7 +241,10 @@ pub(super) fn show_chunks(
         if has_changed {
             drawing.follow(voxels, &mut studio.commands);
         }
-        if needs_wardrobe || has_changed || !progress.is_settled || drawing.view != view {
+        if renderer.has_new_device() {
+            drawing.lose_meshes(&mut studio);
+        }
+        if needs_wardrobe || has_changed || renderer.has_new_device() || !progress.is_settled || drawing.view != view {
             drawing.view = view;
             reports.timed(Job::Volume, || drawing.update(entity, voxels, &mut studio));
             progress.set_if_neq(drawing.progress);

@@ -48,7 +48,7 @@ pub(super) fn list_voxels(
 ) {
     for (entity, voxels, order, listing) in &mut volumes {
         if let Some(mut listing) = listing {
-            if order.is_changed() || renderer.has_new_backend() {
+            if order.is_changed() || renderer.has_changed() {
                 listing.loaded = None;
             }
             // A listing is let finish, or maps that change in every frame would never get one.

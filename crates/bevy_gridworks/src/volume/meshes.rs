@@ -20,8 +20,9 @@ pub(super) struct Meshed {
     pub bytes: u64,
 }
 
-pub(super) fn mesh_chunk(volume: &Volume, key: ChunkKey, wardrobe: &Wardrobe) -> Meshed {
-    let chunk = volume.mesh(key, &|class| wardrobe.has_own_material(class));
+pub(super) fn mesh_chunk(volume: &Volume, key: ChunkKey, wardrobe: &Wardrobe, is_urgent: bool) -> Meshed {
+    let mesh = if is_urgent { Volume::mesh_in_parallel } else { Volume::mesh };
+    let chunk = mesh(volume, key, &|class| wardrobe.has_own_material(class));
     let built = Built { triangle_count: chunk.triangle_count(), heights: chunk.heights, is_split: false };
     let (columns, [bottom, top]) =
         ((key.end(volume.size()) - key.corner()).as_vec2(), chunk.heights.unwrap_or_default());

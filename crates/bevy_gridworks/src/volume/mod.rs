@@ -5,6 +5,8 @@ mod chunks;
 #[cfg(feature = "avian3d")]
 mod colliders;
 mod images;
+#[cfg(feature = "inspector")]
+pub(crate) mod inspect;
 mod listing;
 mod materials;
 mod meshes;
@@ -31,6 +33,7 @@ use crate::{Job, RunOn};
 use bevy::asset::{AsAssetId, AssetEventSystems};
 use bevy::camera::visibility::VisibilitySystems;
 use bevy::prelude::*;
+use gridworks_core::checked::not_negative;
 use serde::{Deserialize, Serialize};
 
 /// Gives each [`VoxelVolume`] its [`VolumeVoxels`], and draws those as lit chunks that grow coarser with distance.
@@ -101,6 +104,7 @@ pub struct VolumeSettings {
     /// Where a [`VoxelListing`] is made, and a [`VoxelRegion`] that keeps no data is filled. Chunks are always meshed on the CPU.
     pub run_on: RunOn,
     /// A chunk whose cells look wider than this is split, while there are triangles left.
+    #[serde(deserialize_with = "not_negative")]
     pub max_cell_pixels: f32,
     /// The most triangles of one volume in one camera's view. Its meshes take up to 200 bytes of GPU memory for each.
     pub max_triangles: u32,

@@ -59,6 +59,7 @@ pub(super) fn fill_regions(
         let changes = filled.0.replace(voxels.revision()).and_then(|revision| voxels.changes_since(revision));
         if !region.is_changed()
             && !voxels.is_added()
+            && !renderer.has_new_device()
             && changes.is_some_and(|mut all| !all.any(|own| own.meets(min, end)))
         {
             continue;

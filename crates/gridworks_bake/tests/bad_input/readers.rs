@@ -140,7 +140,7 @@ fn saved_edits() {
         let file = File::new("a.edits", bytes);
         edits::load(&mut volume, &file)?;
         assert!(edits::to_bytes(&volume) == file.bytes());
-        assert!(volume.mesh(ChunkKey::root(volume.size()), |_| false).triangle_count() > 0);
+        assert!(volume.mesh(ChunkKey::root(volume.size()), &|_| false).triangle_count() > 0);
         let hit = volume.cast_ray(DVec3::new(64.5, 4e4, 1.5), DVec3::NEG_Y, 1e5, |_| true);
         assert_eq!(hit.map(|hit| hit.voxel.y), volume.top([64, 1].into()));
         volume.edit(Brush::Clear, VoxelShape::Box(IVec3::new(60, i32::MIN, 0), IVec3::MAX)).unwrap();

@@ -2,6 +2,7 @@
 
 use crate::{GRID_LEVELS, Node};
 use glam::{DMat4, DVec3, DVec4};
+use gridworks_core::checked::not_negative;
 use serde::{Deserialize, Serialize};
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -11,12 +12,15 @@ use std::ops::Range;
 #[serde(default, deny_unknown_fields)]
 pub struct DrawSettings {
     /// A node is replaced by its children while its cells are wider than this on the screen.
+    #[serde(deserialize_with = "not_negative")]
     pub max_cell_pixels: f32,
     /// Refining stops short of this many points and voxels in one view, over all clouds.
     pub sample_budget: u32,
     /// Scales each splat. At 1, they close a surface.
+    #[serde(deserialize_with = "not_negative")]
     pub splat_scale: f32,
     /// How much a pixel is darkened for lying behind its neighbours (Boucheny 2009). 0 is off.
+    #[serde(deserialize_with = "not_negative")]
     pub eye_dome: f32,
 }
 

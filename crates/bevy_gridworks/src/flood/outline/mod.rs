@@ -62,8 +62,8 @@ pub(super) fn check_outlines(
             Err(format!(
                 "an outline's width and glow must be from 0 to {MAX_OUTLINE_PIXELS}, and these are {width} and {glow}"
             ))
-        } else if renderer.is_there() && !renderer.can_compute() {
-            Err("outlines need compute shaders, which this device lacks".into())
+        } else if renderer.is_there() {
+            renderer.require("an outline")
         } else {
             Ok(())
         };

@@ -1,5 +1,6 @@
 //! Clouds that grow as the game runs.
 
+mod builder;
 mod node;
 mod track;
 
@@ -31,6 +32,8 @@ pub struct LiveCloud {
     ///
     /// The root grows around points outside it, but that builds every node again.
     pub expected: Option<[DVec3; 2]>,
+    /// Keeps what [`Self::append`] is given in main memory too, to build it again if the device is lost.
+    pub keeps_points: bool,
     #[reflect(ignore)]
     id: LiveId,
     #[reflect(ignore)]
@@ -107,7 +110,8 @@ impl Default for LiveCloud {
 impl LiveCloud {
     /// One that takes no more than `max_points`.
     pub fn capped(max_points: usize) -> Self {
-        Self { max_points, expected: None, id: default(), orders: default(), order_count: 0, ticket: default() }
+        let (id, orders, ticket) = default();
+        Self { max_points, expected: None, keeps_points: true, id, orders, order_count: 0, ticket }
     }
 
     /// Sets [`Self::expected`].

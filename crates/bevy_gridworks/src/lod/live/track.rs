@@ -20,6 +20,7 @@ pub(crate) struct Lives(pub(super) HashMap<LiveId, Live>);
 pub(super) struct Live {
     pub post: Post,
     pub settings: LiveSettings,
+    pub keeps_points: bool,
     pub orders: Mailbox<Order>,
     /// `None` if it runs in the render graph.
     pub on_cpu: Option<OnCpu>,
@@ -93,7 +94,7 @@ impl Live {
         let empty = CpuLive::new(settings).map_err(|error| post.fail(error)).ok()?;
         let on_cpu = is_on_cpu.then_some(OnCpu { cloud: empty, settings, taken_count: 0, task: None });
         let (orders, ticket) = (cloud.orders.clone(), Arc::downgrade(&cloud.ticket));
-        Some(Self { post, settings, orders, on_cpu, ticket, report: default() })
+        Some(Self { post, settings, keeps_points: cloud.keeps_points, orders, on_cpu, ticket, report: default() })
     }
 
     fn run_on_cpu(&mut self) -> Option<()> {
@@ -130,7 +131,7 @@ pub(crate) fn track_live_clouds(
     for (entity, cloud, ..) in &clouds {
         let own = cloud.settings(settings.build);
         if let Some(live) = lives.0.get_mut(&cloud.id) {
-            (live.settings, live.post.entity) = (own, entity);
+            (live.settings, live.keeps_points, live.post.entity) = (own, cloud.keeps_points, entity);
         } else {
             let post = Post { entity, reports: reports.clone(), saved: saved.clone() };
             lives.0.extend(

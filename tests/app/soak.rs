@@ -1,0 +1,121 @@
+//! Ten thousand frames in which everything comes, changes and goes.
+
+use crate::harness::Game;
+use crate::raygrid::down_at;
+use crate::scene::{EYE, floor, wall};
+use crate::volume::meadow;
+use bevy::prelude::*;
+use bevy::render::render_resource::PollType;
+use bevy::render::renderer::RenderDevice;
+use bevy_gridworks::data::random::Stream;
+use bevy_gridworks::prelude::*;
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+
+const ROUND_COUNT: u32 = 200;
+const FRAMES_PER_ROUND: u32 = 50;
+/// Drawing is most of the time on a software driver, so a round's camera lives only this long.
+const CAMERA_FRAMES: std::ops::Range<u32> = 10..20;
+const RUN_ONS: [RunOn; 4] = [RunOn::RenderGraph, RunOn::Cpu, RunOn::RenderGraph, RunOn::OwnGpu];
+
+static HEAP_BYTES: AtomicIsize = AtomicIsize::new(0);
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: every call goes to the system's allocator as it came.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        HEAP_BYTES.fetch_add(layout.size() as isize, Relaxed);
+        // SAFETY: the caller's promises are those that this call needs.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        HEAP_BYTES.fetch_sub(layout.size() as isize, Relaxed);
+        // SAFETY: as in `alloc`.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+fn play_round(game: &mut Game, round: u32) {
+    let run_on = RUN_ONS[round as usize % RUN_ONS.len()];
+    game.insert_resource(VoxelLodSettings { run_on, ..default() })
+        .insert_resource(VolumeSettings { run_on, ..default() })
+        .insert_resource(BroadphaseSettings { run_on, ..default() })
+        .insert_resource(FloodSettings { run_on })
+        .insert_resource(RayGridSettings { run_on, ..default() });
+    let random = |index: u32| Stream(round.into()).unit(index) as f32;
+    let place = |index: u32| Transform::from_xyz(random(index) * 12.0, random(index + 1) * 12.0, 0.0);
+
+    let points = game.add(CloudAsset::new(&wall(40)).unwrap());
+    let (volume, grid) = (game.add(meadow(20).into()), game.add(floor()));
+    let mesh = Mesh3d(game.add(Mesh::from(Cuboid::default())));
+    let field = game.spawn(DistanceField::from_entities(UVec2::splat(32)).with_outputs(FieldOutputs::ALL));
+    let (world, live) = (game.spawn((VoxelVolume(volume), VoxelListing::default())), game.spawn(LiveCloud::default()));
+    let mut movers =
+        vec![game.spawn(RayTarget(grid)), game.spawn((mesh, MeshRayTarget::default(), Outline::default()))];
+    movers.extend((0..40).map(|label| game.spawn((BroadphaseBox::cube(2.0), SiteOf { field, label }, place(label)))));
+    let batch = game.spawn(RayBatch::new((0..100).map(|index| down_at(random(index)))));
+    let others = [game.spawn(VoxelCloud(points.clone())), game.spawn(CloudPick::default()), field, world, live, batch];
+
+    for frame in 0..FRAMES_PER_ROUND {
+        if frame == CAMERA_FRAMES.start {
+            game.camera((EYE, Msaa::Off));
+        }
+        let all = game.world_mut();
+        if frame == CAMERA_FRAMES.end {
+            let camera = all.query_filtered::<Entity, With<Camera>>().single(all).unwrap();
+            all.despawn(camera);
+        }
+        if frame % 3 == 0 {
+            all.entity_mut(movers[(frame as usize / 3) % movers.len()]).insert(place(100 + frame));
+        }
+        if frame % 16 == 0 {
+            all.despawn(movers.pop().unwrap());
+            all.get_mut::<LiveCloud>(live).unwrap().append(wall(10));
+            let new = CloudAsset::new(&wall(30 + frame)).unwrap();
+            all.resource_mut::<Assets<CloudAsset>>().insert(&points, new).unwrap();
+            if let Some(mut voxels) = all.get_mut::<VolumeVoxels>(world) {
+                voxels.edit(Brush::Clear, VoxelShape::Sphere(place(frame).translation.xzy(), 3.0)).unwrap();
+            }
+        }
+        game.frames(1);
+        game.world().resource::<RenderDevice>().poll(PollType::wait_indefinitely()).unwrap();
+    }
+    assert!(
+        !game.world().resource::<Overlaps>().is_empty() && game.world().get::<DistanceFieldValues>(field).is_some()
+    );
+    movers.into_iter().chain(others).for_each(|entity| _ = game.world_mut().despawn(entity));
+}
+
+#[test]
+#[ignore = "the next test runs it in a process of its own, where no other test's memory is counted"]
+fn soak() {
+    let mut game = Game::with_renderer(default(), GridworksPlugins);
+    let play = |round| {
+        play_round(&mut game, round);
+        let report = game.world().resource::<RenderDevice>().wgpu_device().generate_allocator_report();
+        [HEAP_BYTES.load(Relaxed), report.map_or(0, |report| report.total_allocated_bytes as isize)]
+    };
+    let bytes: Vec<_> = (0..ROUND_COUNT).map(play).collect();
+    assert_eq!(game.errors(), []);
+
+    // The least of a stretch of rounds is what stays. In the first quarter, caches and pools fill.
+    let quarters: Vec<_> = bytes.chunks(bytes.len() / 4).collect();
+    for (index, name) in ["the heap", "the GPU"].into_iter().enumerate() {
+        let [early, late] = [1, 3].map(|quarter| quarters[quarter].iter().map(|own| own[index]).min().unwrap());
+        println!("{name}: {early} bytes in the second quarter, and {late} in the last");
+        assert!(late - early < 256 << 10, "{name} grows");
+    }
+}
+
+#[test]
+fn memory_stays_level() {
+    let arguments = ["--exact", "soak::soak", "--ignored", "--nocapture"];
+    let output = std::process::Command::new(std::env::current_exe().unwrap()).args(arguments).output().unwrap();
+    let [said, complaint] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success() && said.contains("1 passed"), "{said}{complaint}");
+}
