@@ -1,0 +1,30 @@
+//! The README and the manual as doc tests, so that their code compiles.
+
+#![cfg(doctest)]
+
+#[doc = include_str!("../README.md")]
+mod readme {}
+
+#[doc = include_str!("back-ends.md")]
+mod back_ends {}
+
+#[doc = include_str!("broad-phase.md")]
+mod broad_phase {}
+
+#[doc = include_str!("distance-fields.md")]
+mod distance_fields {}
+
+#[doc = include_str!("inspector.md")]
+mod inspector {}
+
+#[doc = include_str!("plugins.md")]
+mod plugins {}
+
+#[doc = include_str!("point-clouds.md")]
+mod point_clouds {}
+
+#[doc = include_str!("ray-grids.md")]
+mod ray_grids {}
+
+#[doc = include_str!("volumes.md")]
+mod volumes {}
