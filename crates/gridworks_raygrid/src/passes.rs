@@ -213,3 +213,8 @@ fn structs_have_the_same_layout_in_every_language() {
     assert_eq!(wgsl_layout(&wgsl, "Queue").fields.last(), Some(&("words".into(), 4 * QUEUE_COUNTERS)));
     [COUNT_BINS, ORDER_RAYS, CAST_RAYS, CAST_LONG_RAYS].iter().for_each(assert_cuda_twin);
 }
+
+#[test]
+fn kernels_are_portable() {
+    [COUNT_BINS, ORDER_RAYS, CAST_RAYS, CAST_LONG_RAYS].iter().for_each(gridworks_gpu::testing::assert_portable);
+}

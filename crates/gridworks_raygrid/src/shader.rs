@@ -71,3 +71,15 @@ pub fn traversal_wgsl(group: u32, first_binding: u32) -> String {
     let constants = CONSTANTS[..CONSTANTS.len() - KERNEL_CONSTANT_COUNT].iter().chain(&bindings);
     constants.map(|(name, value)| format!("const {name}: u32 = {value}u;\n")).collect::<String>() + TRAVERSAL
 }
+
+#[test]
+fn the_traversal_is_portable_in_every_stage() {
+    const STAGES: &str = "
+        @group(0) @binding(0) var<uniform> ray: RayGridRay;
+        @group(0) @binding(1) var<storage, read_write> hit: RayGridHit;
+        @compute @workgroup_size(1) fn nearest() { hit = raygrid_nearest(ray, 1u); }
+        @vertex fn place() -> @builtin(position) vec4f { return vec4f(raygrid_nearest(ray, 1u).normal, 1.0); }
+        @fragment fn shade() -> @location(0) vec4f { return vec4f(f32(raygrid_is_hit(raygrid_any(ray, 1u)))); }";
+    let files = vec![&*traversal_wgsl(0, 2).leak(), STAGES].leak();
+    gridworks_gpu::testing::assert_portable(&gridworks_gpu::KernelSource::new("test.nearest", &[], files));
+}

@@ -4,7 +4,8 @@ mod common;
 
 use common::*;
 use glam::Vec3;
-use gridworks_core::random::Stream;
+use gridworks_core::{TriangleMesh, random::Stream};
+use gridworks_gpu::testing::least_device;
 use gridworks_gpu::{AnyDevice, Buffer, Device, GpuError, WgpuDevice, wgpu};
 use gridworks_raygrid::*;
 use std::sync::Arc;
@@ -76,6 +77,10 @@ fn a_small_device_cuts_up_rays_and_refuses_a_large_scene_whole() {
     assert!(matches!(refused, Err(RayGridError::Gpu(GpuError::ShortBuffer { needed_bytes: 3200, .. }))));
 }
 
+fn is_hit(outcome: &Outcome) -> Result<bool, RayGridError> {
+    outcome.hit().map(|hit| hit.is_some())
+}
+
 /// Its names would clash with any of the traversal's that lacked the prefix.
 const USER_SHADER: &str = "
     struct Ray { own: RayGridRay }
@@ -91,13 +96,11 @@ const USER_SHADER: &str = "
 
 #[test]
 fn a_shader_of_the_users_own_casts_within_the_default_limits() {
-    let adapter = wgpu::Instance::default().request_adapter(&Default::default());
-    let (raw, queue) =
-        pollster::block_on(async { adapter.await.unwrap().request_device(&Default::default()).await.unwrap() });
-    let device = WgpuDevice::new(raw.clone(), queue.clone()).unwrap();
+    let device = least_device();
+    let (raw, queue) = (device.raw(), device.queue());
     let (scene, mut rays) = crowd(300, 2048);
     rays[5].origin = Vec3::NAN;
-    let mut resident = GpuScene::new(&device).unwrap();
+    let mut resident = GpuScene::new(device).unwrap();
     resident.update(&scene).unwrap();
 
     let source = wgpu::ShaderSource::Wgsl((traversal_wgsl(1, 3) + USER_SHADER).into());
@@ -115,8 +118,8 @@ fn a_shader_of_the_users_own_casts_within_the_default_limits() {
         let layout = &pipeline.get_bind_group_layout(group);
         raw.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     };
-    let input = Buffer::from_slice(&device, "test.rays", &rays).unwrap();
-    let output = Buffer::<_, [Outcome; 2]>::with_capacity(&device, "test.outcomes", rays.len()).unwrap();
+    let input = Buffer::from_slice(device, "test.rays", &rays).unwrap();
+    let output = Buffer::<_, [Outcome; 2]>::with_capacity(device, "test.outcomes", rays.len()).unwrap();
     let mut encoder = raw.create_command_encoder(&Default::default());
     let mut pass = encoder.begin_compute_pass(&Default::default());
     pass.set_pipeline(&pipeline);
@@ -130,9 +133,41 @@ fn a_shader_of_the_users_own_casts_within_the_default_limits() {
     let expected = rays.iter().zip(0..).flat_map(|(ray, i)| scene.cast_batch(&[*ray], Query::Nearest, 1 + i % 7));
     assert_alike(&nearest, &expected.collect::<Vec<_>>());
     assert_eq!(nearest[5].hit(), Err(RayGridError::BadRay));
-    let is_hit = |outcome: &Outcome| outcome.hit().map(|hit| hit.is_some());
     assert!(nearest.iter().map(is_hit).eq(any.iter().map(is_hit)));
+}
 
-    let batch = GpuCaster::new(&device).unwrap().cast(&resident, &rays, Query::Nearest, ALL_LAYERS).unwrap();
-    assert_alike(&batch, &scene.cast_batch(&rays, Query::Nearest, ALL_LAYERS));
+#[test]
+fn the_least_device_expands_and_casts_as_the_cpu_does() {
+    let (device, mesh) = (least_device(), TriangleMesh::from_triangles(&slivers(300, Stream(1))).unwrap());
+    let expander = GpuExpander::new(device).unwrap();
+    for expansion_rule in [ExpansionRule::Subset, ExpansionRule::PerPrimitive] {
+        let settings = GridSettings { expansion_rule, ..Default::default() };
+        assert!(expander.build(mesh.clone(), &settings).unwrap() == RayGrid::build(mesh.clone(), &settings).unwrap());
+    }
+
+    let (scene, rays) = crowd(300, 5000);
+    let (mut job, mut resident) = (GpuCaster::new(device).unwrap(), GpuScene::new(device).unwrap());
+    resident.update(&scene).unwrap();
+    for (order, layers) in [(RayOrder::AsGiven, ALL_LAYERS), (RayOrder::ByOrigin, 0b101)] {
+        job.set_order(order);
+        let [nearest, any] =
+            [Query::Nearest, Query::Any].map(|query| job.cast(&resident, &rays, query, layers).unwrap());
+        assert_alike(&nearest, &scene.cast_batch(&rays, Query::Nearest, layers));
+        assert!(nearest.iter().map(is_hit).eq(any.iter().map(is_hit)));
+    }
+
+    // A list this long is left to `cast_long_rays`.
+    let mut pile = vec![[Vec3::ZERO, Vec3::X, Vec3::Y]; 70_000];
+    pile.push(pile[0].map(|corner| corner.with_z(1e-6)));
+    resident.update(&Scene::new(vec![Instance::new(grid_of(&pile), Default::default())]).unwrap()).unwrap();
+    let outcomes =
+        job.cast(&resident, &[Ray::new(Vec3::new(0.2, 0.2, 0.001), Vec3::NEG_Z)], Query::Nearest, ALL_LAYERS);
+    assert_eq!(outcomes.unwrap()[0].hit().unwrap().unwrap().triangle, 70_000);
+}
+
+#[test]
+fn a_grid_too_large_for_the_device_is_expanded_on_the_cpu() {
+    let (mesh, settings) = (TriangleMesh::from_triangles(&slivers(300, Stream(1))).unwrap(), GridSettings::default());
+    let expander = GpuExpander::new(&least_device().with_max_buffer_bytes(64)).unwrap();
+    assert!(expander.build(mesh.clone(), &settings).unwrap() == RayGrid::build(mesh, &settings).unwrap());
 }

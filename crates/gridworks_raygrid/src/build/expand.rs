@@ -1,4 +1,4 @@
-//! Expansion: grows each cell's box over space that holds nothing missing from its list.
+//! Stage 5, expansion: grows each cell's box over space that holds nothing missing from its list.
 //!
 //! Lists and the map do not change. It is decided in integers, and `kernels/expand_cells` takes the
 //! very same steps, so every back end gives the same boxes.
@@ -196,6 +196,11 @@ mod tests {
         gridworks_gpu::testing::layout::assert_cuda_twin(&EXPAND_CELLS);
         gridworks_gpu::assert_layout!(EXPAND_CELLS, Layout { corner, shift, voxel_size, margin, top_counts, padding });
         gridworks_gpu::assert_layout!(EXPAND_CELLS, ExpandParams { grid, cell_count, axis, per_primitive, padding });
+    }
+
+    #[test]
+    fn the_kernel_is_portable() {
+        gridworks_gpu::testing::assert_portable(&EXPAND_CELLS);
     }
 
     #[test]

@@ -1,4 +1,6 @@
-//! The five stages of a build. The same mesh and settings always give the same bytes.
+//! The five stages of a build: octrees, merging, flattening, compression and expansion.
+//!
+//! The same mesh and settings always give the same bytes.
 
 mod cover;
 pub mod expand;
