@@ -74,6 +74,7 @@ impl<D: Device> Scan<D> {
         values: &Buffer<D, u32>,
         count: u32,
     ) -> Result<(), GpuError> {
+        Buffer::<D, u32>::check_room("the buffer to scan", values, count as usize)?;
         self.tile_sums.reserve(count.div_ceil(TILE_ITEMS) as usize)?;
         let params = TileParams::known(count);
         recorder.launch(&self.sum_tiles, count, &params, &[values, &self.tile_sums]);

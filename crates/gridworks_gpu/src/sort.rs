@@ -62,6 +62,8 @@ impl<D: Device> Sort<D> {
         count: Count<'_, D>,
     ) -> Result<(), GpuError> {
         let max_count = count.max();
+        Buffer::<D, u32>::check_room("the buffer of keys", keys, max_count as usize)?;
+        Buffer::<D, u32>::check_room("the buffer of values", values, max_count as usize)?;
         self.digit_counts.reserve((max_count.div_ceil(TILE_ITEMS) * DIGITS) as usize)?;
         self.spare_keys.reserve(max_count as usize)?;
         self.spare_values.reserve(max_count as usize)?;

@@ -65,6 +65,21 @@ fn sort_is_stable_and_leaves_the_rest_alone() {
 }
 
 #[test]
+fn a_scan_or_a_sort_past_the_end_of_a_buffer_is_refused() {
+    for device in testing::devices() {
+        let (short, long) = (words(device, &[1; 4]), words(device, &[1; 5]));
+        let (mut scan, mut sort) = (Scan::new(device).unwrap(), Sort::new(device).unwrap());
+        for refused in [
+            device.submit(|recorder| scan.record(recorder, &short, 5)),
+            device.submit(|recorder| sort.record(recorder, &short, &long, 5.into())),
+            device.submit(|recorder| sort.record(recorder, &long, &short, 5.into())),
+        ] {
+            assert!(matches!(refused, Err(GpuError::ShortBuffer { bytes: 16, needed_bytes: 20, .. })));
+        }
+    }
+}
+
+#[test]
 fn launches_of_more_groups_than_one_axis_holds_reach_every_group_once() {
     const MARK: &str = "
         @group(0) @binding(0) var<uniform> count: u32;

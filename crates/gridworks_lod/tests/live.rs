@@ -4,7 +4,7 @@ mod common;
 
 use glam::{DVec3, Vec4};
 use gridworks_core::{Bounds, PointCloud, UpAxis, random::Stream};
-use gridworks_gpu::{AnyDevice, Buffer, Device, testing};
+use gridworks_gpu::{AnyDevice, Buffer, Device, GpuError, testing};
 use gridworks_lod::draw::ResidentOctree;
 use gridworks_lod::live::*;
 use gridworks_lod::*;
@@ -196,6 +196,37 @@ fn a_refused_append_leaves_the_cloud_as_it_was() {
         clouds.settings.build = BuildSettings { max_leaf_points: 700, filter: Filter::First };
         clouds.cpu.change_settings(clouds.settings).and(clouds.gpu.change_settings(clouds.settings)).unwrap();
         clouds.check();
+    }
+}
+
+#[test]
+fn the_root_grows_to_its_limit_and_no_further() {
+    let mut cloud =
+        CpuLive::new(LiveSettings { expected: Bounds::around([DVec3::ZERO]), ..Default::default() }).unwrap();
+    let mut reach = |x: f64| cloud.append(&vec![DVec3::X * x].into());
+    assert!(matches!(reach(MAX_GROWTH), Err(LodError::TooFar { limit: MAX_GROWTH, .. })));
+    assert_eq!((reach(MAX_GROWTH - 1.0), cloud.facts().cube.side()), (Ok(()), MAX_GROWTH));
+}
+
+#[test]
+fn a_leaf_that_outgrows_one_buffer_is_an_error_and_the_rest_stays() {
+    let build = BuildSettings { max_leaf_points: u32::MAX, ..Default::default() };
+    let device = testing::least_device().with_max_buffer_bytes(1 << 16);
+    let mut cloud = GpuLive::new(&device, LiveSettings { build, ..Default::default() }).unwrap();
+    cloud.append(&sheet(5000, 1, 0.0..60.0)).unwrap();
+    assert!(matches!(cloud.settle(), Err(LodError::Gpu(GpuError::TooLarge { limit: 65_536, .. }))));
+    assert_eq!(cloud.counts().point_count, 4096);
+}
+
+#[test]
+fn a_buffer_with_fewer_points_than_its_count_is_refused() {
+    let device = testing::least_device();
+    let cloud = GpuLive::new(device, LiveSettings::default()).unwrap();
+    let [short, long] = [16, 80].map(|bytes| device.allocate("test.points", bytes).unwrap());
+    for (records, intensities) in [(&short, None), (&long, Some(&short))] {
+        let points = GpuPoints { records, intensities, count: 5, origin: DVec3::ZERO, up: UpAxis::Y };
+        let refused = device.submit(|recorder| cloud.stage(recorder, &points).map(drop));
+        assert!(matches!(refused, Err(LodError::Gpu(GpuError::ShortBuffer { bytes: 16, .. }))));
     }
 }
 

@@ -7,7 +7,7 @@ use glam::DVec3;
 use gridworks_core::{Bounds, UpAxis};
 use gridworks_gpu::{Buffer, Device, Recorder};
 
-/// Points in buffers of the caller's, which must be large enough and allow copies from them.
+/// Points in buffers of the caller's, which must allow copies from them.
 pub struct GpuPoints<'a, D: Device> {
     /// 16 bytes a point: x, y and z as f32, then a [`Point::color`].
     ///
@@ -41,6 +41,9 @@ impl<D: Device> Staged<D> {
         if !origin.is_finite() {
             return Err(LodError::NonFinitePoint { index: 0, position: origin });
         }
+        Buffer::<D, Point>::check_room("the buffer of points", records, count as usize)?;
+        intensities
+            .map_or(Ok(()), |own| Buffer::<D, u32>::check_room("the buffer of intensities", own, count as usize))?;
         let floats = GpuSamples::with_capacity(device, "gridworks.lod.staged", count as usize, intensities.is_some())?;
         let own = Self { floats, extent: Buffer::new(device, "gridworks.lod.extent")?, count, origin, up };
         let [own_records, own_intensities] = own.floats.storages();
