@@ -1,7 +1,7 @@
 //! Baked clouds against a build of all their points at once.
 
 use gridworks_bake::cloud::vlod::{Entry, Header};
-use gridworks_bake::cloud::{Bake, CloudRecipe, PointFiles, Stage, list_tiles, save};
+use gridworks_bake::cloud::{Bake, CloudRecipe, PointFiles, Stage, gpu_builder, list_tiles, save};
 use gridworks_core::{PointCloud, random::Stream};
 use gridworks_formats::{Cause, File, FileError};
 use gridworks_lod::{BuildSettings, Cloud, Filter, Node, Octree};
@@ -120,4 +120,13 @@ fn a_saved_octree_opens_whole() {
     let bytes = std::fs::read(output).unwrap();
     open_whole(&bytes, &tiles[1..2]).unwrap();
     assert_eq!(Header::from_bytes(&bytes).unwrap().facts, cloud.facts);
+}
+
+#[test]
+fn batches_too_large_for_the_device_are_built_on_the_cpu() {
+    let folder = tempfile::tempdir().unwrap();
+    let (tiles, output) = (write_tiles(folder.path()), folder.path().join("a.vlod"));
+    let build = &gpu_builder(&gridworks_gpu::testing::least_device().with_max_buffer_bytes(1 << 16)).unwrap();
+    Bake { settings: SETTINGS, build, ..Bake::new(&PointFiles::new(&*tiles)) }.run(&output).unwrap();
+    open_whole(&std::fs::read(output).unwrap(), &tiles).unwrap();
 }

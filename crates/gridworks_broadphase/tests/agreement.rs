@@ -174,6 +174,18 @@ fn the_limit_on_pairs_is_exact() {
 }
 
 #[test]
+fn a_radius_or_a_count_of_boxes_just_past_its_limit_is_reported() {
+    let traits = [0.0, MAX_RADIUS, MAX_RADIUS.next_up()].map(|radius| Traits { radius, ..Traits::PLAIN }).into();
+    let expected = Found { pairs: vec![[0, 1]], invalid: Some(InvalidBoxes { count: 1, first: 2 }) };
+    assert_eq!(agreed_on(&Bodies { boxes: vec![cube([0.0; 3], 1.0); 3], traits }, 9), Ok(expected));
+
+    let (device, count) = (testing::least_device(), MAX_BOXES + 1);
+    let boxes = Buffer::<_, Aabb>::new(device, "test.boxes").unwrap();
+    let refused = GpuBroadphase::new(device).unwrap().find_pairs(&GpuInput { boxes: &*boxes, traits: None, count }, 9);
+    assert_eq!(refused, Err(BroadphaseError::TooManyBoxes { count }));
+}
+
+#[test]
 fn a_count_that_would_wrap_32_bits_is_an_error() {
     assert_eq!(
         agreed(&vec![cube([1.0; 3], 1.0); 92_683], 1 << 20),

@@ -194,7 +194,7 @@ fn bad_sites_and_sizes_are_named() {
         Err(FloodError::LabelTooHigh { index: 1, .. })
     ));
     assert!(matches!(Sites::from_mask([4; 3], |_| Some(u32::MAX)), Err(FloodError::LabelTooHigh { .. })));
-    for size in [[0, 4, 1], [u32::MAX, 4, 1], [1024, 1024, 1025]] {
+    for size in [[0, 4, 1], [MAX_SIDE + 1, 1, 1], [u32::MAX, 4, 1], [1024, 1024, 1025]] {
         assert_eq!(Sites::from_mask(size, |_| None), Err(FloodError::BadSize { size }));
     }
     assert!(FloodRule { max_distance: Some(f32::NAN), ..Default::default() }.check().is_err());

@@ -208,6 +208,8 @@ fn bad_points_and_settings_are_named() {
         Octree::build(Samples::default(), BuildSettings { max_leaf_points: 0, ..Default::default() }),
         Err(LodError::LeafTooSmall(0))
     );
+    let [most, too_many] = [MAX_POINTS, MAX_POINTS + 1].map(|count| BuildSettings::default().check(count));
+    assert_eq!((most, too_many), (Ok(1 << 30), Err(LodError::TooManyPoints { count: MAX_POINTS + 1 })));
 }
 
 #[test]

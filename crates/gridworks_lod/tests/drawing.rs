@@ -1,7 +1,7 @@
 //! What is chosen for a view, and the pictures that come of it.
 
 use glam::{DMat4, DVec3};
-use gridworks_gpu::{Buffer, Device, WgpuDevice, testing, wgpu};
+use gridworks_gpu::{Buffer, Device, GpuError, WgpuDevice, testing, wgpu};
 use gridworks_lod::draw::*;
 use gridworks_lod::*;
 
@@ -181,6 +181,16 @@ fn points_and_voxels_are_painted_by_height_intensity_and_class_within_a_box() {
     let drawn: usize =
         select(&[(&octree.nodes, clipped)], &view(), &settings).iter().map(|batch| batch.samples.len()).sum();
     assert!((90_000..120_000).contains(&drawn), "nodes outside the box were drawn: {drawn} samples");
+}
+
+#[test]
+fn a_view_of_more_pixels_than_one_buffer_holds_is_refused() {
+    let device = testing::least_device();
+    let (mut canvas, pipelines) = (Canvas::new(device).unwrap(), Pipelines::new(device).unwrap());
+    let view = View { size: [4096, 4097], ..view() };
+    let refused = device
+        .submit(|recorder| canvas.record(recorder, &pipelines, (&view, [0, 0]), &[], &Default::default()).map(drop));
+    assert!(matches!(refused, Err(LodError::Gpu(GpuError::TooLarge { label: "gridworks.lod.pixels", .. }))));
 }
 
 #[test]

@@ -117,3 +117,20 @@ fn bad_meshes_and_settings_are_named() {
     let error = RayGrid::build(TriangleMesh::default(), &GridSettings { leaf_density: f32::NAN, ..Default::default() });
     assert_eq!(error.unwrap_err().to_string(), "`leaf_density` is NaN, and must be from 0 to a million");
 }
+
+#[test]
+fn a_mesh_a_ray_or_a_setting_just_past_its_limit_is_refused() {
+    let reaching = |x: f32| TriangleMesh::from_triangles(&[[Vec3::X * x, Vec3::Y, Vec3::Z]]).unwrap();
+    let rounds = |expansion_rounds| GridSettings { expansion_rounds, ..Default::default() };
+    let grid = RayGrid::build(reaching(MAX_COORDINATE), &rounds(MAX_ROUNDS)).unwrap();
+    let (too_far, count) = (MAX_COORDINATE.next_up(), MAX_TRIANGLES + 1);
+    assert_eq!(RayGrid::build(reaching(too_far), &rounds(0)), Err(RayGridError::TriangleTooFar { index: 0 }));
+    let refusal = RayGrid::build(reaching(1.0), &rounds(MAX_ROUNDS + 1)).unwrap_err();
+    assert_eq!(refusal.to_string(), "`expansion_rounds` is 65, and must be from 0 to 64");
+    let from = |x: f32| grid.cast(&Ray::new(Vec3::X * x, Vec3::X), Query::Nearest).err();
+    assert_eq!([MAX_COORDINATE, too_far].map(from), [None, Some(RayGridError::BadRay)]);
+
+    // Zeros that are only read take no memory.
+    let crowded = TriangleMesh::new(vec![Vec3::ZERO], bytemuck::zeroed_vec(count)).unwrap();
+    assert_eq!(RayGrid::build(crowded, &rounds(0)).err(), Some(RayGridError::TooManyTriangles { count }));
+}

@@ -155,9 +155,19 @@ fn a_small_device_lists_the_same_voxels_in_pieces() {
     {
         let rules = scaled(shell, [5, 2, 3]);
         assert!(
-            maps.list_on(Some(&device.with_max_buffer_bytes(1 << 16)), &rules).unwrap()
-                == agreed(&maps, &rules, u64::MAX)
+            maps.list_on(Some(&device.with_max_buffer_bytes(1 << 16)), &rules, u64::MAX).unwrap()
+                == agreed(&maps, &rules)
         );
+    }
+}
+
+#[test]
+fn the_limit_on_a_listing_is_exact() {
+    let (maps, rules) = (Town { size: [60, 60], seed: 8 }.maps(), Rules::default());
+    let count = agreed(&maps, &rules).len() as u64;
+    for device in testing::devices().iter().map(Some).chain([None]) {
+        assert_eq!(maps.list_on(device, &rules, count).unwrap().len() as u64, count);
+        assert_eq!(maps.list_on(device, &rules, count - 1), Err(VolumeError::ListTooLong { limit: count - 1 }));
     }
 }
 
