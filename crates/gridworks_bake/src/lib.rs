@@ -5,6 +5,8 @@
 
 #[cfg(feature = "cloud")]
 pub mod cloud;
+#[cfg(any(feature = "cloud", feature = "raygrid", feature = "volume"))]
+mod framing;
 #[cfg(feature = "raygrid")]
 pub mod raygrid;
 #[cfg(feature = "volume")]
@@ -26,7 +28,15 @@ pub fn read_recipe<T: serde::de::DeserializeOwned>(file: &File) -> Result<T, Fil
     }
     let options = ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME);
     options.from_str(&text).map_err(|error| {
-        file.error(format!("line {}, column {}: {}", error.span.start.line, error.span.start.col, error.code))
+        let ron::error::Position { line, col } = error.span.start;
+        let cause = match error.code {
+            ron::Error::InvalidEscape(_) => r"a \ starts an escape; in a path, write / for \".to_owned(),
+            ron::Error::SuggestRawIdentifier(word) if word.starts_with(char::is_numeric) => {
+                "a comma ends a number; write such as 50000 or 0.5".to_owned()
+            }
+            code => code.to_string(),
+        };
+        file.error(format!("line {line}, column {col}: {cause}"))
     })
 }
 

@@ -1,5 +1,6 @@
 //! `.raygrid.ron` recipes and `.raygrid` files. The manual's page on files gives the layout.
 
+use crate::framing;
 use bytemuck::{Pod, Zeroable, cast_slice, pod_collect_to_vec as items};
 use gridworks_core::TriangleMesh;
 use gridworks_formats::{Cause, File, FileError, MeshFile};
@@ -11,8 +12,6 @@ pub const VERSION: u32 = 1;
 const MAGIC: [u8; 8] = *b"GWRAYGRD";
 /// Of a position, a triangle, an entry, a cell and a reference.
 const ITEM_BYTES: [u64; 5] = [12, 12, 4, 16, 4];
-
-const _: () = assert!(cfg!(target_endian = "little"), "the file is written from memory as it is");
 
 /// Which mesh to bake, and how.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,12 +61,8 @@ pub fn to_bytes(grid: &RayGrid) -> Vec<u8> {
         cast_slice(&parts.references),
     ];
     let counts = std::array::from_fn(|index| (sections[index].len() as u64 / ITEM_BYTES[index]) as u32);
-    let mut bytes =
-        bytemuck::bytes_of(&Header { magic: MAGIC, version: VERSION, counts, layout: parts.layout }).to_vec();
-    bytes.reserve_exact(sections.iter().map(|section| section.len()).sum::<usize>() + 4);
-    sections.into_iter().for_each(|section| bytes.extend_from_slice(section));
-    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    bytes
+    let header = Header { magic: MAGIC, version: VERSION, counts, layout: parts.layout };
+    framing::sealed(&[&[bytemuck::bytes_of(&header)][..], &sections].concat())
 }
 
 /// Whether `file` starts as a baked grid does, whatever its name.
@@ -81,24 +76,9 @@ pub fn read(file: &File) -> Result<RayGrid, FileError> {
 }
 
 fn from_bytes(bytes: &[u8]) -> Result<RayGrid, Cause> {
-    if !bytes.starts_with(&MAGIC) {
-        return Err(if bytes.is_empty() { "the file is empty" } else { "not a .raygrid file" }.into());
-    }
-    let header: Header = bytemuck::pod_read_unaligned(bytes.get(..size_of::<Header>()).ok_or("the file is cut off")?);
-    if header.version != VERSION {
-        return Err(format!("the file is of version {}, and this Gridworks reads {VERSION}", header.version).into());
-    }
+    let header: Header = framing::header(bytes, MAGIC, VERSION, "a .raygrid file")?;
     let lengths: [u64; 5] = std::array::from_fn(|index| u64::from(header.counts[index]) * ITEM_BYTES[index]);
-    let expected = size_of::<Header>() as u64 + lengths.iter().sum::<u64>() + 4;
-    if bytes.len() as u64 != expected {
-        return Err(format!("the file is cut off or damaged: it has {} bytes, not {expected}", bytes.len()).into());
-    }
-    let (content, checksum) = bytes.split_at(bytes.len() - 4);
-    if crc32fast::hash(content).to_le_bytes() != checksum {
-        return Err("the file is damaged: its checksum is wrong".into());
-    }
-
-    let mut rest = &content[size_of::<Header>()..];
+    let mut rest = framing::body::<Header>(bytes, lengths.iter().sum::<u64>().into())?;
     let [positions, indices, entries, cells, references] =
         lengths.map(|length| rest.split_off(..length as usize).unwrap_or_default());
     // Most of a load goes on touching new memory, which threads can share.

@@ -4,6 +4,7 @@
 //! nodes, and opening a file costs its header alone.
 
 use super::packing;
+use crate::framing::{self, CUT_OFF};
 use bytemuck::{Pod, Zeroable};
 use gridworks_core::{Bounds, UpAxis};
 use gridworks_formats::Cause;
@@ -108,8 +109,7 @@ impl Header {
             root,
             crs_bytes: crs.len() as u64,
         };
-        let bytes = [bytemuck::bytes_of(&stored), crs].concat();
-        Ok([&bytes[..], &crc32fast::hash(&bytes).to_le_bytes()].concat())
+        Ok(framing::sealed(&[bytemuck::bytes_of(&stored), crs]))
     }
 
     /// Reads the header of a whole file, and checks that the file is not cut off.
@@ -119,23 +119,17 @@ impl Header {
         file.by_ref().take(Self::MAX_BYTES as u64).read_to_end(&mut bytes)?;
         let header = Self::from_bytes(&bytes)?;
         let is_whole = header.root.offset.saturating_add(header.root.bytes.into()) <= file.seek(SeekFrom::End(0))?;
-        if is_whole { Ok(header) } else { Err("the file is cut off".into()) }
+        if is_whole { Ok(header) } else { Err(CUT_OFF.into()) }
     }
 
     /// Reads and checks the first [`Self::MAX_BYTES`] of a file, or as many as it has.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Cause> {
-        if !is_baked(bytes) {
-            return Err(if bytes.is_empty() { "the file is empty" } else { "not a .vlod file" }.into());
-        }
-        let (cut_off, damaged) = ("the file is cut off", "the file's header is damaged");
-        let stored: StoredHeader = bytemuck::pod_read_unaligned(bytes.get(..size_of::<StoredHeader>()).ok_or(cut_off)?);
-        let StoredHeader { version, flags, bounds: [min, max], unit, node_count, voxel_count, root, .. } = stored;
-        if version != VERSION {
-            return Err(format!("the file is of version {version}, and this Gridworks reads {VERSION}").into());
-        }
+        let stored: StoredHeader = framing::header(bytes, MAGIC, VERSION, "a .vlod file")?;
+        let StoredHeader { flags, bounds: [min, max], unit, node_count, voxel_count, root, .. } = stored;
+        let damaged = "the file's header is damaged";
         let crs_bytes = Some(stored.crs_bytes).filter(|&bytes| bytes <= MAX_CRS_BYTES as u64).ok_or(damaged)?;
-        let (content, rest) = bytes.split_at_checked(size_of::<StoredHeader>() + crs_bytes as usize).ok_or(cut_off)?;
-        let is_unchanged = rest.get(..4).ok_or(cut_off)? == crc32fast::hash(content).to_le_bytes();
+        let (content, rest) = bytes.split_at_checked(size_of::<StoredHeader>() + crs_bytes as usize).ok_or(CUT_OFF)?;
+        let is_unchanged = rest.get(..4).ok_or(CUT_OFF)? == crc32fast::hash(content).to_le_bytes();
         let bounds = Bounds { min: min.into(), max: max.into() };
         let mut numbers = stored.usual_heights.into_iter().chain(stored.usual_intensities).chain([unit]);
         let is_finite = numbers.all(f64::is_finite) && bounds.size().is_finite();

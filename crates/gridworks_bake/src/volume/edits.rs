@@ -1,6 +1,6 @@
 //! Files of saved edits. The manual's page on files gives the layout.
 
-use crate::write_whole;
+use crate::{framing, write_whole};
 use bytemuck::{Pod, Zeroable};
 use gridworks_formats::{Cause, File, FileError};
 use gridworks_volume::{Patch, Volume};
@@ -10,8 +10,6 @@ use std::path::Path;
 /// The version that [`to_bytes`] writes.
 pub const VERSION: u32 = 1;
 const MAGIC: [u8; 8] = *b"GWVEDITS";
-
-const _: () = assert!(cfg!(target_endian = "little"), "the file is written from memory as it is");
 
 #[repr(C, packed)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -25,15 +23,8 @@ struct Header {
 impl Header {
     /// The start of a file, if it holds edits of `volume`'s maps.
     fn read(bytes: &[u8], volume: &Volume) -> Result<Self, Cause> {
-        if !bytes.starts_with(&MAGIC) {
-            return Err(if bytes.is_empty() { "the file is empty" } else { "not a file of saved edits" }.into());
-        }
-        let header: Self = bytemuck::pod_read_unaligned(bytes.get(..size_of::<Self>()).ok_or("the file is cut off")?);
-        let Self { version, fingerprint, .. } = header;
-        if version != VERSION {
-            return Err(format!("the file is of version {version}, and this Gridworks reads {VERSION}").into());
-        }
-        if fingerprint != volume.fingerprint() {
+        let header: Self = framing::header(bytes, MAGIC, VERSION, "a file of saved edits")?;
+        if { header.fingerprint } != volume.fingerprint() {
             return Err("these edits belong to another map, or to this one at another size or height".into());
         }
         Ok(header)
@@ -45,24 +36,14 @@ pub fn to_bytes(volume: &Volume) -> Vec<u8> {
     let patches: Vec<_> = volume.patches().collect();
     let header =
         Header { magic: MAGIC, version: VERSION, fingerprint: volume.fingerprint(), patch_count: patches.len() as u64 };
-    let mut bytes = [bytemuck::bytes_of(&header), bytemuck::cast_slice(&patches)].concat();
-    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
-    bytes
+    framing::sealed(&[bytemuck::bytes_of(&header), bytemuck::cast_slice(&patches)])
 }
 
 /// Replaces the edits of `volume` with those in `file`. After an error, nothing has changed.
 pub fn load(volume: &mut Volume, file: &File) -> Result<(), FileError> {
     let mut attempt = |bytes: &[u8]| -> Result<(), Cause> {
         let patch_bytes = u128::from(Header::read(bytes, volume)?.patch_count) * size_of::<Patch>() as u128;
-        let expected = size_of::<Header>() as u128 + patch_bytes + 4;
-        if bytes.len() as u128 != expected {
-            return Err(format!("the file is cut off or damaged: it has {} bytes, not {expected}", bytes.len()).into());
-        }
-        let (content, checksum) = bytes.split_at(bytes.len() - 4);
-        if crc32fast::hash(content).to_le_bytes() != checksum {
-            return Err("the file is damaged: its checksum is wrong".into());
-        }
-        Ok(volume.set_patches(&bytemuck::pod_collect_to_vec(&content[size_of::<Header>()..]))?)
+        Ok(volume.set_patches(&bytemuck::pod_collect_to_vec(framing::body::<Header>(bytes, patch_bytes)?))?)
     };
     attempt(file.bytes()).map_err(|cause| file.error(cause))
 }
