@@ -72,6 +72,25 @@ fn a_software_field_that_is_no_text_loads() {
 }
 
 #[test]
+fn the_sizes_that_a_laz_file_claims_are_not_taken_on_trust() {
+    let word = |bytes: &[u8], at: usize| u32::from_le_bytes(bytes[at..][..4].try_into().unwrap()) as usize;
+    let (chunk_size_at, first_item_size_at) = (293, 317);
+    let changed = |point_count: usize, place: &dyn Fn(&[u8]) -> usize| {
+        let mut bytes = las_bytes(true, &vec![([1.0; 3], [0; 3]); point_count]);
+        let at = place(&bytes);
+        assert_eq!(word(&bytes, chunk_size_at), 50_000);
+        bytes[at..][..4].copy_from_slice(&(u32::MAX - 1).to_le_bytes());
+        let cloud = File::new("a.laz", bytes).points(&Default::default());
+        cloud.map(|cloud| cloud.positions.len()).map_err(|error| error.to_string())
+    };
+    let refused = Err("a.laz: not a whole LAS or LAZ file: its chunks do not fit its header".to_owned());
+    let chunk_count_at = |bytes: &[u8]| word(bytes, word(bytes, 96)) + 4;
+    assert_eq!(changed(3, &chunk_count_at), refused);
+    assert_eq!(changed(3, &|_| first_item_size_at), refused);
+    assert_eq!([3, 50_001].map(|count| changed(count, &|_| chunk_size_at)), [Ok(3), refused]);
+}
+
+#[test]
 fn a_scale_that_is_nan_is_named() {
     let mut bytes = las_bytes(false, &[([1.0; 3], [0; 3])]);
     bytes[131..][..8].copy_from_slice(&f64::NAN.to_le_bytes());

@@ -3,6 +3,7 @@
 use super::{CHUNK_POINTS, Sink};
 use crate::Cause;
 use glam::DVec3;
+use las::LazParallelism;
 use las::crs::GeoTiffData;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -17,9 +18,9 @@ const NAME_FIELDS: Range<u64> = 26..90;
 const RECORD_LENGTH_OFFSET: u64 = 20;
 
 pub(super) fn read(source: impl Read + Seek + Send + Sync + 'static, sink: &mut Sink) -> Result<(), Cause> {
-    let mut reader = open(source).map_err(|error| match error {
-        las::Error::Io(error) if error.kind() == ErrorKind::UnexpectedEof => "the file is cut off".to_owned(),
-        error => format!("not a whole LAS or LAZ file: {error}"),
+    let mut reader = open(source).map_err(|cause| match cause.downcast_ref::<las::Error>() {
+        Some(las::Error::Io(error)) if error.kind() == ErrorKind::UnexpectedEof => "the file is cut off".to_owned(),
+        _ => format!("not a whole LAS or LAZ file: {cause}"),
     })?;
     let header = reader.header();
     let (count, scales) = (header.number_of_points(), header.transforms());
@@ -70,18 +71,61 @@ fn coordinate_system(header: &las::Header) -> Option<String> {
     })
 }
 
-fn open(mut source: impl Read + Seek + Send + Sync + 'static) -> las::Result<las::Reader> {
-    // The library allocates whatever length the first extended record claims.
-    if let Some(extended) = las::raw::Header::read_from(&mut source)?.evlr {
-        let (file_bytes, mut length) = (source.seek(SeekFrom::End(0))?, [0; 8]);
-        source.seek(SeekFrom::Start(extended.start_of_first_evlr.min(file_bytes) + RECORD_LENGTH_OFFSET))?;
-        source.read_exact(&mut length)?;
-        if u64::from_le_bytes(length) > file_bytes {
+/// The library allocates whatever sizes a file claims, and a failed allocation ends the process. So they are checked first.
+fn open(source: impl Read + Seek + Send + Sync + 'static) -> Result<las::Reader, Cause> {
+    let mut source = WithoutNames { source, position: 0 };
+    let (header, file_bytes) = checked_header(&mut source)?;
+    let mut parallelism = LazParallelism::Yes;
+    // Without a table of chunks, the library says what is wrong.
+    if header.point_format().is_compressed
+        && let Ok(chunk_count) = chunk_count(&mut source)
+    {
+        let laz = header.laz_vlr()?;
+        let chunk_points = if laz.uses_variable_size_chunks() { 0 } else { laz.chunk_size().into() };
+        let point_bytes: u64 = laz.items().iter().map(|item| u64::from(item.size())).sum();
+        let is_sound = point_bytes == u64::from(header.point_format().len())
+            && chunk_count <= file_bytes
+            && chunk_count.saturating_sub(1) * chunk_points <= header.number_of_points();
+        if !is_sound {
+            return Err("its chunks do not fit its header".into());
+        }
+        // Threads take room for a full chunk, and an only one may be far from full.
+        if chunk_count == 1 && chunk_points * point_bytes > LAZ_BATCH_BYTES {
+            parallelism = LazParallelism::No;
+        }
+    }
+    source.rewind()?;
+    Ok(las::Reader::with_options(source, las::ReaderOptions::default().with_laz_parallelism(parallelism))?)
+}
+
+/// The header and the length of the file. It leaves `source` at the points.
+fn checked_header(source: &mut (impl Read + Seek)) -> las::Result<(las::Header, u64)> {
+    let (extended, file_bytes) = (las::raw::Header::read_from(&mut *source)?.evlr, source.seek(SeekFrom::End(0))?);
+    if let Some(extended) = extended {
+        let length_at = extended.start_of_first_evlr.min(file_bytes) + RECORD_LENGTH_OFFSET;
+        if u64::from_le_bytes(bytes_at(source, SeekFrom::Start(length_at))?) > file_bytes {
             return Err(io::Error::from(ErrorKind::UnexpectedEof).into());
         }
     }
     source.rewind()?;
-    las::Reader::new(WithoutNames { source, position: 0 })
+    Ok((las::Header::new(source)?, file_bytes))
+}
+
+/// From the start of a LAZ file's points, where the place of its table of chunks stands.
+fn chunk_count(source: &mut (impl Read + Seek)) -> io::Result<u64> {
+    let start = source.stream_position()?;
+    let mut table = i64::from_le_bytes(bytes_at(source, SeekFrom::Start(start))?);
+    // A writer that cannot go back puts it at the end of the file.
+    if table <= start as i64 {
+        table = i64::from_le_bytes(bytes_at(source, SeekFrom::End(-8))?);
+    }
+    // The table starts with a version.
+    Ok(u32::from_le_bytes(bytes_at(source, SeekFrom::Start((table as u64).saturating_add(4)))?).into())
+}
+
+fn bytes_at<const N: usize>(source: &mut (impl Read + Seek), place: SeekFrom) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    source.seek(place).and_then(|_| source.read_exact(&mut bytes)).map(|()| bytes)
 }
 
 /// Blanks the names in the header. The library refuses those that are not text, and they are of no use here.
