@@ -144,6 +144,12 @@ fn a_geotiff_is_placed_by_its_outer_corner_with_north_up() {
 }
 
 #[test]
+fn a_geotiff_whose_texels_have_no_finite_size_in_metres_is_refused() {
+    let tags: [(_, &[f64]); 2] = [(Tag::ModelPixelScaleTag, &[1e306, 1.0, 0.0]), (Tag::ModelTiepointTag, &[0.0; 6])];
+    assert!(placed(&tags, &[1, 1, 0, 1, 1024, 0, 1, 2]).unwrap_err().ends_with("which is no place"));
+}
+
+#[test]
 fn a_tiff_that_is_cut_or_changed_is_read_or_refused() {
     let bytes = tiff::<Gray16>(&[1, 2, 3, 4], Compression::Lzw, Tags { no_data: Some("0"), ..Default::default() });
     let whole = File::new("a.tif", bytes.clone()).map().unwrap();

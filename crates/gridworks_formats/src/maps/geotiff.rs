@@ -28,9 +28,6 @@ pub(super) fn placement(tiff: &mut Tiff, row_count: u32) -> Result<(Option<MapPl
         (.., [_, ..]) => return Err("the GeoTIFF is rotated; warp it so that north is up".into()),
         _ => return Ok((None, false)),
     };
-    if !(origin.is_finite() && step.is_finite() && step.x > 0.0 && step.y != 0.0) {
-        return Err(format!("the GeoTIFF starts at {origin} with steps of {step}, which is no place").into());
-    }
 
     let keys = tiff.find_tag_unsigned_vec::<u16>(Tag::GeoKeyDirectoryTag)?.unwrap_or_default();
     // After a header of four, each entry is a key, the tag that holds its value or 0, a count and the value.
@@ -44,5 +41,13 @@ pub(super) fn placement(tiff: &mut Tiff, row_count: u32) -> Result<(Option<MapPl
         let crs = key(PROJECTED_CRS_KEY).filter(|code| EPSG_CODES.contains(code)).map(|code| format!("EPSG:{code}"));
         MapPlacement { corner: Some(first.with_y(first.y.max(last_north))), texel_size: step.abs(), crs }
     };
+    if !(first.is_finite()
+        && last_north.is_finite()
+        && placement.texel_size.is_finite()
+        && step.x > 0.0
+        && step.y != 0.0)
+    {
+        return Err(format!("the GeoTIFF starts at {origin} with steps of {step}, which is no place").into());
+    }
     Ok((Some(placement), step.y > 0.0))
 }

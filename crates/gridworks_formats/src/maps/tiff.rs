@@ -144,7 +144,7 @@ fn read_map(bytes: &[u8]) -> Result<Map, Cause> {
         samples.iter_mut().filter(|sample| **sample == no_data).for_each(|sample| *sample = f32::NAN);
     }
 
-    let mut map = Map::new(width, height, samples).ok_or("the file is damaged")?;
+    let mut map = Map::new(width, height, samples).ok_or("its samples do not fill it")?;
     map.placement = placement;
     let format = tiff.find_tag_unsigned_vec(Tag::SampleFormat)?.and_then(|formats| formats.first().copied());
     Ok(match format.map(SampleFormat::from_u16_exhaustive) {
