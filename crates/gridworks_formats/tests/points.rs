@@ -62,6 +62,16 @@ fn unclear_columns_are_refused_until_they_are_named() {
 }
 
 #[test]
+fn a_mark_that_may_be_for_thousands_is_not_taken_for_decimals() {
+    for text in ["x,y,z\n\"1,200\",950,12", "x;y;z\n1.200;-3.400;12", "1,200\t3,400\t12"] {
+        assert!(read("a.csv", text).unwrap_err().contains("200\" may be for decimals or for thousands"), "{text}");
+    }
+    for text in ["1,200;3,400;12,000", "1,200;0,400;12", "1,200;3,45;12", "1,200;3400;12", "1.200,3.400,12"] {
+        assert_eq!(read("a.csv", text).unwrap().positions[0].x, 1.2, "{text}");
+    }
+}
+
+#[test]
 fn no_line_of_text_is_passed_over() {
     for (name, text, expected) in [
         ("a.xyz", "1 2 3\r\n\r\n4 5\r\n7 8 9", "line 3: column 3 is missing"),
@@ -70,7 +80,7 @@ fn no_line_of_text_is_passed_over() {
         ("a.xyz", "1 2 3\nTotal\n", "line 2: \"Total\" is not a number"),
         ("a.xyz", "1 2 3\n4 5 6\n7", "line 3: column 2 is missing"),
         ("a.csv", "1.5;2;3\n1,234;5;6", "line 2: \"1,234\" has another decimal mark"),
-        ("a.xyz", "1 2 3\n4 nan 6", "point 1 is not finite"),
+        ("a.xyz", "1 2 3\n4 nan 6", "line 2: \"nan\" is not finite"),
         ("a.pts", "1\n1 2 3\n2\n4 5 6", "it announces 3 points, and holds 2"),
         ("a.csv", "x,y,z\n1,2,3\n#DIV/0!,5,6", "line 3: \"#DIV/0!\" is not a number"),
         ("a.csv", "x,y,z\nn/a,n/a,3\n4,5,6", "line 2: \"n/a\" is not a number"),

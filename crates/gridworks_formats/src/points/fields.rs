@@ -20,6 +20,10 @@ impl Field {
     pub const POSITION: [Self; 3] = [Self::X, Self::Y, Self::Z];
     pub const COLOR: [Self; 3] = [Self::Red, Self::Green, Self::Blue];
 
+    pub fn is_position(self) -> bool {
+        Self::POSITION.contains(&self)
+    }
+
     /// Knows the names that common programs write, in any letter case, with or without a unit after them.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.split(['(', '[']).next()?.trim_matches(|letter: char| !letter.is_alphanumeric()).to_lowercase();

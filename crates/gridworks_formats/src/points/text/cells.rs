@@ -30,6 +30,25 @@ impl Separator {
             .filter(move |cell| self.0.is_some() || !cell.is_empty())
             .map(|cell| cell.trim().trim_matches('"').trim())
     }
+
+    /// The first of `cells` with a mark, if they look like whole numbers that a spreadsheet has grouped in thousands:
+    /// some like 950, and all others like 1,200. Where semicolons separate, a point is such a mark too.
+    pub fn first_grouped<'a>(self, cells: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+        let marks: &[char] = if self.0 == Some(';') { &[',', '.'] } else { &[','] };
+        let is_group = |digits: &str| (1..=3).contains(&digits.len()) && digits.bytes().all(|own| own.is_ascii_digit());
+        let (mut first, mut has_plain) = (None, false);
+        for cell in cells {
+            let digits = cell.trim_start_matches(['-', '\u{2212}']);
+            match digits.split_once(marks) {
+                None if is_group(digits) => has_plain = true,
+                Some((high, low)) if is_group(high) && !high.starts_with('0') && low.len() == 3 => {
+                    first = first.or(Some(cell));
+                }
+                _ => return None,
+            }
+        }
+        first.filter(|_| has_plain)
+    }
 }
 
 /// Reads numbers with either decimal mark, as long as a file keeps to one.

@@ -106,6 +106,16 @@ pub(super) fn read(source: impl Read, is_pts: bool, columns: Option<&str>, sink:
         (None, Some(header)) => header,
         (None, None) => guess::layout(sample.iter().map(|(_, line)| separator.split(line)), is_pts)?,
     };
+    let coordinates = sample.iter().filter(|(_, line)| !is_comment(line)).flat_map(|(_, line)| {
+        layout.fields().zip(separator.split(line)).filter(|(field, _)| field.is_some_and(Field::is_position))
+    });
+    if let Some(cell) = separator.first_grouped(coordinates.map(|(_, cell)| cell)) {
+        return Err(format!(
+            "the mark in \"{cell}\" may be for decimals or for thousands; \
+             save the coordinates without thousands marks, or all with decimals"
+        )
+        .into());
+    }
 
     let mut table = Table { separator, layout, numbers: Numbers::default(), announced_count, read_count: 0 };
     for line in sample.into_iter().map(Ok).chain(lines) {
@@ -166,11 +176,15 @@ impl Table {
         let (mut record, mut cells) = (Record::default(), self.separator.split(line));
         for (field, column) in self.layout.fields().zip(1..) {
             let cell = cells.next();
-            if field.is_some() {
+            if let Some(field) = field {
                 let cell = cell
                     .filter(|cell| !cell.is_empty())
                     .ok_or_else(|| format!("column {column} is missing or empty"))?;
-                record.set(field, self.numbers.parse(cell)?);
+                let number = self.numbers.parse(cell)?;
+                if field.is_position() && !number.is_finite() {
+                    return Err(format!("\"{cell}\" is not finite").into());
+                }
+                record.set(Some(field), number);
             }
         }
         match cells.find(|cell| !cell.is_empty()).filter(|cell| !is_comment(cell)) {
