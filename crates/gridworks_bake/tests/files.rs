@@ -37,6 +37,19 @@ fn a_recipe_may_have_any_line_ends() {
 }
 
 #[test]
+fn a_backslash_in_a_path_or_a_comma_in_a_number_is_refused_with_the_way_out() {
+    for (text, way_out) in [
+        (r#"(mesh: "levels\cave.glb")"#, r"in a path, write / for \"),
+        (r#"(mesh: "levels\town.glb")"#, r"in a path, write / for \"),
+        (r#"(mesh: "a.glb", grid: (top_density: 0,5))"#, "write such as 50000 or 0.5"),
+    ] {
+        let file = File::new("a", text.into());
+        let refusal = read_recipe(&file).and_then(|recipe: RayGridRecipe| file.open_beside(&recipe.mesh)).unwrap_err();
+        assert!(refusal.to_string().ends_with(way_out), "{refusal}");
+    }
+}
+
+#[test]
 fn a_grid_that_is_cut_or_changed_anywhere_is_refused() {
     let bytes = stored("version1.raygrid").bytes().to_vec();
     for at in 0..bytes.len() {

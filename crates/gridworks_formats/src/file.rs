@@ -73,13 +73,17 @@ impl File {
     }
 
     /// A path relative to this file's folder. One that was typed on Windows works everywhere.
-    pub fn beside(&self, relative: &str) -> PathBuf {
-        self.path.parent().unwrap_or(Path::new("")).join(relative.replace('\\', "/"))
+    pub fn beside(&self, relative: &str) -> Result<PathBuf, FileError> {
+        // In a recipe's "maps\terrain.png" there is a tab.
+        if relative.contains(char::is_control) {
+            return Err(self.error(format!("{relative:?} names no file; in a path, write / for \\")));
+        }
+        Ok(self.path.parent().unwrap_or(Path::new("")).join(relative.replace('\\', "/")))
     }
 
     /// Reads the file [beside](Self::beside) this one.
     pub fn open_beside(&self, relative: &str) -> Result<Self, FileError> {
-        Self::open(self.beside(relative))
+        Self::open(self.beside(relative)?)
     }
 
     /// The name that it was given.

@@ -60,7 +60,7 @@ impl CloudRecipe {
     pub fn open(path: &Path) -> Result<(Self, Vec<PathBuf>), FileError> {
         let file = File::open(path)?;
         let recipe: Self = read_recipe(&file)?;
-        let inputs: Vec<_> = recipe.tiles.iter().map(|tile| file.beside(tile)).collect();
+        let inputs: Vec<_> = recipe.tiles.iter().map(|tile| file.beside(tile)).collect::<Result<_, _>>()?;
         if inputs.is_empty() { Err(file.error("`tiles` names no file or folder")) } else { Ok((recipe, inputs)) }
     }
 
