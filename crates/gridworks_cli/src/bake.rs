@@ -5,9 +5,10 @@ use crate::has_extension;
 use gridworks_bake::cloud::{Bake, gpu_builder};
 use gridworks_bake::raygrid::{self, RayGridRecipe};
 use gridworks_bake::{read_recipe, write_whole};
+use gridworks_core::TriangleMesh;
 use gridworks_formats::{Cause, File, FileError};
 use gridworks_gpu::{AnyDevice, Backend, Choice};
-use gridworks_raygrid::{GpuExpander, RayGrid};
+use gridworks_raygrid::{GpuExpander, GridSettings, RayGrid};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -82,18 +83,23 @@ fn bake_cloud(arguments: &Arguments) -> Result<String, Cause> {
     Ok(format!("{}: {} points in {} nodes", output.display(), header.root.point_count, header.node_count))
 }
 
-fn bake_grid(input: &Path, arguments: &Arguments) -> Result<String, Cause> {
-    let (input, output) = (File::open(input)?, &arguments.output);
+/// The triangles of a mesh or of the one that a recipe names, and how to build their grid.
+pub fn grid_input(input: &File) -> Result<(TriangleMesh, GridSettings), FileError> {
     let (recipe, file) = if input.extension() == "ron" {
-        let recipe: RayGridRecipe = read_recipe(&input)?;
+        let recipe: RayGridRecipe = read_recipe(input)?;
         (recipe.clone(), &input.open_beside(&recipe.mesh)?)
     } else {
-        (RayGridRecipe::default(), &input)
+        (RayGridRecipe::default(), input)
     };
-    let mesh = recipe.triangles(file, file.mesh_from_disk()?)?;
+    Ok((recipe.triangles(file, file.mesh_from_disk()?)?, recipe.grid))
+}
+
+fn bake_grid(input: &Path, arguments: &Arguments) -> Result<String, Cause> {
+    let (input, output) = (File::open(input)?, &arguments.output);
+    let (mesh, settings) = grid_input(&input)?;
     let built = match arguments.open_device()? {
-        None => RayGrid::build(mesh, &recipe.grid),
-        Some(device) => GpuExpander::new(&device)?.build(mesh, &recipe.grid),
+        None => RayGrid::build(mesh, &settings),
+        Some(device) => GpuExpander::new(&device)?.build(mesh, &settings),
     };
     let grid = built.map_err(|error| input.error(error))?;
     write_whole(output, |file| Ok(file.write_all(&raygrid::to_bytes(&grid))?))?;

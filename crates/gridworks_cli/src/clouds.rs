@@ -1,5 +1,6 @@
 //! What `info` and `bake` share for point clouds.
 
+use crate::has_extension;
 use gridworks_bake::cloud::{CloudRecipe, PointFiles, Stage, Tiles, list_tiles};
 use gridworks_bake::volume::{VolumeRecipe, VoxelTiles};
 use gridworks_core::UpAxis;
@@ -35,7 +36,7 @@ impl Reading {
         work: impl FnOnce(&dyn Tiles, BuildSettings) -> Result<T, Cause>,
     ) -> Result<T, Cause> {
         match inputs {
-            [input] if input.to_string_lossy().to_lowercase().ends_with(".volume.ron") => {
+            [input] if has_extension(input, "volume.ron") => {
                 if self.up.is_some() || self.unit.is_some() || self.columns.is_some() {
                     return Err("--up, --unit and --columns are for point files, not for a volume's recipe".into());
                 }
@@ -49,7 +50,7 @@ impl Reading {
 
     fn point_files(&self, inputs: &[PathBuf]) -> Result<(PointFiles, BuildSettings), Cause> {
         let (recipe, inputs) = match inputs {
-            [input] if crate::has_extension(input, "ron") => CloudRecipe::open(input)?,
+            [input] if has_extension(input, "ron") => CloudRecipe::open(input)?,
             _ => (CloudRecipe::default(), inputs.to_vec()),
         };
         let up = self.up.as_ref().map(|axis| if axis.eq_ignore_ascii_case("y") { UpAxis::Y } else { UpAxis::Z });

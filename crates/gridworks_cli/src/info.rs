@@ -1,5 +1,6 @@
 //! `gridworks info`.
 
+use crate::bake::grid_input;
 use crate::clouds::Reading;
 use crate::has_extension;
 use gridworks_bake::cloud::{survey, vlod::Header};
@@ -16,6 +17,9 @@ pub type Facts = Vec<(&'static str, Value)>;
 pub fn describe(path: &Path, reading: &Reading) -> Result<Facts, Cause> {
     if has_extension(path, "vlod") {
         return Ok(baked_cloud_facts(path).map_err(|cause| FileError::new(path, cause))?);
+    }
+    if has_extension(path, "raygrid.ron") {
+        return Ok(mesh_facts(&grid_input(&File::open(path)?)?.0));
     }
     if path.is_dir() || has_extension(path, "ron") || Kind::of(path) == Some(Kind::Points) {
         let found = reading.with_tiles(&[path.to_owned()], |tiles, _| survey(tiles, usize::MAX, &|_, _, _| {}))?;

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 enum Command {
     /// Measures what a point cloud, a map, a mesh or a baked file holds.
     Info {
-        /// A point file, a folder or .cloud.ron recipe of them, a map, a .volume.ron recipe, a mesh, a .vlod or a .raygrid.
+        /// A point file or a folder of them, a map, a mesh, a recipe, a .vlod or a .raygrid.
         file: PathBuf,
         /// Prints one line of JSON.
         #[arg(long)]
@@ -43,6 +43,7 @@ fn main() -> ExitCode {
     }
 }
 
+/// In any letter case. `extension` may have several parts, as `volume.ron` has.
 fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    path.to_string_lossy().to_lowercase().ends_with(&format!(".{extension}"))
 }

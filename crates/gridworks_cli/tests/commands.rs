@@ -30,7 +30,7 @@ fn a_mesh_and_its_recipe_bake_to_the_same_bytes_on_each_back_end() {
     let [a, b] = ["a.raygrid", "b.raygrid"].map(|name| std::fs::read(folder.path().join(name)).unwrap());
     assert_eq!(a, b);
     let expected = json!({"kind": "mesh", "count": 2, "min": [0.0, 0.0, 0.0], "max": [2.0, 1.0, 3.0]});
-    assert_eq!(info(folder.path(), "quad.obj"), expected);
+    assert!(["quad.obj", "quad.raygrid.ron"].iter().all(|name| info(folder.path(), name) == expected));
     let baked = info(folder.path(), "a.raygrid");
     assert!(["kind", "count", "min", "max"].iter().all(|name| baked[name] == expected[name]));
 }
@@ -87,6 +87,7 @@ fn a_failure_names_the_file_and_keeps_the_old_output() {
     std::fs::write(folder.path().join("old.raygrid"), "old").unwrap();
     assert!(fails(&["bake", "gone.glb", "old.raygrid"]).starts_with("error: gone.glb: "));
     assert!(fails(&["bake", "quad.obj", "quad.obj"]).contains("must end in .raygrid"));
+    assert!(fails(&["bake", "a.xyz", "a.vlod", "--memory", "255M"]).contains("give 256M or more"));
     assert_eq!(fails(&["info", "old.raygrid"]), "error: old.raygrid: not a .raygrid file\n");
     assert_eq!(std::fs::read(folder.path().join("old.raygrid")).unwrap(), b"old");
 }
