@@ -4,9 +4,9 @@ use glam::{DVec2, IVec2, IVec3, Vec3};
 use gridworks_bake::cloud::{Bake, Tiles};
 use gridworks_bake::read_recipe;
 use gridworks_bake::volume::{VolumeInput, VolumeRecipe, VoxelTiles, edits};
-use gridworks_core::{Map, MapPlacement, random::Stream};
+use gridworks_core::{Map, MapPlacement};
 use gridworks_formats::File;
-use gridworks_volume::{Brush, ChunkKey, Volume, VoxelShape};
+use gridworks_volume::{Brush, Volume, VoxelShape};
 use std::path::Path;
 
 fn stored(name: &str) -> File {
@@ -193,24 +193,15 @@ fn a_save_replaces_only_edits_of_the_same_maps() {
 }
 
 #[test]
-fn damaged_edits_are_refused_and_forged_ones_do_no_harm() {
-    let (bytes, mut volume, mut accepted) = (stored("version1.edits").bytes().to_vec(), stored_world([0, 0, 10, 0]), 0);
-    for trial in 0..3000 {
-        let (mut changed, at) = (bytes.clone(), Stream(1).bits(trial) as usize % bytes.len());
-        changed[at] ^= 1 << (trial % 8);
-        let before: Vec<_> = volume.patches().collect();
-        for damaged in [&changed, &bytes[..at]] {
-            assert!(
-                edits::load(&mut volume, &File::new("a", damaged.to_vec())).is_err()
-                    && volume.patches().eq(before.clone())
-            );
-        }
-        let (content, checksum) = changed.split_at_mut(bytes.len() - 4);
-        checksum.copy_from_slice(&crc32fast::hash(content).to_le_bytes());
-        if edits::load(&mut volume, &File::new("a", changed)).is_ok() && trial % 10 == 0 {
-            assert!(volume.mesh(ChunkKey::holding([0, 0]), &|_| false).triangle_count() > 0);
-            accepted += 1;
+fn edits_that_are_cut_or_changed_anywhere_are_refused_and_change_nothing() {
+    let (bytes, mut volume) = (stored("version1.edits").bytes().to_vec(), stored_world([0, 0, 10, 0]));
+    volume.edit(Brush::Clear, VoxelShape::Voxel(IVec3::ZERO)).unwrap();
+    let before: Vec<_> = volume.patches().collect();
+    for at in 0..bytes.len() {
+        let mut changed = bytes.clone();
+        changed[at] ^= 1 << (at % 8);
+        for damaged in [changed, bytes[..at].to_vec()] {
+            assert!(edits::load(&mut volume, &File::new("a", damaged)).is_err() && volume.patches().eq(before.clone()));
         }
     }
-    assert!(accepted > 20);
 }

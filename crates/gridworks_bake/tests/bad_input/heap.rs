@@ -13,8 +13,12 @@ struct Counting;
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-/// What `work` returns, and the most that this thread held for it at once.
+/// What `work` returns, and the most that it held at once.
 pub fn with_peak_bytes<T>(work: impl FnOnce() -> T) -> (T, usize) {
+    // This thread becomes a pool of its own, so that rayon's tasks are counted too.
+    if rayon::current_thread_index().is_none() {
+        std::mem::forget(rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build().unwrap());
+    }
     HELD_BYTES.set(0);
     PEAK_BYTES.set(0);
     (work(), PEAK_BYTES.get() as usize)
@@ -31,6 +35,13 @@ unsafe impl GlobalAlloc for Counting {
         count(layout.size() as isize);
         // SAFETY: the caller's promises are those that this call needs.
         unsafe { System.alloc(layout) }
+    }
+
+    // Left to `alloc`, it would write to every page of a block that is far past the cap.
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
+        // SAFETY: as in `alloc`.
+        unsafe { System.alloc_zeroed(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {

@@ -65,6 +65,12 @@ fn of_files() {
     let tiff = b"II*\0\x08\0\0\0\x01\0\0\x01\x04\0\x40\x4b\x4c\0\0\0\0\0\0\0\0\0";
     assert_refused("not a whole TIFF", || File::new("a.tif", tiff.into()).map());
 
+    let gltf = r#"{"asset": {"version": "2.0"}, "scenes": [{"nodes": [0, 1]}], "nodes": [{"mesh": 0}, {"mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 268435457, "type": "VEC3", "min": [0, 0, 0], "max": [0, 0, 0]}],
+        "bufferViews": [{"buffer": 0, "byteLength": 3}], "buffers": [{"byteLength": 3, "uri": "data:;base64,AAAA"}]}"#;
+    assert_refused("536870912", || File::new("a.gltf", gltf.into()).mesh(&[]));
+
     let line_of = |bytes: usize| File::new("a.xyz", format!("1 2 3{}\n", " ".repeat(bytes - 5)).into());
     assert_eq!(line_of(65_536).points(&Default::default()).unwrap().positions.len(), 1);
     assert_refused("65536", || line_of(65_537).points(&Default::default()));

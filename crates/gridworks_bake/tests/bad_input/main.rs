@@ -2,7 +2,9 @@
 //!
 //! `GRIDWORKS_FUZZ_TRIALS` sets how many mutations of each file are read.
 
+mod baked;
 mod heap;
 mod limits;
 mod mutations;
 mod readers;
+mod recipes;

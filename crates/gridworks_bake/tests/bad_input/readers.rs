@@ -1,24 +1,10 @@
-//! Each reader on mutations of a sound file. Checksums are mended, so that the checks behind them are reached.
+//! The readers of points, maps and meshes on mutations of a sound file.
 
-use crate::mutations::fuzz;
-use glam::{DVec3, IVec3, Vec3};
-use gridworks_bake::cloud::vlod::{Entry, Header};
-use gridworks_bake::volume::edits;
-use gridworks_formats::{Cause, File, FileError, RawLayout};
-use gridworks_volume::{Brush, ChunkKey, Texel, Volume, VolumeMaps, VoxelShape};
+use crate::mutations::{MIB, fuzz, seal};
+use gridworks_formats::{File, FileError, RawLayout};
 use std::io::Cursor;
 use tiff::encoder::{Compression, TiffEncoder, colortype::GrayI16};
 use tiff::tags::Tag;
-
-const MIB: usize = 1 << 20;
-const CLOUD: &[u8] = include_bytes!("../stored/version1.vlod");
-
-/// Ends `bytes` with the CRC-32 of the rest.
-fn seal(bytes: &mut [u8]) {
-    if let Some((content, checksum)) = bytes.split_last_chunk_mut() {
-        *checksum = crc32fast::hash(content).to_le_bytes();
-    }
-}
 
 fn read_map(name: &str, bytes: Vec<u8>, layout: RawLayout) -> Result<(), FileError> {
     let map = File::new(name, bytes).map_with(layout)?;
@@ -32,8 +18,13 @@ fn text_points() {
         ("a.xyz", "# A scan\n1.5 2 3 200 100 50\n4 5.5 6 0 255 0\n7 8 9.5 1 2 3\n"),
         ("a.csv", "\u{feff}\"X\";\"Y\";\"Z (m)\";Intensity;Class\r\n1,5;2;3;900;2\r\n4;5,5;6;17;6\r\n"),
         ("a.pts", "2\n1.5 2 3 -1200 200 100 50\n4 5.5 6 800 0 255 0\n1\n7 8 9.5 3 1 2 3\n"),
+        (
+            "a.ply",
+            "ply\nformat ascii 1.0\nelement face 1\nproperty list uint uint corners\nelement vertex 2\nproperty float x\n\
+             property float y\nproperty float z\nproperty uchar intensity\nend_header\n2 0 1\n1.5 2 3 9\n4 5 6 7\n",
+        ),
     ] {
-        fuzz(text.as_bytes(), MIB, |bytes| {
+        fuzz(text.as_bytes(), MIB, move |bytes| {
             let cloud = File::new(name, bytes).points(&Default::default())?;
             assert!(cloud.positions.iter().all(|position| position.is_finite()));
             let counts = [cloud.colors.len(), cloud.intensities.len(), cloud.classes.len()];
@@ -46,7 +37,7 @@ fn text_points() {
 #[test]
 fn raw_maps() {
     for size in [None, Some([8, 2])] {
-        fuzz(&[7; 32], MIB, |bytes| read_map("a.r16", bytes, RawLayout { size, ..Default::default() }));
+        fuzz(&[7; 32], MIB, move |bytes| read_map("a.r16", bytes, RawLayout { size, ..Default::default() }));
     }
 }
 
@@ -64,7 +55,8 @@ fn tiff_maps() {
         image.encoder().write_tag(Tag::GeoKeyDirectoryTag, &[1u16, 1, 0, 1, 1024, 0, 1, 2][..]).unwrap();
         image.encoder().write_tag(Tag::GdalNodata, "-9").unwrap();
         image.write_data(&[-9, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]).unwrap();
-        fuzz(bytes.get_ref(), 8 * MIB, |bytes| read_map("a.tif", bytes, RawLayout::default()));
+        // A byte may unpack to 4,096, and each bit of those become a float.
+        fuzz(bytes.get_ref(), 64 * MIB, move |bytes| read_map("a.tif", bytes, RawLayout::default()));
     }
 }
 
@@ -90,61 +82,7 @@ fn png_maps() {
     }
 }
 
-/// Reads the node at `entry` and all below it, each as if its parent held the right checksum.
-fn read_nodes(bytes: &[u8], entry: Entry, level: u32) -> Result<(), Cause> {
-    const CHECKSUM_WORD: usize = 5;
-    let own = bytes.get(entry.offset as usize..).unwrap_or_default();
-    let mut words: [u32; 8] = bytemuck::cast(entry);
-    words[CHECKSUM_WORD] = crc32fast::hash(own.get(..entry.bytes as usize).unwrap_or_default());
-    let content = bytemuck::cast::<_, Entry>(words).read(level, own)?;
-    assert!([0, content.samples.len()].contains(&content.samples.intensities.len()));
-    content.children.into_iter().flatten().try_for_each(|child| read_nodes(bytes, child.key, level + 1))
-}
-
-fn cloud_header() -> &'static [u8] {
-    (0..CLOUD.len()).map(|end| &CLOUD[..end]).find(|start| Header::from_bytes(start).is_ok()).unwrap()
-}
-
 #[test]
-fn a_header_with_bounds_inside_out_or_a_range_that_is_not_finite_is_refused() {
-    let (least_x, lowest_height, highest_intensity) = (48, 104, 128);
-    for (at, value) in [(least_x, 1e9), (lowest_height, f64::NAN), (highest_intensity, f64::INFINITY)] {
-        let mut bytes = cloud_header().to_vec();
-        bytes[at..][..8].copy_from_slice(&value.to_le_bytes());
-        seal(&mut bytes);
-        assert_eq!(Header::from_bytes(&bytes).unwrap_err().to_string(), "the file's header is damaged");
-    }
-}
-
-#[test]
-fn baked_clouds() {
-    let header_bytes = cloud_header().len();
-    fuzz(CLOUD, MIB, |mut bytes| {
-        bytes.get_mut(..header_bytes).map(seal);
-        let Header { facts, root, .. } = Header::read(Cursor::new(&bytes))?;
-        assert!(facts.cube.position([u32::MAX; 3]).is_finite());
-        assert!(facts.bounds.is_none_or(|bounds| bounds.min.cmple(bounds.max).all()));
-        assert!(facts.usual_heights.iter().chain(&facts.usual_intensities).all(|value| value.is_finite()));
-        read_nodes(&bytes, root, 0)
-    });
-}
-
-#[test]
-fn saved_edits() {
-    let maps = VolumeMaps::from_fn([70, 3], |x, _| Texel::new(1, -4, x as i16 % 5)).unwrap();
-    let mut volume = Volume::from_maps(vec![maps], Default::default(), &Default::default()).unwrap();
-    volume.edit(Brush::Clear, VoxelShape::Sphere(Vec3::new(64.0, 0.0, 1.0), 2.0)).unwrap();
-    volume.edit(Brush::Set(10), VoxelShape::Box(IVec3::new(63, 6, 0), IVec3::new(65, 9, 1))).unwrap();
-    fuzz(&edits::to_bytes(&volume), 4 * MIB, |mut bytes| {
-        seal(&mut bytes);
-        let file = File::new("a.edits", bytes);
-        edits::load(&mut volume, &file)?;
-        assert!(edits::to_bytes(&volume) == file.bytes());
-        assert!(volume.mesh(ChunkKey::root(volume.size()), |_| false).triangle_count() > 0);
-        let hit = volume.cast_ray(DVec3::new(64.5, 4e4, 1.5), DVec3::NEG_Y, 1e5, |_| true);
-        assert_eq!(hit.map(|hit| hit.voxel.y), volume.top([64, 1].into()));
-        volume.edit(Brush::Clear, VoxelShape::Box(IVec3::new(60, i32::MIN, 0), IVec3::MAX)).unwrap();
-        assert_eq!(volume.column([64, 1].into()), []);
-        Ok::<_, FileError>(())
-    });
+fn obj_meshes() {
+    fuzz(include_bytes!("../stored/version1.obj"), MIB, |bytes| File::new("a.obj", bytes).mesh(&[]));
 }
