@@ -4,5 +4,5 @@ mod devices;
 pub mod layout;
 mod portability;
 
-pub use devices::{devices, filled_image, least_device};
+pub use devices::{backends, devices, filled_image, least_device};
 pub use portability::{assert_portable, assert_translates};
