@@ -4,8 +4,7 @@
 //! therefore first listed, and then tested, both without one.
 
 use crate::grid::{Grid, SLABS_PER_CELL, STATIC_TIER, Span, column_tag};
-use crate::index::Entry;
-use crate::index::task_size;
+use crate::index::{Entry, task_size};
 use crate::{Bodies, BroadphaseError, Found, Index, MAX_BOXES, Pair};
 use rayon::prelude::*;
 use std::array::from_fn;

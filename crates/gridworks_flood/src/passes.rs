@@ -27,7 +27,7 @@ pub struct GpuFlood<D: Device> {
     pub(crate) kernels: Kernels<D>,
     pub(crate) shape: Shape,
     /// Of the last flood.
-    pub(crate) flooded: (FloodRule, Side),
+    rule: FloodRule,
     pub(crate) labels: Buffer<D, u32>,
     pub(crate) nearest: Buffer<D, u32>,
     spare: Buffer<D, u32>,
@@ -40,7 +40,7 @@ impl<D: Device> GpuFlood<D> {
             device: device.clone(),
             kernels: Kernels::new(device),
             shape: Shape::new([1; 3])?,
-            flooded: (FloodRule::default(), Side::Outside),
+            rule: FloodRule::default(),
             labels: Buffer::from_slice(device, "gridworks.flood.labels", &[NONE])?,
             nearest: Buffer::from_slice(device, "gridworks.flood.nearest", &[NONE])?,
             spare: Buffer::new(device, "gridworks.flood.spare")?,
@@ -89,7 +89,7 @@ impl<D: Device> GpuFlood<D> {
         let (shape, [nearest, spare]) = (self.shape, [&*self.nearest, &self.spare]);
         Passes { kernels: &mut self.kernels, recorder, shape, rule, labels: &self.labels, nearest, spare }
             .record(side)?;
-        self.flooded = (rule, side);
+        self.rule = rule;
         Ok(())
     }
 
@@ -144,7 +144,7 @@ impl<D: Device> GpuFlood<D> {
     /// Waits for the device and returns the field of the last flood, which must have been of the outside.
     pub fn read_field(&self) -> Result<Field, FloodError> {
         let count = self.shape.texel_count();
-        Ok(Field::from_words(self.shape, self.flooded.0, self.labels.read(count)?, self.nearest.read(count)?, None))
+        Ok(Field::from_words(self.shape, self.rule, self.labels.read(count)?, self.nearest.read(count)?, None))
     }
 }
 

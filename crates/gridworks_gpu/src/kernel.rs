@@ -81,12 +81,14 @@ impl KernelSource {
     }
 
     /// The name of the entry point in the PTX.
-    pub fn ptx_entry(&self) -> &'static str {
+    #[cfg(any(feature = "cuda", feature = "testing"))]
+    pub(crate) fn ptx_entry(&self) -> &'static str {
         self.cuda.entry.unwrap_or_else(|| self.entry())
     }
 
     /// The size of each argument of the CUDA version, if there is one.
-    pub fn ptx_argument_bytes(&self) -> Option<Vec<usize>> {
+    #[cfg(any(feature = "cuda", feature = "testing"))]
+    pub(crate) fn ptx_argument_bytes(&self) -> Option<Vec<usize>> {
         let (_, rest) = self.cuda.ptx?.split_once(&format!(".entry {}(", self.ptx_entry()))?;
         let bytes_of = |argument: &str| match argument.trim().strip_suffix(']') {
             Some(array) => array.rsplit('[').next()?.parse().ok(),

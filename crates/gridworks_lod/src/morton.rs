@@ -16,7 +16,7 @@ pub fn octant(position: [u32; 3], level: u32) -> usize {
 }
 
 /// Cuts the sorted points of a node at `level` into those of each octant.
-pub fn octants(points: SampleSlice<'_>, level: u32) -> [SampleSlice<'_>; 8] {
+pub(crate) fn octants(points: SampleSlice<'_>, level: u32) -> [SampleSlice<'_>; 8] {
     let start = |own| points.partition_point(|point| octant(point.position, level) < own);
     std::array::from_fn(|own| points.part(start(own)..start(own + 1)))
 }

@@ -67,12 +67,6 @@ pub struct Columns {
 }
 
 impl Columns {
-    /// Takes columns that were read from [`GpuVolume::columns`](crate::GpuVolume::columns).
-    /// Returns `None` unless there is one for each texel of `region`.
-    pub fn new(region: Region, columns: Vec<Column>) -> Option<Self> {
-        (columns.len() == region.texel_count()).then_some(Self { region, columns })
-    }
-
     /// How many voxels the shell keeps.
     pub fn voxel_count(&self) -> u64 {
         self.columns.par_iter().map(|column| u64::from(column.voxel_count())).sum()

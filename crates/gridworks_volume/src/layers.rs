@@ -67,14 +67,9 @@ impl Numbers<'_> {
 impl<'a> LayerMaps<'a> {
     /// Heights in voxels, of id 1.
     pub fn new(top: &'a Map) -> Self {
-        Self { top: Numbers::Map(top), ..Self::level(top.size(), 0.0) }
-    }
-
-    /// The same at one height everywhere.
-    pub fn level(size: [u32; 2], top: f32) -> Self {
         Self {
-            size,
-            top: Numbers::Same(top),
+            size: top.size(),
+            top: Numbers::Map(top),
             bottom: None,
             ids: Numbers::Same(1.0),
             mask: Numbers::Same(1.0),
