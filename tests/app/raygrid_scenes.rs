@@ -6,6 +6,7 @@ use bevy::camera::{NormalizedRenderTarget, visibility::RenderLayers};
 use bevy::ecs::system::RunSystemOnce;
 use bevy::mesh::{Indices, PrimitiveTopology};
 use bevy::picking::pointer::{Location, PointerId, PointerInteraction, PointerLocation};
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::render_resource::{BufferInitDescriptor, BufferUsages};
@@ -57,9 +58,14 @@ fn casts_heed_their_range_layers_and_filter() {
     assert_eq!(game.wait_for::<RayHits>(batch).hits[0].map(|hit| (hit.entity, hit.distance)), Some((middle, 7.0)));
 
     game.world_mut().despawn(high);
-    game.world_mut().entity_mut(middle).insert(bevy::ecs::entity_disabling::Disabled);
+    game.world_mut().entity_mut(middle).insert(Disabled);
     game.frames(1);
     assert_eq!(cast(game.world_mut(), down_at(0.0)).map(|hit| hit.entity), Some(low));
+    // One for another, which leaves even their count as it was.
+    game.world_mut().entity_mut(middle).remove::<Disabled>();
+    game.world_mut().entity_mut(low).insert(Disabled);
+    game.frames(1);
+    assert_eq!(cast(game.world_mut(), down_at(0.0)).map(|hit| hit.entity), Some(middle));
     game.assert_idle(Job::RayGrid);
 }
 

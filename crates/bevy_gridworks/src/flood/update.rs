@@ -5,7 +5,7 @@ use super::node::{Answer, Request};
 use super::sources::Source;
 use super::{DistanceField, DistanceFieldImages, DistanceFieldValues, FieldSites, FloodSettings, MAX_LABEL, SiteOf};
 use crate::Job;
-use crate::shared::{Mailbox, Renderer, Reports, is_no_older};
+use crate::shared::{Changes, Mailbox, Renderer, Reports, is_no_older};
 use bevy::diagnostic::FrameCount;
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::system::SystemParam;
@@ -31,6 +31,8 @@ impl WantsAllValues {
 #[derive(SystemParam)]
 pub(super) struct EntitySites<'w, 's> {
     entities: Query<'w, 's, (Entity, &'static SiteOf, &'static GlobalTransform)>,
+    site_changes: Changes<'w, 's, SiteOf, Changed<GlobalTransform>>,
+    field_changes: Changes<'w, 's, DistanceField, Changed<GlobalTransform>>,
     last: Local<'s, EntityHashMap<Vec<Site>>>,
     strays: Local<'s, EntityHashSet>,
 }
@@ -38,6 +40,9 @@ pub(super) struct EntitySites<'w, 's> {
 impl EntitySites<'_, '_> {
     /// Returns the fields in which a site has come, gone or moved to another texel. A stray is reported and left out.
     fn gather(&mut self, fields: &Fields, reports: &Reports) -> EntityHashSet {
+        if !(self.site_changes.any() | self.field_changes.any()) {
+            return default();
+        }
         let follow = |(entity, field, transform): (Entity, Ref<DistanceField>, Ref<GlobalTransform>)| {
             let FieldSites::Entities { size } = field.sites else { return None };
             Some((entity, (field.world_from_texels(size, &transform).inverse(), size, field.wraps, Vec::new())))

@@ -2,7 +2,7 @@
 
 use super::{RayGridAsset, RayHit, RayLayers, RayTarget};
 use crate::Job;
-use crate::shared::Reports;
+use crate::shared::{Changes, Reports};
 use bevy::ecs::entity::EntityHashSet;
 use bevy::prelude::*;
 use gridworks_raygrid::{Hit, Instance, Ray, Scene};
@@ -34,20 +34,14 @@ impl RayScene {
 
 pub(super) fn place_targets(
     targets: Query<(Entity, &RayTarget, &GlobalTransform, Option<&RayLayers>)>,
-    changed: Query<(), (With<RayTarget>, Or<(Changed<RayTarget>, Changed<GlobalTransform>, Changed<RayLayers>)>)>,
-    (mut untargeted, mut unlayered): (RemovedComponents<RayTarget>, RemovedComponents<RayLayers>),
+    mut changes: Changes<RayTarget, Or<(Changed<GlobalTransform>, Changed<RayLayers>)>>,
+    mut unlayered: RemovedComponents<RayLayers>,
     mut asset_events: MessageReader<AssetEvent<RayGridAsset>>,
     assets: Res<Assets<RayGridAsset>>,
     reports: Res<Reports>,
     mut placed: ResMut<RayScene>,
-    mut last_count: Local<usize>,
 ) {
-    // Disabling an entity changes nothing of it but the count.
-    let is_same_count = std::mem::replace(&mut *last_count, targets.iter().len()) == targets.iter().len();
-    if untargeted.read().count() + unlayered.read().count() + asset_events.read().count() == 0
-        && is_same_count
-        && changed.is_empty()
-    {
+    if !(changes.any() | (unlayered.read().count() + asset_events.read().count() > 0)) {
         return;
     }
     let mut loaded: Vec<_> = (targets.iter())

@@ -1,6 +1,7 @@
 //! What all five plugins stand on.
 
 mod buffers;
+mod changes;
 mod files;
 mod geo;
 mod gpu;
@@ -10,6 +11,7 @@ mod recovery;
 mod reports;
 
 pub(crate) use buffers::{check_buffer_users, check_buffers};
+pub(crate) use changes::Changes;
 pub(crate) use files::{read_beside, read_own, report_failed_loads};
 pub use geo::GeoOrigin;
 pub(crate) use gpu::{GpuJob, Pass, add_frame_pass};
