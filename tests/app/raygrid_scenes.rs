@@ -3,10 +3,10 @@
 use crate::harness::{Game, PICTURE_SIDE};
 use crate::raygrid::{cast, down_at};
 use bevy::camera::{NormalizedRenderTarget, visibility::RenderLayers};
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::RunSystemOnce;
 use bevy::mesh::{Indices, PrimitiveTopology};
 use bevy::picking::pointer::{Location, PointerId, PointerInteraction, PointerLocation};
-use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy::render::RenderApp;
 use bevy::render::render_resource::{BufferInitDescriptor, BufferUsages};

@@ -34,7 +34,8 @@ impl GridParts {
 fn they_are_the_cells_of_a_grid_that_was_not_expanded() {
     use crate::{GridSettings, RayGrid};
     use gridworks_core::{TriangleMesh, random::Stream};
-    let point = |stream, index| glam::DVec3::from([0, 1, 2].map(|axis| Stream(stream + axis).unit(index))).as_vec3();
+    let point =
+        |stream: u64, index| glam::DVec3::from([0, 1, 2].map(|axis| Stream(stream + axis).unit(index))).as_vec3();
     let triangles: Vec<_> = (0..500).map(|i| [3, 6, 9].map(|stream| point(0, i) * 20.0 + point(stream, i))).collect();
     let [plain, expanded] = [0, 3].map(|expansion_rounds| {
         let settings = GridSettings { expansion_rounds, ..Default::default() };
