@@ -1,15 +1,18 @@
 //! Devices that can do little, and one that is lost.
 
-use crate::harness::Game;
+use crate::harness::{Game, in_own_process};
 use crate::scene::{EYE, Jobs, wall};
 use bevy::diagnostic::DiagnosticsStore;
 use bevy::prelude::*;
+use bevy::render::RenderApp;
 use bevy::render::render_resource::{BufferDescriptor, BufferUsages, PollType, WgpuFeatures, WgpuLimits};
-use bevy::render::renderer::RenderDevice;
+use bevy::render::renderer::{RenderDevice, RenderGraph, RenderGraphSystems};
 use bevy::render::settings::{WgpuSettings, WgpuSettingsPriority};
 use bevy_gridworks::lod::PointBuffer;
 use bevy_gridworks::prelude::*;
 use bevy_gridworks::raygrid::BufferRays;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 fn with_limits(limits: WgpuLimits) -> Game {
     let device =
@@ -34,6 +37,11 @@ fn every_job_runs_at_webgpus_default_limits_without_timers() {
 
 #[test]
 fn without_compute_shaders_the_cpu_works_and_the_rest_names_the_lack() {
+    // Bevy decides once for a process whether there are storage buffers.
+    in_own_process("devices::without_compute_shaders_the_cpu_works_and_the_rest_names_the_lack", without_compute);
+}
+
+fn without_compute() {
     let mut game = with_limits(WgpuLimits::downlevel_webgl2_defaults());
     let (jobs, picture) = (Jobs::spawn(&mut game), game.camera(EYE));
     let needy = [game.spawn(Outline::default()), game.spawn(CloudPick::default())];
@@ -47,13 +55,33 @@ fn without_compute_shaders_the_cpu_works_and_the_rest_names_the_lack() {
     }
 }
 
-fn lose_device(game: &mut Game) {
-    let (device, since) = {
-        let own = game.world().resource_ref::<RenderDevice>();
-        (own.clone(), own.last_changed())
+/// Set to have the device lost after the next submission, which is where wgpu learns of a real loss.
+#[derive(Resource, Clone, Default)]
+struct IsDoomed(Arc<AtomicBool>);
+
+fn with_fragile_device() -> Game {
+    let fragile = |app: &mut App| {
+        let is_doomed = IsDoomed::default();
+        app.insert_resource(is_doomed.clone());
+        let lose = move |device: Res<RenderDevice>| {
+            if is_doomed.0.swap(false, Ordering::Relaxed) {
+                // Bevy's own readbacks panic if they land on a buffer that is destroyed.
+                _ = device.poll(PollType::wait_indefinitely());
+                device.wgpu_device().destroy();
+                _ = device.poll(PollType::wait_indefinitely());
+            }
+        };
+        let lose = lose.after(RenderGraphSystems::Submit).before(RenderGraphSystems::Finish);
+        app.sub_app_mut(RenderApp).add_systems(RenderGraph, lose);
     };
-    device.wgpu_device().destroy();
-    _ = device.poll(PollType::wait_indefinitely());
+    let mut game = Game::with_renderer(default(), (GridworksPlugins, fragile));
+    game.insert_resource(bevy_gridworks::recover_lost_device());
+    game
+}
+
+fn lose_device(game: &mut Game) {
+    let since = game.world().resource_ref::<RenderDevice>().last_changed();
+    game.world().resource::<IsDoomed>().0.store(true, Ordering::Relaxed);
     game.until(|world| (world.resource_ref::<RenderDevice>().last_changed() != since).then_some(()));
     game.frames(8);
 }
@@ -66,8 +94,7 @@ fn settled_count(game: &mut Game, cloud: Entity) -> usize {
 
 #[test]
 fn after_a_lost_device_the_jobs_start_again_from_their_inputs() {
-    let mut game = Game::with_renderer(default(), GridworksPlugins);
-    game.insert_resource(bevy_gridworks::recover_lost_device());
+    let mut game = with_fragile_device();
     let (jobs, picture) = (Jobs::spawn(&mut game), game.camera(EYE));
     let live = game.spawn((LiveCloud::default(), Transform::from_xyz(0.0, 0.0, -5.0)));
     let image = game.world().resource::<Assets<Image>>().reserve_handle();
@@ -96,8 +123,7 @@ fn after_a_lost_device_the_jobs_start_again_from_their_inputs() {
 
 #[test]
 fn what_was_only_on_a_lost_device_is_reported() {
-    let mut game = Game::with_renderer(default(), GridworksPlugins);
-    game.insert_resource(bevy_gridworks::recover_lost_device());
+    let mut game = with_fragile_device();
     let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
     let descriptor = BufferDescriptor { label: None, size: 32, usage, mapped_at_creation: false };
     let [points, rays, hits] = [(); 3].map(|()| game.world().resource::<RenderDevice>().create_buffer(&descriptor));

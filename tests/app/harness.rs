@@ -6,6 +6,7 @@ use bevy::diagnostic::DiagnosticsStore;
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
+use bevy::render::error_handler::RenderErrorHandler;
 use bevy::render::gpu_readback::{Readback, ReadbackComplete};
 use bevy::render::render_resource::{TextureFormat, TextureUsages};
 use bevy::render::settings::WgpuSettings;
@@ -46,6 +47,19 @@ pub fn errors_in(world: &World) -> &[GridworksError] {
     &world.resource::<Errors>().0
 }
 
+/// Runs `body` in a process of its own. `test` is the whole name of the test that calls this.
+pub fn in_own_process(test: &str, body: impl FnOnce()) {
+    const IS_ALONE: &str = "GRIDWORKS_TEST_IS_ALONE";
+    if std::env::var_os(IS_ALONE).is_some() {
+        return body();
+    }
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = command.args(["--exact", test, "--nocapture"]).env(IS_ALONE, "1").output().unwrap();
+    let [said, complaint] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success() && said.contains("1 passed"), "{said}{complaint}");
+    print!("{said}");
+}
+
 impl Game {
     pub fn with_renderer<M>(assets: AssetPlugin, plugins: impl Plugins<M>) -> Self {
         Self::with_device(default(), assets, plugins)
@@ -59,14 +73,16 @@ impl Game {
             .disable::<WinitPlugin>()
             .disable::<LogPlugin>()
             .disable::<TerminalCtrlCHandlerPlugin>();
-        Self::new((engine, plugins))
+        let mut game = Self::new((engine, plugins));
+        game.insert_resource(RenderErrorHandler(|error, _, _| panic!("{:?}: {}", error.ty, error.description)));
+        game
     }
 
     pub fn without_renderer<M>(assets: AssetPlugin, plugins: impl Plugins<M>) -> Self {
         Self::new((MinimalPlugins, TransformPlugin, unwatched(assets), plugins))
     }
 
-    fn new<M>(plugins: impl Plugins<M>) -> Self {
+    pub fn new<M>(plugins: impl Plugins<M>) -> Self {
         let mut app = App::new();
         let collect =
             |mut new: MessageReader<GridworksError>, mut all: ResMut<Errors>| all.0.extend(new.read().cloned());
@@ -89,7 +105,7 @@ impl Game {
     pub fn frames(&mut self, count: usize) {
         for _ in 0..count {
             self.update();
-            assert_eq!(self.should_exit(), None, "wgpu's validation failed");
+            assert_eq!(self.should_exit(), None);
         }
     }
 

@@ -1,4 +1,5 @@
 use crate::harness::{Game, assets_in};
+use bevy::asset::io::{AssetSourceBuilder, AssetSourceId};
 use bevy::asset::processor::{AssetProcessor, FileTransactionLogFactory};
 use bevy::ecs::system::RunSystemOnce;
 use bevy::prelude::*;
@@ -38,9 +39,17 @@ fn only_a_changed_mesh_buffer_setting_or_version_bakes_again() {
     let [source, baked] = ["assets", "baked"].map(|name| folder.path().join(name));
     std::fs::create_dir(&source).unwrap();
     let start = |height: f32| {
-        let processed_file_path = baked.display().to_string();
-        let assets = AssetPlugin { mode: AssetMode::Processed, processed_file_path, ..assets_in(&source) };
-        let mut game = Game::without_renderer(assets, RayGridPlugin);
+        let [from, to] = [&source, &baked].map(|path| path.display().to_string());
+        // A processor that watches outlives its app, and would race with that of the next start.
+        let unwatched = move |app: &mut App| {
+            let files = AssetSourceBuilder::platform_default(&from, Some(&to));
+            app.register_asset_source(
+                AssetSourceId::Default,
+                files.with_watcher(|_| None).with_processed_watcher(|_| None),
+            );
+        };
+        let assets = AssetPlugin { mode: AssetMode::Processed, ..default() };
+        let mut game = Game::new((MinimalPlugins, TransformPlugin, unwatched, assets, RayGridPlugin));
         let log = FileTransactionLogFactory { file_path: folder.path().join("log") };
         game.world().resource::<AssetProcessor>().data().set_log_factory(Box::new(log)).unwrap();
         let grid = game.load("floor.raygrid.ron");

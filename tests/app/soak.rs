@@ -1,12 +1,13 @@
 //! Ten thousand frames in which everything comes, changes and goes.
 
-use crate::harness::Game;
+use crate::harness::{Game, in_own_process};
 use crate::raygrid::down_at;
 use crate::scene::{EYE, floor, wall};
 use crate::volume::meadow;
 use bevy::prelude::*;
 use bevy::render::render_resource::PollType;
 use bevy::render::renderer::RenderDevice;
+use bevy::render::view::NoIndirectDrawing;
 use bevy_gridworks::data::random::Stream;
 use bevy_gridworks::prelude::*;
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -63,7 +64,8 @@ fn play_round(game: &mut Game, round: u32) {
 
     for frame in 0..FRAMES_PER_ROUND {
         if frame == CAMERA_FRAMES.start {
-            game.camera((EYE, Msaa::Off));
+            // With indirect drawing, Bevy 0.19.1 keeps some bind groups of every camera that has ever drawn a mesh.
+            game.camera((EYE, Msaa::Off, NoIndirectDrawing));
         }
         let all = game.world_mut();
         if frame == CAMERA_FRAMES.end {
@@ -91,8 +93,6 @@ fn play_round(game: &mut Game, round: u32) {
     movers.into_iter().chain(others).for_each(|entity| _ = game.world_mut().despawn(entity));
 }
 
-#[test]
-#[ignore = "the next test runs it in a process of its own, where no other test's memory is counted"]
 fn soak() {
     let mut game = Game::with_renderer(default(), GridworksPlugins);
     let play = |round| {
@@ -103,19 +103,21 @@ fn soak() {
     let bytes: Vec<_> = (0..ROUND_COUNT).map(play).collect();
     assert_eq!(game.errors(), []);
 
-    // The least of a stretch of rounds is what stays. In the first quarter, caches and pools fill.
+    // In the first quarter, caches and pools fill. After it they still come and go, hence the medians.
     let quarters: Vec<_> = bytes.chunks(bytes.len() / 4).collect();
     for (index, name) in ["the heap", "the GPU"].into_iter().enumerate() {
-        let [early, late] = [1, 3].map(|quarter| quarters[quarter].iter().map(|own| own[index]).min().unwrap());
+        let [early, late] = [1, 3].map(|quarter| {
+            let mut sizes: Vec<_> = quarters[quarter].iter().map(|own| own[index]).collect();
+            sizes.sort();
+            sizes[sizes.len() / 2]
+        });
         println!("{name}: {early} bytes in the second quarter, and {late} in the last");
-        assert!(late - early < 256 << 10, "{name} grows");
+        assert!(late - early < 256 << 10, "{name} grows: {bytes:?}");
     }
 }
 
 #[test]
 fn memory_stays_level() {
-    let arguments = ["--exact", "soak::soak", "--ignored", "--nocapture"];
-    let output = std::process::Command::new(std::env::current_exe().unwrap()).args(arguments).output().unwrap();
-    let [said, complaint] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(output.status.success() && said.contains("1 passed"), "{said}{complaint}");
+    // No other test's memory is counted there.
+    in_own_process("soak::memory_stays_level", soak);
 }

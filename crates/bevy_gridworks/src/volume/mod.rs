@@ -32,7 +32,9 @@ use crate::shared::{Mailbox, add_frame_pass, add_job, report_failed_loads};
 use crate::{Job, RunOn};
 use bevy::asset::{AsAssetId, AssetEventSystems};
 use bevy::camera::visibility::VisibilitySystems;
+use bevy::pbr::{BuildIndirectParametersBindGroups, PreprocessBindGroups};
 use bevy::prelude::*;
+use bevy::render::RenderStartup;
 use gridworks_core::checked::not_negative;
 use serde::{Deserialize, Serialize};
 
@@ -68,9 +70,18 @@ impl Plugin for VolumePlugin {
                     .in_set(VolumeSystems::Show),
             );
         if let Some(render_app) = add_frame_pass::<node::Regions, _>(app, node::fill_images) {
-            render_app.init_resource::<node::Waiting>().add_systems(ExtractSchedule, node::extract_regions);
+            render_app
+                .init_resource::<node::Waiting>()
+                .add_systems(ExtractSchedule, node::extract_regions)
+                .add_systems(RenderStartup, forget_mesh_bindings);
         }
     }
+}
+
+/// Bevy 0.19 renews these only in a frame that has meshes, and after a lost device no chunk has one. It would panic at the old ones.
+fn forget_mesh_bindings(mut commands: Commands, views: Query<Entity, With<PreprocessBindGroups>>) {
+    views.iter().for_each(|view| _ = commands.entity(view).remove::<PreprocessBindGroups>());
+    commands.remove_resource::<BuildIndirectParametersBindGroups>();
 }
 
 fn clear_volume(removal: On<Remove, VoxelVolume>, mut commands: Commands, mut drawings: Query<&mut chunks::Drawing>) {

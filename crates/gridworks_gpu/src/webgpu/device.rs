@@ -121,6 +121,14 @@ impl WgpuDevice {
         create_buffer(self.raw(), "gridworks.staging", bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)
     }
 
+    /// wgpu tells only a device's owner of its loss, but it also refuses at once to map a buffer of it.
+    pub(super) fn is_lost(&self) -> bool {
+        let Ok(probe) = self.staging_buffer(wgpu::MAP_ALIGNMENT) else { return false };
+        let (sender, receiver) = mpsc::channel();
+        probe.map_async(wgpu::MapMode::Read, .., move |result| drop(sender.send(result)));
+        matches!(receiver.try_recv(), Ok(Err(_)))
+    }
+
     pub(super) fn submit_and_wait(&self, commands: Option<wgpu::CommandBuffer>) -> Result<(), GpuError> {
         self.queue().submit(commands);
         // wgpu panics if the device is lost during the wait.

@@ -115,9 +115,10 @@ impl<C> Readback<C> {
         Ok(landed)
     }
 
-    /// The oldest copy, if it has arrived.
+    /// The oldest copy, if it has arrived. Once the device is lost, none does.
     pub fn take(&mut self) -> Option<Landed<C>> {
-        self.pending.pop_front_if(|oldest| oldest.mapping.succeeded.get().is_some())
+        // wgpu panics at reading a mapped buffer that has gone with its device.
+        self.pending.pop_front_if(|oldest| oldest.mapping.succeeded.get().is_some() && !self.device.is_lost())
     }
 
     /// How many copies were requested and not yet taken.
