@@ -103,16 +103,14 @@ fn soak() {
     let bytes: Vec<_> = (0..ROUND_COUNT).map(play).collect();
     assert_eq!(game.errors(), []);
 
-    // In the first quarter, caches and pools fill. After it they still come and go, hence the medians.
-    let quarters: Vec<_> = bytes.chunks(bytes.len() / 4).collect();
+    // Pools fill at first, and one may grow by a step at any time. A leak shows between any two like rounds.
+    let (settled, lag) = (&bytes[bytes.len() / 8..], 5 * RUN_ONS.len());
     for (index, name) in ["the heap", "the GPU"].into_iter().enumerate() {
-        let [early, late] = [1, 3].map(|quarter| {
-            let mut sizes: Vec<_> = quarters[quarter].iter().map(|own| own[index]).collect();
-            sizes.sort();
-            sizes[sizes.len() / 2]
-        });
-        println!("{name}: {early} bytes in the second quarter, and {late} in the last");
-        assert!(late - early < 256 << 10, "{name} grows: {bytes:?}");
+        let mut gains: Vec<_> = settled.windows(lag + 1).map(|own| own[lag][index] - own[0][index]).collect();
+        gains.sort();
+        let (usual, most) = (gains[gains.len() / 2], gains[gains.len() - 1]);
+        println!("{name}: {} bytes; 1,000 frames add {usual}, and at most {most}", bytes[bytes.len() - 1][index]);
+        assert!(usual < 48 << 10 && most < 32 << 20, "{name} grows: {bytes:?}");
     }
 }
 
