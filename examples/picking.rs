@@ -5,6 +5,7 @@ mod common;
 use bevy::camera::RenderTarget;
 use bevy::picking::pointer::{Location, PointerId, PointerInteraction, PointerLocation};
 use bevy::prelude::*;
+use bevy::window::PrimaryWindow;
 use bevy_egui::EguiPrimaryContextPass;
 use bevy_gridworks::data::random::Stream;
 use bevy_gridworks::prelude::*;
@@ -22,8 +23,8 @@ fn main() -> AppExit {
     common::plain_app("picking", "Picks among thousands of moving meshes.")
         .add_plugins((RayGridPlugin, RayGridPickingPlugin))
         .insert_resource(common::DARK)
-        .add_systems(Startup, spawn)
-        .add_systems(Update, (tumble, mark_hit, point_at_middle.run_if(|output: Res<Output>| output.headless)))
+        .add_systems(Startup, (spawn, pretend_window.run_if(is_headless)))
+        .add_systems(Update, (tumble, mark_hit, point_at_middle.run_if(is_headless)))
         .add_systems(EguiPrimaryContextPass, show_panel)
         .run()
 }
@@ -75,6 +76,15 @@ fn mark_hit(pointers: Query<&PointerInteraction>, mut gizmos: Gizmos, mut progre
         gizmos.sphere(point, 0.06, Color::WHITE);
         progress.is_complete = true;
     }
+}
+
+fn is_headless(output: Res<Output>) -> bool {
+    output.headless
+}
+
+/// Bevy casts no pointer's ray unless there is one.
+fn pretend_window(mut commands: Commands) {
+    commands.spawn(PrimaryWindow);
 }
 
 /// Without a window there is no cursor.

@@ -1,8 +1,10 @@
 //! What the five plugins add to a frame in which nothing changes.
 
 use super::median;
+use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::log::LogPlugin;
 use bevy::prelude::*;
+use bevy::render::RenderApp;
 use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::window::ExitCondition;
 use bevy::winit::WinitPlugin;
@@ -11,8 +13,8 @@ use bevy_gridworks::volume::{Texel, VolumeMaps, VolumeRecipe};
 use std::time::Instant;
 
 const SETTLING_FRAMES: usize = 400;
-const TURN_COUNT: usize = 60;
-const FRAMES_PER_TURN: usize = 50;
+const TURN_COUNT: usize = 30;
+const FRAMES_PER_TURN: usize = 30;
 
 /// Both worlds run in turn on the calling thread, so that a frame's time holds all of its work.
 fn new_app(has_plugins: bool, body_count: u32) -> Result<App> {
@@ -60,10 +62,23 @@ pub fn measure(body_count: u32) -> Result {
         start.elapsed().as_secs_f64() * 1e3
     };
     let turn = |app: &mut App| median((0..FRAMES_PER_TURN).map(|_| frame(app)).collect());
-    let turns: Vec<_> = (0..TURN_COUNT).map(|_| apps.each_mut().map(turn)).collect();
-    let bare = median(turns.iter().map(|own| own[0]).collect());
-    let added = median(turns.iter().map(|own| own[1] - own[0]).collect());
-    let pair_count = apps[1].world().resource::<Overlaps>().len();
-    println!("idle-{body_count}: the plugins add {added:.3} ms to Bevy's {bare:.3}; {pair_count} pairs");
+    for executor in ["Bevy's executors", "one thread"] {
+        let turns: Vec<_> = (0..TURN_COUNT).map(|_| apps.each_mut().map(turn)).collect();
+        let bare = median(turns.iter().map(|own| own[0]).collect());
+        let added = median(turns.iter().map(|own| own[1] - own[0]).collect());
+        let pair_count = apps[1].world().resource::<Overlaps>().len();
+        println!("idle-{body_count}, on {executor}: the plugins add {added:.3} ms to {bare:.3}; {pair_count} pairs");
+        for app in &mut apps {
+            use_one_thread(app.world_mut());
+            use_one_thread(app.sub_app_mut(RenderApp).world_mut());
+        }
+    }
     Ok(())
+}
+
+/// That leaves the systems' own work, without the cost of handing them to threads.
+fn use_one_thread(world: &mut World) {
+    for (_, schedule) in world.resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
 }

@@ -46,9 +46,10 @@ fn follow_leaders(
     let site = |(leader, label): (&Transform, u32)| {
         FieldSite::new((leader.translation.xz() - SQUARE.min) * texels_per_unit, label)
     };
-    **field =
+    let own =
         DistanceField::from_points((SQUARE.size() * texels_per_unit).as_uvec2(), leaders.iter().zip(0..).map(site))
             .with_outputs(FieldOutputs { label: true, ..default() });
+    **field = DistanceField { axes: FieldAxes::Ground, texel_size: 1.0 / texels_per_unit, ..own };
 }
 
 fn pave(

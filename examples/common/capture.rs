@@ -13,8 +13,8 @@ use bevy::window::ExitCondition;
 use bevy::winit::WinitPlugin;
 use std::time::Duration;
 
-/// A camera has all of its pipelines, shadows and gizmos after this many frames.
-const SETTLING_FRAMES: u32 = 2;
+/// A camera has all of its pipelines, shadows, gizmos and overlays after this many frames.
+const SETTLING_FRAMES: u32 = 3;
 /// Enough to draw, for the figures of that to reach the panel, and for the panel's glyphs to reach the GPU.
 const MIN_FRAMES: u32 = 8;
 

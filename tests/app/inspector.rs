@@ -70,7 +70,7 @@ fn it_shows_counts_and_errors_and_edits_settings_and_overlays() {
     game.spawn((Camera2d, Msaa::Off, bevy::camera::RenderTarget::Image(image.into()), PrimaryEguiContext));
     Jobs::spawn(&mut game).assert_results(&mut game);
     game.spawn(BroadphaseBox::cube(f32::NAN));
-    for part in ["90,000 points", "5 boxes, 6 pairs", "4,096 texels", "1 rays, 1 hits", " ms", " MB", "holds a NaN"] {
+    for part in ["90,000 points", "5 boxes, 6 pairs", "4,096 texels", "1 ray, 1 hit", " ms", " MB", "holds a NaN"] {
         find(&mut game, part, 0);
     }
     game.assert_idle(Job::Broadphase);

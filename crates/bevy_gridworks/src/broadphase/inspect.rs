@@ -25,7 +25,7 @@ pub(crate) fn add(app: &mut App) -> Option<Section> {
 
 fn counts(world: &mut World) -> String {
     let box_count = world.query::<&BroadphaseBox>().iter(world).len();
-    format!("{} boxes, {} pairs", amount(box_count), amount(world.resource::<Overlaps>().len()))
+    [amount(box_count, "box", "boxes"), amount(world.resource::<Overlaps>().len(), "pair", "pairs")].join(", ")
 }
 
 fn draw_bodies(mut sketch: Sketch, roster: Res<Roster>, overlaps: Res<Overlaps>) {

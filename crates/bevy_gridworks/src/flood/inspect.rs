@@ -34,7 +34,7 @@ fn counts(world: &mut World) -> String {
         size.or(values.map(|own| own.field().shape().size().into())).map_or(0, |size| size.element_product() as usize)
     };
     let texel_count = fields.iter(world).map(texels_of).sum();
-    format!("{} texels, {} outlines", amount(texel_count), amount(outline_count))
+    [amount(texel_count, "texel", "texels"), amount(outline_count, "outline", "outlines")].join(", ")
 }
 
 fn draw_fields(mut sketch: Sketch, fields: Query<&DistanceFieldValues>) {

@@ -31,12 +31,13 @@ pub(super) struct Content {
     errors: VecDeque<GridworksError>,
 }
 
-/// Such as 3,000 or 1.25 M.
-pub(crate) fn amount(count: usize) -> String {
+/// Such as "1 box", "3,000 boxes" or "1.25 M boxes".
+pub(crate) fn amount(count: usize, one: &str, many: &str) -> String {
     match count {
-        0..1000 => count.to_string(),
-        1000..1_000_000 => format!("{},{:03}", count / 1000, count % 1000),
-        _ => format!("{:.2} M", count as f64 / 1e6),
+        1 => format!("1 {one}"),
+        ..1000 => format!("{count} {many}"),
+        1000..1_000_000 => format!("{},{:03} {many}", count / 1000, count % 1000),
+        _ => format!("{:.2} M {many}", count as f64 / 1e6),
     }
 }
 

@@ -43,7 +43,7 @@ fn counts(world: &mut World) -> String {
     let point_count = world.query::<&VoxelCloudInfo>().iter(world).map(|info| info.point_count).sum();
     let drawn = world.resource::<DiagnosticsStore>().get_measurement(&VoxelLodPlugin::DRAWN_SAMPLES);
     let drawn_count = drawn.filter(|_| point_count > 0).map_or(0, |last| last.value as usize);
-    format!("{} points, {} drawn", amount(point_count), amount(drawn_count))
+    [amount(point_count, "point", "points"), amount(drawn_count, "drawn", "drawn")].join(", ")
 }
 
 fn list_nodes(

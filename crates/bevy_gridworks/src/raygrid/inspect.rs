@@ -40,7 +40,8 @@ fn counts(world: &mut World) -> String {
     let mut batches = world.query::<&RayHits>();
     let ray_count = batches.iter(world).map(|own| own.hits.len()).sum();
     let hit_count = batches.iter(world).flat_map(|own| &own.hits).flatten().count();
-    format!("{} targets, {} rays, {} hits", amount(target_count), amount(ray_count), amount(hit_count))
+    [amount(target_count, "target", "targets"), amount(ray_count, "ray", "rays"), amount(hit_count, "hit", "hits")]
+        .join(", ")
 }
 
 impl Cut {

@@ -4,6 +4,7 @@ use super::places::check_device;
 use super::{Job, Reports};
 use bevy::core_pipeline::schedule::camera_driver;
 use bevy::diagnostic::FrameCount;
+use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::ecs::system::{ScheduleSystem, SystemParam};
 use bevy::prelude::*;
 use bevy::render::renderer::{RenderContext, RenderGraph, RenderGraphSystems, RenderQueue};
@@ -75,6 +76,8 @@ pub(crate) fn add_frame_pass<T: GpuJob, M>(
 ) -> Option<&mut SubApp> {
     let render_app = app.get_sub_app_mut(RenderApp)?;
     render_app
+        // Its systems nearly form a chain, and handing each to another thread costs ten times what an idle pass does.
+        .edit_schedule(RenderGraph, |graph| _ = graph.set_executor(SingleThreadedExecutor::new()))
         .add_systems(RenderStartup, reset::<T>)
         .add_systems(RenderGraph, pass.in_set(RenderGraphSystems::Render).before(camera_driver))
         .add_systems(RenderGraph, report_usage::<T>.in_set(RenderGraphSystems::Finish));

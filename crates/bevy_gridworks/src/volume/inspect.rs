@@ -23,7 +23,7 @@ fn counts(world: &mut World) -> String {
     let all: Vec<_> = world.query::<&VolumeProgress>().iter(world).collect();
     let chunk_count = all.iter().map(|own| own.chunk_count).sum();
     let triangle_count = all.iter().map(|own| own.triangles_in_view as usize).sum();
-    format!("{} chunks, {} triangles in view", amount(chunk_count), amount(triangle_count))
+    format!("{}, {} in view", amount(chunk_count, "chunk", "chunks"), amount(triangle_count, "triangle", "triangles"))
 }
 
 fn draw_chunks(mut sketch: Sketch, chunks: Query<(&VolumeChunk, &Aabb, &GlobalTransform, &InheritedVisibility)>) {
