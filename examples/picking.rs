@@ -3,6 +3,7 @@
 mod common;
 
 use bevy::camera::RenderTarget;
+use bevy::diagnostic::FrameCount;
 use bevy::picking::pointer::{Location, PointerId, PointerInteraction, PointerLocation};
 use bevy::prelude::*;
 use bevy::window::PrimaryWindow;
@@ -87,11 +88,16 @@ fn pretend_window(mut commands: Commands) {
     commands.spawn(PrimaryWindow);
 }
 
-/// Without a window there is no cursor.
-fn point_at_middle(camera: Single<(&Camera, &RenderTarget)>, mut pointers: Query<(&PointerId, &mut PointerLocation)>) {
+/// Without a window there is no cursor. This one moves down from the middle until it meets something.
+fn point_at_middle(
+    camera: Single<(&Camera, &RenderTarget)>,
+    mut pointers: Query<(&PointerId, &mut PointerLocation)>,
+    (frame, progress): (Res<FrameCount>, Res<Progress>),
+) {
     let middle = camera.1.normalize(None).zip(camera.0.logical_viewport_size());
-    for (_, mut pointer) in pointers.iter_mut().filter(|(id, _)| id.is_mouse()) {
-        pointer.location = middle.clone().map(|(target, size)| Location { target, position: size / 2.0 });
+    let share = Vec2::new(0.5, 0.5 + (frame.0 / 4 % 16) as f32 / 32.0);
+    for (_, mut pointer) in pointers.iter_mut().filter(|(id, _)| id.is_mouse() && !progress.is_complete) {
+        pointer.location = middle.clone().map(|(target, size)| Location { target, position: size * share });
     }
 }
 

@@ -79,14 +79,18 @@ fn figures(
         ("chunks shown", progress.chunk_count as f64),
         ("meshes, MB", progress.mesh_bytes as f64 / 1e6),
     ];
-    // Diagnostics are a frame late.
-    if frame.0 == edit.0 + 1 {
-        figures.extend([("an edit's call, ms", edit.1), ("an edit with its meshes, ms", edit.1 + own_ms)]);
-    }
-    if frame.0.is_multiple_of(EDIT_PERIOD * 10) {
+    figures.extend((frame.0 == edit.0).then_some(("an edit's call, ms", edit.1)));
+    // Diagnostics are a frame late, and an edit's meshes are placed in the frame after it.
+    figures.extend((1..=2).contains(&(frame.0 - edit.0)).then_some(("choosing and placing at an edit, ms", own_ms)));
+    if frame.0.is_multiple_of(EDIT_PERIOD) {
         let report = device.wgpu_device().generate_allocator_report();
-        figures
-            .extend(report.map(|report| ("all of the app's GPU memory, MB", report.total_reserved_bytes as f64 / 1e6)));
+        figures.extend(report.into_iter().flat_map(|own| {
+            [
+                ("the app's GPU memory in use, MB", own.total_allocated_bytes),
+                ("and reserved, MB", own.total_reserved_bytes),
+            ]
+            .map(|(name, bytes)| (name, bytes as f64 / 1e6))
+        }));
     }
     Some(figures)
 }

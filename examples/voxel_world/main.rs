@@ -10,6 +10,7 @@ mod walking;
 use bevy::asset::UnapprovedPathMode;
 use bevy::light::{CascadeShadowConfigBuilder, DirectionalLightShadowMap};
 use bevy::prelude::*;
+use bevy::render::{RenderApp, mesh::allocator::MeshAllocatorSettings};
 use bevy_egui::{EguiPrimaryContextPass, egui};
 use bevy_gridworks::prelude::*;
 use bevy_gridworks::volume::PreloadsVolumes;
@@ -60,6 +61,9 @@ fn main() -> Result<AppExit> {
         .insert_resource(Progress { is_complete: false, needs_camera: false })
         .add_systems(Startup, |mut commands: Commands| _ = commands.spawn((Camera3d::default(), PreloadsVolumes)))
         .add_systems(Update, (spawn_world.run_if(common::flight::has_warmed_up), set_the_scene, report_progress));
+    // By default the buffers of meshes grow in steps of hundreds of megabytes.
+    let mut slabs = app.sub_app_mut(RenderApp).world_mut().resource_mut::<MeshAllocatorSettings>();
+    (slabs.max_slab_size, slabs.large_threshold) = (32 << 20, 16 << 20);
     match arguments.fly {
         Some(seconds) => flight::add(&mut app, seconds),
         None => _ = app.add_plugins((tools::plugin, walking::plugin)).add_systems(EguiPrimaryContextPass, show_panel),

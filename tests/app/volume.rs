@@ -54,7 +54,7 @@ fn pixel(game: &mut Game, picture: &Handle<Image>, [x, y]: [usize; 2]) -> [u8; 4
 }
 
 #[test]
-fn an_edit_is_drawn_in_its_own_frame_and_finds_rock_under_the_turf() {
+fn an_edit_is_drawn_in_the_next_frame_and_finds_rock_under_the_turf() {
     let mut game = Game::with_renderer(default(), VolumePlugin);
     let world = spawn_world(&mut game, meadow(128), ());
     let picture = camera_above(&mut game, Vec3::new(64.0, 30.0, 64.0));
@@ -64,6 +64,7 @@ fn an_edit_is_drawn_in_its_own_frame_and_finds_rock_under_the_turf() {
 
     // On the corner of four chunks.
     edit(&mut game, world, Brush::Clear, VoxelShape::Sphere(Vec3::new(64.0, 1.0, 64.0), 8.0));
+    game.frames(1);
     let pixels = game.read_next_picture::<[u8; 4]>(&picture);
     for [x, y] in [[29, 29], [35, 29], [29, 35], [35, 35]] {
         let [red, green, ..] = pixels[y * PICTURE_SIDE + x];

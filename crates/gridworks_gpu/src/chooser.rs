@@ -51,8 +51,17 @@ type Outcome<J, E> = Result<Option<J>, E>;
 
 enum Slot<J, E> {
     Closed,
-    Opening(JoinHandle<(Outcome<J, E>, Option<String>)>),
+    Opening(Opening<(Outcome<J, E>, Option<String>)>),
     Open(Outcome<J, E>),
+}
+
+/// A thread that is waited for when dropped: NVIDIA's driver crashes if the program exits while one is inside it.
+struct Opening<T>(Option<JoinHandle<T>>);
+
+impl<T> Drop for Opening<T> {
+    fn drop(&mut self) {
+        _ = self.0.take().map(JoinHandle::join);
+    }
 }
 
 /// Holds the kernels and buffers `J` of a job with errors `E`, and the measurements that choose between them and the CPU.
@@ -154,21 +163,19 @@ impl<J: Send + 'static, E: JobError> Chooser<J, E> {
     fn open(&mut self, place: Place, waits: bool) {
         if std::mem::replace(&mut self.opened_for, place) != place && self.job().is_none() {
             let (new_job, choice) = (self.new_job, self.choice);
-            self.slot = Slot::Opening(std::thread::spawn(move || {
+            self.slot = Slot::Opening(Opening(Some(std::thread::spawn(move || {
                 match if place == Place::Fastest { choice.open_hardware() } else { choice.open() } {
                     Ok(opened) => (opened.device.as_ref().map(new_job).transpose(), opened.notice),
                     Err(error) => (Err(error.into()), None),
                 }
-            }));
+            }))));
         }
-        self.slot = match std::mem::replace(&mut self.slot, Slot::Closed) {
-            Slot::Opening(thread) if waits || thread.is_finished() => {
-                let failed = |_| (Err(GpuError::Driver("it could not be opened".into()).into()), None);
-                let (outcome, notice) = thread.join().unwrap_or_else(failed);
-                self.news.notice = notice;
-                Slot::Open(outcome)
-            }
-            slot => slot,
-        };
+        if let Slot::Opening(Opening(thread)) = &mut self.slot
+            && let Some(thread) = thread.take_if(|thread| waits || thread.is_finished())
+        {
+            let failed = |_| (Err(GpuError::Driver("it could not be opened".into()).into()), None);
+            let (outcome, notice) = thread.join().unwrap_or_else(failed);
+            (self.slot, self.news.notice) = (Slot::Open(outcome), notice);
+        }
     }
 }

@@ -152,7 +152,6 @@ proptest! {
                 drawn.extend((0..count.element_product()).map(|i| (voxel(i).to_array(), face.normal.to_array(), face.id)));
             }
             let mesh = volume.mesh(key, &|class| class == 2);
-            prop_assert!(mesh == volume.mesh_in_parallel(key, &|class| class == 2));
             for part in mesh.parts {
                 for (quad, normal) in part.positions.chunks(4).zip(part.normals.chunks(4)) {
                     let ([a, b, c, d], [x, y, z, _]) = ([0, 1, 2, 3].map(|i| Vec3::from(quad[i])), normal[0].map(f32::from));
@@ -224,6 +223,9 @@ fn a_selection_covers_the_world_once_keeps_its_budget_and_comes_to_rest() {
             |key| Built { triangle_count: 6000, heights: Some([0, 9]), is_split: selection.split.contains(key) };
         built = kept.chain(selection.missing.iter().take(5)).map(|key| (*key, facts(key))).collect();
     }
+    // What can no longer be afforded is let go, but for the children of a few chunks.
+    let lean = select(size, &viewers, Detail { max_triangles: 200_000, ..detail }, |key| built.get(&key).copied());
+    assert!(lean.missing.is_empty() && (1..=32).contains(&lean.waiting.len()), "{}", lean.waiting.len());
 }
 
 #[test]

@@ -155,8 +155,15 @@ impl Renderer<'_> {
 }
 
 /// The device that background work shares, with what it was opened for. The lock also gives each task all of its memory.
-#[derive(Resource, Clone, Default)]
+#[derive(Resource, Default)]
 pub(super) struct OwnDevice(Arc<Mutex<Option<((Choice, Place), Result<Option<AnyDevice>, GpuError>)>>>);
+
+impl Drop for OwnDevice {
+    /// Waits for the work on it, since a driver may crash if the program exits under that.
+    fn drop(&mut self) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+}
 
 /// Runs work that may take many frames.
 #[derive(SystemParam)]

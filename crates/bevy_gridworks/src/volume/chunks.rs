@@ -2,7 +2,7 @@
 
 use super::asset::Loaded;
 use super::materials::Wardrobe;
-use super::meshes::{Meshed, mesh_chunk};
+use super::meshes::{Meshed, Work};
 use super::{PreloadsVolumes, VolumeChunk, VolumeMaterials, VolumeProgress, VolumeSettings, VolumeVoxels};
 use crate::Job;
 use crate::shared::{Renderer, Reports};
@@ -10,15 +10,13 @@ use bevy::camera::visibility::NoAutoAabb;
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use bevy::tasks::{AsyncComputeTaskPool, Task, futures::check_ready};
 use gridworks_volume::draw::{Built, Detail, Viewer, select};
 use gridworks_volume::{ChunkKey, Volume};
-use rayon::prelude::*;
 use std::sync::Arc;
 
 /// Of one volume. It also bounds what a frame uploads.
 const MAX_TASKS: usize = 12;
-/// Up to this many edited chunks are meshed within the frame, and any others in the background.
+/// Up to this many edited chunks are meshed by the next frame, and any others in their turn.
 const MAX_URGENT: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,7 +38,7 @@ struct Chunk {
 }
 
 struct Meshing {
-    task: Task<Meshed>,
+    work: Work,
     /// What has happened since it started.
     staleness: Staleness,
 }
@@ -143,7 +141,7 @@ impl Drawing {
     }
 
     fn update(&mut self, entity: Entity, volume: &Volume, studio: &mut Studio) {
-        let ready = |(&key, own): (&ChunkKey, &mut Meshing)| Some((key, check_ready(&mut own.task)?, own.staleness));
+        let ready = |(&key, own): (&ChunkKey, &mut Meshing)| Some((key, own.work.result()?, own.staleness));
         for (key, meshed, staleness) in self.meshing.iter_mut().filter_map(ready).collect::<Vec<_>>() {
             self.meshing.remove(&key);
             self.install(key, meshed, staleness, entity, studio);
@@ -170,17 +168,14 @@ impl Drawing {
         let urgent_count =
             stale.iter().take(MAX_URGENT).take_while(|&key| self.chunks[key].staleness == Staleness::Edited).count();
         let (urgent, later) = stale.split_at(urgent_count);
-        let meshed: Vec<_> =
-            urgent.par_iter().map(|&key| (key, mesh_chunk(volume, key, &self.wardrobe, true))).collect();
-        for (key, meshed) in meshed {
-            self.meshing.remove(&key);
-            self.install(key, meshed, Staleness::Fresh, entity, studio);
-        }
+        let meshing = |key, is_urgent| Meshing {
+            work: Work::start(volume, key, &self.wardrobe, is_urgent),
+            staleness: Staleness::Fresh,
+        };
+        self.meshing.extend(urgent.iter().map(|&key| (key, meshing(key, true))));
         for &key in later.iter().chain(&selection.missing) {
             if self.meshing.len() < MAX_TASKS && !self.meshing.contains_key(&key) {
-                let (volume, wardrobe) = (volume.clone(), self.wardrobe.clone());
-                let task = AsyncComputeTaskPool::get().spawn(async move { mesh_chunk(&volume, key, &wardrobe, false) });
-                self.meshing.insert(key, Meshing { task, staleness: Staleness::Fresh });
+                self.meshing.insert(key, meshing(key, false));
             }
         }
         self.progress = VolumeProgress {

@@ -4,13 +4,15 @@ use super::materials::Wardrobe;
 use bevy::asset::RenderAssetUsages;
 use bevy::camera::primitives::Aabb;
 use bevy::mesh::{Indices, MeshVertexAttribute, PrimitiveTopology, VertexAttributeValues, VertexFormat};
+use bevy::platform::cell::SyncCell;
 use bevy::prelude::*;
+use bevy::tasks::{AsyncComputeTaskPool, Task, futures::check_ready};
 use gridworks_volume::draw::{Built, MeshPart};
 use gridworks_volume::{ChunkKey, Volume};
+use std::sync::{Arc, mpsc};
 
-// Shaders read these as floats all the same, and a vertex takes 24 bytes in place of 40.
+// Shaders read these as floats all the same, and a vertex takes 20 bytes in place of 40.
 const NORMAL: MeshVertexAttribute = MeshVertexAttribute { format: VertexFormat::Snorm8x4, ..Mesh::ATTRIBUTE_NORMAL };
-const COLOR: MeshVertexAttribute = MeshVertexAttribute { format: VertexFormat::Unorm16x4, ..Mesh::ATTRIBUTE_COLOR };
 
 pub(super) struct Meshed {
     /// Each with the class that has it to itself.
@@ -20,9 +22,37 @@ pub(super) struct Meshed {
     pub bytes: u64,
 }
 
-pub(super) fn mesh_chunk(volume: &Volume, key: ChunkKey, wardrobe: &Wardrobe, is_urgent: bool) -> Meshed {
-    let mesh = if is_urgent { Volume::mesh_in_parallel } else { Volume::mesh };
-    let chunk = mesh(volume, key, &|class| wardrobe.has_own_material(class));
+/// A chunk that is being meshed.
+pub(super) enum Work {
+    Background(Task<Meshed>),
+    /// On rayon's threads, where it is not queued behind background work.
+    Urgent(SyncCell<mpsc::Receiver<Meshed>>),
+}
+
+impl Work {
+    pub fn start(volume: &Volume, key: ChunkKey, wardrobe: &Arc<Wardrobe>, is_urgent: bool) -> Self {
+        let (volume, wardrobe) = (volume.clone(), wardrobe.clone());
+        if !is_urgent {
+            return Self::Background(
+                AsyncComputeTaskPool::get().spawn(async move { mesh_chunk(&volume, key, &wardrobe) }),
+            );
+        }
+        let (sender, receiver) = mpsc::channel();
+        rayon::spawn(move || drop(sender.send(mesh_chunk(&volume, key, &wardrobe))));
+        Self::Urgent(SyncCell::new(receiver))
+    }
+
+    /// Urgent work is waited for.
+    pub fn result(&mut self) -> Option<Meshed> {
+        match self {
+            Self::Background(task) => check_ready(task),
+            Self::Urgent(receiver) => receiver.get().recv().ok(),
+        }
+    }
+}
+
+fn mesh_chunk(volume: &Volume, key: ChunkKey, wardrobe: &Wardrobe) -> Meshed {
+    let chunk = volume.mesh(key, &|class| wardrobe.has_own_material(class));
     let built = Built { triangle_count: chunk.triangle_count(), heights: chunk.heights, is_split: false };
     let (columns, [bottom, top]) =
         ((key.end(volume.size()) - key.corner()).as_vec2(), chunk.heights.unwrap_or_default());
@@ -54,7 +84,16 @@ fn mesh_of(uv_period: Option<u32>, MeshPart { positions, normals, colors, .. }: 
         true => Indices::U16(quads.map(|quad| quad.map(|index| index as u16)).collect::<Vec<_>>().into_flattened()),
         false => Indices::U32(quads.collect::<Vec<_>>().into_flattened()),
     });
+    let colors = match colors.iter().all(|&[.., alpha]| alpha == u16::MAX) {
+        true => VertexAttributeValues::Unorm10_10_10_2(colors.iter().map(pack_opaque).collect()),
+        false => VertexAttributeValues::Unorm16x4(colors),
+    };
     mesh.with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
         .with_inserted_attribute(NORMAL, VertexAttributeValues::Snorm8x4(normals))
-        .with_inserted_attribute(COLOR, VertexAttributeValues::Unorm16x4(colors))
+        .with_inserted_attribute(MeshVertexAttribute { format: (&colors).into(), ..Mesh::ATTRIBUTE_COLOR }, colors)
+}
+
+/// Red takes the lowest bits.
+fn pack_opaque(&[red, green, blue, _]: &[u16; 4]) -> u32 {
+    [blue, green, red].into_iter().fold(0b11, |bits, value| bits << 10 | u32::from(value >> 6))
 }

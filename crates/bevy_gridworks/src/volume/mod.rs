@@ -103,7 +103,7 @@ fn clear_volume(removal: On<Remove, VoxelVolume>, mut commands: Commands, mut dr
 pub enum VolumeSystems {
     /// In `PreUpdate`: adds or renews [`VolumeVoxels`] once an asset has loaded, and places them in the world.
     Load,
-    /// In `PostUpdate`, before transforms propagate: chooses and meshes chunks, and fills regions. Edits made before it show in the same frame.
+    /// In `PostUpdate`, before transforms propagate: chooses and meshes chunks, and fills regions. Edits made before it show in the next frame.
     Show,
 }
 
@@ -117,7 +117,7 @@ pub struct VolumeSettings {
     /// A chunk whose cells look wider than this is split, while there are triangles left.
     #[serde(deserialize_with = "not_negative")]
     pub max_cell_pixels: f32,
-    /// The most triangles of one volume in one camera's view. Its meshes take up to 200 bytes of GPU memory for each.
+    /// The most triangles of one volume in one camera's view. Its meshes take about 170 bytes of GPU memory for each.
     pub max_triangles: u32,
 }
 

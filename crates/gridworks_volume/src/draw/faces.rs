@@ -7,7 +7,7 @@ use glam::IVec3;
 
 const SIDE: i32 = CHUNK_SIDE as i32;
 const ROW: isize = PADDED_SIDE as isize;
-pub(super) const NORMALS: [IVec3; 6] = [IVec3::Y, IVec3::NEG_Y, IVec3::X, IVec3::NEG_X, IVec3::Z, IVec3::NEG_Z];
+const NORMALS: [IVec3; 6] = [IVec3::Y, IVec3::NEG_Y, IVec3::X, IVec3::NEG_X, IVec3::Z, IVec3::NEG_Z];
 
 /// A rectangle of faces with one id. X and Z count the chunk's cells, and Y counts voxels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -211,21 +211,15 @@ fn for_each_stretch(span: &Span, beside: &[Span], mut each: impl FnMut(i32, i32,
     }
 }
 
-/// The faces of a chunk with these `columns` that look along `normal`.
-pub(super) fn facing(columns: &Packed<Span>, key: ChunkKey, normal: IVec3) -> Vec<Face> {
-    let mut mesher = Mesher { columns, foot: 2 * height_step(key), strips: Strips::default(), faces: Vec::new() };
-    if normal.y == 0 {
-        mesher.add_walls(normal)
-    } else {
-        mesher.add_caps(normal)
-    }
-    mesher.faces
-}
-
 impl Volume {
     /// The faces of a chunk that touch air or something that can be seen through, and its skirts.
     pub fn faces(&self, key: ChunkKey) -> Vec<Face> {
         let columns = spans(self, key);
-        NORMALS.map(|normal| facing(&columns, key, normal)).concat()
+        let mut mesher =
+            Mesher { columns: &columns, foot: 2 * height_step(key), strips: Strips::default(), faces: Vec::new() };
+        for normal in NORMALS {
+            if normal.y == 0 { mesher.add_walls(normal) } else { mesher.add_caps(normal) }
+        }
+        mesher.faces
     }
 }

@@ -1,11 +1,8 @@
 //! Faces as vertices.
 
 use super::Face;
-use super::faces::{NORMALS, facing};
-use super::reduce::spans;
 use crate::{ChunkKey, Look, Volume};
 use glam::{IVec3, Vec3};
-use rayon::prelude::*;
 use std::sync::LazyLock;
 
 /// How much light is left at each degree of occlusion.
@@ -54,24 +51,6 @@ impl ChunkMesh {
         }
         &mut self.parts[index]
     }
-
-    fn join(sides: &[Self]) -> Self {
-        let (mut mesh, parts) = (Self::default(), || sides.iter().flat_map(|side| &side.parts));
-        for part in parts() {
-            let own = mesh.part(part.class);
-            if own.positions.is_empty() {
-                own.reserve(parts().filter(|other| other.class == part.class).map(|other| other.positions.len()).sum());
-            }
-            own.positions.extend_from_slice(&part.positions);
-            own.normals.extend_from_slice(&part.normals);
-            own.colors.extend_from_slice(&part.colors);
-        }
-        Self { heights: span_of(sides.iter().filter_map(|side| side.heights)), ..mesh }
-    }
-}
-
-fn span_of(heights: impl Iterator<Item = [i32; 2]>) -> Option<[i32; 2]> {
-    heights.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
 }
 
 impl MeshPart {
@@ -117,19 +96,8 @@ impl MeshPart {
 
 impl Volume {
     /// The mesh of a chunk. A class gets a part to itself if it can be seen through, or `has_own_material`.
-    pub fn mesh(&self, key: ChunkKey, has_own_material: &(dyn Fn(u16) -> bool + Sync)) -> ChunkMesh {
-        let columns = spans(self, key);
-        ChunkMesh::join(&NORMALS.map(|normal| self.mesh_of(&facing(&columns, key, normal), key, has_own_material)))
-    }
-
-    /// The same mesh, sooner: each of the six directions goes to a thread.
-    pub fn mesh_in_parallel(&self, key: ChunkKey, has_own_material: &(dyn Fn(u16) -> bool + Sync)) -> ChunkMesh {
-        let columns = spans(self, key);
-        let side = |normal| self.mesh_of(&facing(&columns, key, normal), key, has_own_material);
-        ChunkMesh::join(&NORMALS.into_par_iter().map(side).collect::<Vec<_>>())
-    }
-
-    fn mesh_of(&self, faces: &[Face], key: ChunkKey, has_own_material: &dyn Fn(u16) -> bool) -> ChunkMesh {
+    pub fn mesh(&self, key: ChunkKey, has_own_material: &dyn Fn(u16) -> bool) -> ChunkMesh {
+        let faces = self.faces(key);
         let columns = key.end(self.size()).saturating_sub(key.corner()).as_vec2();
         let (scale, mut mesh) = ((key.step() as f32, Vec3::new(columns.x, f32::MAX, columns.y)), ChunkMesh::default());
         for same_id in faces.chunk_by(|a, b| a.id == b.id) {
@@ -139,6 +107,7 @@ impl Volume {
             part.reserve(4 * same_id.len());
             same_id.iter().for_each(|face| part.push(face, look, scale));
         }
-        ChunkMesh { heights: span_of(faces.iter().map(|face| [face.min.y, face.max.y])), ..mesh }
+        let heights = faces.iter().map(|face| [face.min.y, face.max.y]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        ChunkMesh { heights, ..mesh }
     }
 }

@@ -14,6 +14,8 @@ const ALL_AROUND: f64 = 2.5;
 const MIN_CHUNK_TRIANGLES: u32 = 4096;
 /// A chunk that is split stays so until it looks this much smaller, so that none flickers.
 const HYSTERESIS: f32 = 1.15;
+/// Of the chunks that there are no triangles to split, this many keep their children, for when there are again.
+const MAX_SPARE: u32 = 8;
 
 /// A camera, in a world's voxel space.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -137,10 +139,10 @@ pub fn select(
     let mut queue = BinaryHeap::from([(cell_pixels(&root).to_bits(), 0)]);
     let (mut candidates, mut is_full) = (vec![root], false);
     // Triangles that the missing chunks are expected to add. Without them, far more would be built than can be shown.
-    let mut expected = 0;
+    let (mut expected, mut spare_count) = (0, 0);
     while let Some((pixels, index)) = queue.pop() {
         let (key, first_child) = (candidates[index].key, candidates.len());
-        if key.level == 0 || f32::from_bits(pixels) <= detail.cell_pixels {
+        if key.level == 0 || f32::from_bits(pixels) <= detail.cell_pixels || (is_full && spare_count >= MAX_SPARE) {
             selection.shown.push(key);
             continue;
         }
@@ -164,6 +166,8 @@ pub fn select(
         if !is_full && totals[viewers.len()] + expected <= all_around {
             selection.missing.extend(children.filter(|&child| built(child).is_none()));
             expected += 3 * i64::from(candidates[index].built.triangle_count.max(MIN_CHUNK_TRIANGLES));
+        } else {
+            spare_count += u32::from(candidates.len() > first_child);
         }
         selection.shown.push(key);
         selection.waiting.extend(candidates.drain(first_child..).map(|child| child.key));
