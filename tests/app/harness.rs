@@ -1,6 +1,7 @@
 //! An app without a window, with an asset folder of its own.
 
 use bevy::app::{Plugins, TerminalCtrlCHandlerPlugin};
+use bevy::asset::processor::{AssetProcessor, FileTransactionLogFactory};
 use bevy::camera::RenderTarget;
 use bevy::diagnostic::DiagnosticsStore;
 use bevy::log::LogPlugin;
@@ -10,6 +11,7 @@ use bevy::render::error_handler::RenderErrorHandler;
 use bevy::render::gpu_readback::{Readback, ReadbackComplete};
 use bevy::render::render_resource::{TextureFormat, TextureUsages};
 use bevy::render::settings::WgpuSettings;
+use bevy::tasks::block_on;
 use bevy::time::TimeUpdateStrategy;
 use bevy::window::ExitCondition;
 use bevy::winit::WinitPlugin;
@@ -121,6 +123,17 @@ impl Game {
             assert!(start.elapsed() < PATIENCE, "no result; the errors are {:?}", self.errors());
             std::thread::sleep(Duration::from_millis(2));
         }
+    }
+
+    /// Runs the first frame, and waits for the asset processor, if there is one. Its log goes to `folder`, because
+    /// a bake that another test left unfinished in a shared log would make it bake again.
+    pub fn process_assets(&mut self, folder: &Path) {
+        let Some(processor) = self.world().get_resource::<AssetProcessor>().cloned() else { return };
+        let log = FileTransactionLogFactory { file_path: folder.join("log") };
+        processor.data().set_log_factory(Box::new(log)).unwrap();
+        self.frames(1);
+        // Bevy can deadlock if a file is loaded just as the processor takes it up a second time.
+        block_on(processor.data().wait_until_finished());
     }
 
     pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {

@@ -11,8 +11,9 @@ fn write_survey(folder: &Path) {
     std::fs::write(folder.join("tiles/a.xyz"), "0 0 0\n1 1 0\n").unwrap();
 }
 
-fn count_points(assets: AssetPlugin) -> usize {
+fn count_points(folder: &Path, assets: AssetPlugin) -> usize {
     let mut game = Game::with_renderer(assets, VoxelLodPlugin);
+    game.process_assets(folder);
     let cloud = VoxelCloud(game.load("site.cloud.ron"));
     let (entity, _) = (game.spawn(cloud), game.camera(Transform::from_xyz(0.0, 0.0, 4.0)));
     let drawn = settle(&mut game, entity) as usize;
@@ -34,7 +35,7 @@ fn the_processor_bakes_a_recipe_once_and_again_for_a_new_tile() {
     let folder = tempfile::tempdir().unwrap();
     let (folder, baked) = (folder.path(), folder.path().join("imported/site.cloud.ron"));
     write_survey(folder);
-    let start = || (count_points(processed(folder, true)), baked.metadata().unwrap().modified().unwrap());
+    let start = || (count_points(folder, processed(folder, true)), baked.metadata().unwrap().modified().unwrap());
     let first = start();
     assert_eq!((first.0, start()), (2, first));
     std::fs::write(folder.join("tiles/b.xyz"), "0 1 0\n").unwrap();
@@ -43,7 +44,7 @@ fn the_processor_bakes_a_recipe_once_and_again_for_a_new_tile() {
 
     // A game that is shipped has no tiles.
     std::fs::remove_dir_all(folder.join("tiles")).unwrap();
-    assert_eq!(count_points(processed(folder, false)), 3);
+    assert_eq!(count_points(folder, processed(folder, false)), 3);
 }
 
 #[test]
@@ -51,11 +52,12 @@ fn without_the_processor_a_recipe_bakes_as_it_loads_and_a_bad_tile_is_named_eith
     let folder = tempfile::tempdir().unwrap();
     let unprocessed = || assets_in(&folder.path().join("assets"));
     write_survey(folder.path());
-    assert_eq!(count_points(unprocessed()), 2);
+    assert_eq!(count_points(folder.path(), unprocessed()), 2);
 
     std::fs::write(folder.path().join("tiles/cut.pts"), "3\n1 2 3\n").unwrap();
     for assets in [unprocessed(), processed(folder.path(), true)] {
         let mut game = Game::without_renderer(assets, VoxelLodPlugin);
+        game.process_assets(folder.path());
         let cloud = VoxelCloud(game.load("site.cloud.ron"));
         let entity = game.spawn(cloud);
         game.error_of(entity);

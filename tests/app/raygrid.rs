@@ -1,9 +1,7 @@
 use crate::harness::{Game, assets_in};
 use bevy::asset::io::{AssetSourceBuilder, AssetSourceId};
-use bevy::asset::processor::{AssetProcessor, FileTransactionLogFactory};
 use bevy::ecs::system::RunSystemOnce;
 use bevy::prelude::*;
-use bevy::tasks::block_on;
 use bevy_gridworks::prelude::*;
 use std::path::Path;
 
@@ -50,12 +48,10 @@ fn only_a_changed_mesh_buffer_setting_or_version_bakes_again() {
         };
         let assets = AssetPlugin { mode: AssetMode::Processed, ..default() };
         let mut game = Game::new((MinimalPlugins, TransformPlugin, unwatched, assets, RayGridPlugin));
-        let log = FileTransactionLogFactory { file_path: folder.path().join("log") };
-        game.world().resource::<AssetProcessor>().data().set_log_factory(Box::new(log)).unwrap();
+        game.process_assets(folder.path());
         let grid = game.load("floor.raygrid.ron");
         game.spawn(RayTarget(grid.clone()));
         assert_eq!(game.until(|world| cast(world, down_at(0.0))).distance, 10.0 - height);
-        block_on(game.world().resource::<AssetProcessor>().data().wait_until_finished());
         let is_baked = game.world().resource::<Assets<RayGridAsset>>().get(&grid).unwrap().is_baked();
         (is_baked, baked.join("floor.raygrid.ron").metadata().unwrap().modified().unwrap())
     };
