@@ -109,7 +109,7 @@ fn survey_town(
 fn walk(
     mut walkers: Query<(&mut Transform, &mut Heading)>,
     field: Single<&DistanceFieldValues>,
-    mut eyes: Single<(&mut RayBatch, &RayHits)>,
+    mut eyes: Single<(&mut RayBatch, &RayBatchHits)>,
     overlaps: Res<Overlaps>,
     mut totals: ResMut<Totals>,
 ) {

@@ -100,12 +100,12 @@ fn drive(
 }
 
 fn collect_hits(
-    landed: On<Insert, RayHits>,
-    mut sensors: Query<(&mut Sensor, &RayHits)>,
+    landed: On<Insert, RayBatchHits>,
+    mut sensors: Query<(&mut Sensor, &RayBatchHits)>,
     paints: Query<&Paint>,
     mut clouds: Query<&mut LiveCloud>,
 ) {
-    let Some((mut sensor, RayHits { hits, .. })) =
+    let Some((mut sensor, RayBatchHits { hits, .. })) =
         sensors.get_mut(landed.entity).ok().filter(|own| !own.1.hits.is_empty())
     else {
         return;

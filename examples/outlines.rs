@@ -25,10 +25,10 @@ fn spawn(mut commands: Commands, mut meshes: ResMut<Assets<Mesh>>, mut materials
     commands.spawn((DirectionalLight::default(), Transform::from_xyz(3.0, 5.0, 4.0).looking_at(Vec3::ZERO, Vec3::Y)));
     let grey = materials.add(Color::srgb(0.4, 0.42, 0.46));
     let shapes: [(&str, Mesh, _); 4] = [
-        ("Cube", Cuboid::from_length(1.3).into(), Outline::new(Color::WHITE, 3.0)),
-        ("Torus", Torus::new(0.5, 1.0).into(), Outline::new(tailwind::ORANGE_400, 8.0)),
-        ("Cone", Cone::new(0.7, 1.6).into(), Outline::new(tailwind::CYAN_300, 2.0).with_glow(60.0)),
-        ("Capsule", Capsule3d::new(0.4, 0.9).into(), Outline::new(tailwind::LIME_400.with_alpha(0.5), 32.0)),
+        ("Cube", Cuboid::from_length(1.3).into(), FloodOutline::new(Color::WHITE, 3.0)),
+        ("Torus", Torus::new(0.5, 1.0).into(), FloodOutline::new(tailwind::ORANGE_400, 8.0)),
+        ("Cone", Cone::new(0.7, 1.6).into(), FloodOutline::new(tailwind::CYAN_300, 2.0).with_glow(60.0)),
+        ("Capsule", Capsule3d::new(0.4, 0.9).into(), FloodOutline::new(tailwind::LIME_400.with_alpha(0.5), 32.0)),
     ];
     for (place, (name, mesh, outline)) in shapes.into_iter().enumerate() {
         let transform =
@@ -37,11 +37,11 @@ fn spawn(mut commands: Commands, mut meshes: ResMut<Assets<Mesh>>, mut materials
     }
 }
 
-fn turn(mut shapes: Query<&mut Transform, With<Outline>>, time: Res<Time>) {
+fn turn(mut shapes: Query<&mut Transform, With<FloodOutline>>, time: Res<Time>) {
     shapes.iter_mut().for_each(|mut transform| transform.rotate_y(0.7 * time.delta_secs()));
 }
 
-fn show_panel(mut panel: Panel, mut outlines: Query<(&Name, &mut Outline)>) {
+fn show_panel(mut panel: Panel, mut outlines: Query<(&Name, &mut FloodOutline)>) {
     panel.show(|ui| {
         for (name, mut outline) in &mut outlines {
             ui.horizontal(|ui| {

@@ -53,7 +53,7 @@ fn spawn(mut commands: Commands, mut images: ResMut<Assets<Image>>) {
     commands.spawn((
         DistanceField::from(sites).with_outputs(outputs),
         Sprite::from_image(image),
-        Outline::new(Color::WHITE, 2.0),
+        FloodOutline::new(Color::WHITE, 2.0),
     ));
     commands.spawn_batch((0..3000).map(move |index| {
         let place = (scatter(3, index) - 0.5) * YARD.as_vec2();

@@ -61,8 +61,8 @@ fn aim_lamps(mut lamps: Query<(&Reach, &mut RayBatch)>, time: Res<Time>) {
     }
 }
 
-fn draw_hits(lamps: Query<(&Reach, &RayBatch, &RayHits)>, mut gizmos: Gizmos) {
-    for (reach, batch, RayHits { hits, .. }) in &lamps {
+fn draw_hits(lamps: Query<(&Reach, &RayBatch, &RayBatchHits)>, mut gizmos: Gizmos) {
+    for (reach, batch, RayBatchHits { hits, .. }) in &lamps {
         for (index, (ray, hit)) in batch.rays.iter().zip(hits).enumerate() {
             let Some(hit) = hit else { continue };
             let facing = hit.normal * -hit.normal.dot(*ray.direction).signum();

@@ -136,7 +136,7 @@ fn report_progress(
         )>,
     >,
     boxes: Query<(), With<BroadphaseBox>>,
-    batches: Query<(&RayBatch, &RayHits)>,
+    batches: Query<(&RayBatch, &RayBatchHits)>,
     streams: Query<&VoxelCloudProgress>,
     worlds: Query<&VolumeProgress>,
     overlaps: Res<Overlaps>,

@@ -27,7 +27,7 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>, mut images: ResMut<As
 
     commands.spawn(VoxelCloud(assets.load("scan.vlod")));
     commands.spawn(VoxelCloud(assets.load("scan.xyz")));
-    commands.spawn((VoxelVolume(assets.load("yard.volume.ron")), Outline::default()));
+    commands.spawn((VoxelVolume(assets.load("yard.volume.ron")), FloodOutline::default()));
     commands.spawn_batch([0.0, 5.0].map(|z| (BroadphaseBox::cube(1.0), Transform::from_xyz(0.0, 0.0, z))));
     let sites = [FieldSite::new(Vec2::splat(8.0), 7)];
     commands.spawn(DistanceField::from_points(UVec2::splat(16), sites).with_outputs(FieldOutputs::ALL));
@@ -39,7 +39,7 @@ fn judge(
     clouds: Query<&VoxelCloudInfo>,
     worlds: Query<(&VolumeVoxels, &VolumeProgress)>,
     fields: Query<&DistanceFieldValues>,
-    batches: Query<&RayHits>,
+    batches: Query<&RayBatchHits>,
     (overlaps, diagnostics, time): (Res<Overlaps>, Res<DiagnosticsStore>, Res<Time<Real>>),
     mut errors: MessageReader<GridworksError>,
     mut exit: MessageWriter<AppExit>,

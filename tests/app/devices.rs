@@ -25,7 +25,7 @@ fn every_job_runs_at_webgpus_default_limits_without_timers() {
     let mut game = with_limits(default());
     assert_eq!(game.world().resource::<RenderDevice>().features(), WgpuFeatures::empty());
     let (jobs, picture) = (Jobs::spawn(&mut game), game.camera(EYE));
-    game.world_mut().entity_mut(jobs.world).insert(Outline::default());
+    game.world_mut().entity_mut(jobs.world).insert(FloodOutline::default());
     jobs.assert_results(&mut game);
     jobs.assert_images(&mut game, &picture);
     for job in [Job::VoxelLod, Job::Broadphase, Job::Flood, Job::RayGrid] {
@@ -44,7 +44,7 @@ fn without_compute_shaders_the_cpu_works_and_the_rest_names_the_lack() {
 fn without_compute() {
     let mut game = with_limits(WgpuLimits::downlevel_webgl2_defaults());
     let (jobs, picture) = (Jobs::spawn(&mut game), game.camera(EYE));
-    let needy = [game.spawn(Outline::default()), game.spawn(CloudPick::default())];
+    let needy = [game.spawn(FloodOutline::default()), game.spawn(CloudPick::default())];
     jobs.assert_results(&mut game);
     let distances = game.wait_for::<DistanceFieldImages>(jobs.field).distance.unwrap();
     assert_eq!(game.read_image::<f32>(&distances)[4 * 64 + 3], 5.0);
@@ -107,7 +107,7 @@ fn after_a_lost_device_the_jobs_start_again_from_their_inputs() {
 
         // Work that is under way, or asked for during the loss, is not lost with the device.
         game.world_mut().entity_mut(jobs.boxes[0]).insert(Transform::from_xyz(9.0, 0.0, 0.0));
-        game.world_mut().entity_mut(jobs.batch).insert(RayHits::default());
+        game.world_mut().entity_mut(jobs.batch).insert(RayBatchHits::default());
         game.frames(1);
         game.world_mut().get_mut::<LiveCloud>(live).unwrap().append(wall(10));
         lose_device(&mut game);

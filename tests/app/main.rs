@@ -13,6 +13,7 @@ mod lod_live;
 mod lod_recipes;
 mod lod_viewing;
 mod outline;
+pub mod preludes;
 mod raygrid;
 mod raygrid_scenes;
 mod scene;

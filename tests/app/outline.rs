@@ -28,9 +28,9 @@ fn middle_row(game: &mut Game, image: &Handle<Image>) -> String {
 fn each_mesh_has_its_own_width_and_colour_in_every_kind_of_camera() {
     let mut game = Game::with_renderer(default(), FloodPlugin);
     let cube = (Mesh3d(game.add(Cuboid::from_length(8.0).into())), blue(&mut game));
-    game.spawn((cube.clone(), Outline::new(LinearRgba::RED, 3.0), Transform::from_xyz(-20.0, 0.0, 0.0)));
+    game.spawn((cube.clone(), FloodOutline::new(LinearRgba::RED, 3.0), Transform::from_xyz(-20.0, 0.0, 0.0)));
     game.spawn((
-        Outline::new(LinearRgba::GREEN, 10.0),
+        FloodOutline::new(LinearRgba::GREEN, 10.0),
         Transform::from_xyz(12.0, 0.0, 0.0),
         Visibility::default(),
         children![cube],
@@ -51,7 +51,7 @@ fn an_outline_follows_a_skin() {
     let skin =
         SkinnedMesh { joints, inverse_bindposes: game.add(SkinnedMeshInverseBindposes::from(vec![Mat4::IDENTITY])) };
     let body = (Mesh3d(game.add(mesh)), blue(&mut game), skin);
-    game.spawn((body, Outline::new(LinearRgba::RED, 2.0)));
+    game.spawn((body, FloodOutline::new(LinearRgba::RED, 2.0)));
     let image = game.camera(from_front());
     assert_eq!(middle_row(&mut game, &image).trim_end_matches('.'), "..rrbbbbbbbbrr");
 }
@@ -65,7 +65,7 @@ fn an_outline_follows_a_sprites_alpha_and_a_resized_target() {
     let image = game.add(Image { sampler: ImageSampler::nearest(), ..half });
     game.spawn((
         Sprite { image, custom_size: Some(Vec2::splat(16.0)), ..default() },
-        Outline::new(LinearRgba::RED, 4.0),
+        FloodOutline::new(LinearRgba::RED, 4.0),
     ));
     let picture = game.flat_camera(());
     assert_eq!(middle_row(&mut game, &picture).trim_end_matches('.'), "....................rrrrbbbbbbbbrrrr");
@@ -80,6 +80,6 @@ fn an_outline_follows_a_sprites_alpha_and_a_resized_target() {
 #[test]
 fn too_wide_an_outline_is_reported() {
     let mut game = Game::without_renderer(default(), FloodPlugin);
-    let entity = game.spawn(Outline::new(Color::WHITE, 257.0));
+    let entity = game.spawn(FloodOutline::new(Color::WHITE, 257.0));
     assert!(game.error_of(entity).contains("from 0 to 256"));
 }

@@ -103,7 +103,7 @@ fn batches_meet_moving_targets_as_single_casts_do() {
         game.world_mut().resource_mut::<RayGridSettings>().run_on = run_on;
         game.world_mut().entity_mut(high).insert(Transform::from_xyz(x, 4.0, 0.0));
         let is_there = |hits: &Vec<Option<RayHit>>| hits.iter().flatten().map(|hit| hit.entity).eq(expected);
-        let hits = game.until(|world| Some(world.get::<RayHits>(all)?.hits.clone()).filter(is_there));
+        let hits = game.until(|world| Some(world.get::<RayBatchHits>(all)?.hits.clone()).filter(is_there));
         for (ray, hit) in rays.into_iter().zip(hits) {
             let single = cast(game.world_mut(), ray);
             assert_eq!(hit.map(|hit| (hit.entity, hit.triangle)), single.map(|hit| (hit.entity, hit.triangle)));
@@ -114,7 +114,7 @@ fn batches_meet_moving_targets_as_single_casts_do() {
                 )
             );
         }
-        game.until(|world| (world.get::<RayHits>(near)?.hits[0].is_some() == (x > 0.0)).then_some(()));
+        game.until(|world| (world.get::<RayBatchHits>(near)?.hits[0].is_some() == (x > 0.0)).then_some(()));
     }
     assert!(!game.world().resource::<Assets<RayGridAsset>>().get(&grid).unwrap().is_baked());
     game.assert_used_gpu(Job::RayGrid);
@@ -136,6 +136,7 @@ fn bad_targets_and_rays_are_reported_and_the_rest_still_hit() {
     assert_eq!(game.error_of(cut), "cut.raygrid: the file is cut off");
     assert!(game.error_of(flattened).contains("scale of 0"));
     assert!(game.error_of(batch).starts_with("ray 1: "));
-    let hits = game.until(|world| Some(world.get::<RayHits>(batch)?.hits.clone()).filter(|hits| hits[0].is_some()));
+    let hits =
+        game.until(|world| Some(world.get::<RayBatchHits>(batch)?.hits.clone()).filter(|hits| hits[0].is_some()));
     assert_eq!((hits[0].unwrap().entity, hits[1]), (floor, None));
 }

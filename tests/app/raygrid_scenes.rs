@@ -55,7 +55,7 @@ fn casts_heed_their_range_layers_and_filter() {
         assert_eq!([4.0, 6.0].map(|end| rays.within(3.0..=end).any(ray).map(brief)), [None, Some(all[2])]);
     };
     game.world_mut().run_system_once(check).unwrap();
-    assert_eq!(game.wait_for::<RayHits>(batch).hits[0].map(|hit| (hit.entity, hit.distance)), Some((middle, 7.0)));
+    assert_eq!(game.wait_for::<RayBatchHits>(batch).hits[0].map(|hit| (hit.entity, hit.distance)), Some((middle, 7.0)));
 
     game.world_mut().despawn(high);
     game.world_mut().entity_mut(middle).insert(Disabled);

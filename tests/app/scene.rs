@@ -54,7 +54,7 @@ impl Jobs {
         assert_eq!(game.wait_for::<VoxelCloudInfo>(self.cloud).point_count, 90_000);
         let sample = game.wait_for::<DistanceFieldValues>(self.field).at(Vec3::new(-28.5, 27.5, 0.0)).unwrap();
         assert_eq!((sample.distance, sample.label), (5.0, 5));
-        assert_eq!(game.until(|all| *all.get::<RayHits>(self.batch)?.hits.first()?).distance, 10.0);
+        assert_eq!(game.until(|all| *all.get::<RayBatchHits>(self.batch)?.hits.first()?).distance, 10.0);
         game.until(|all| (all.resource::<Overlaps>().len() == 6).then_some(()));
     }
 

@@ -57,7 +57,7 @@ fn play_round(game: &mut Game, round: u32) {
     let field = game.spawn(DistanceField::from_entities(UVec2::splat(32)).with_outputs(FieldOutputs::ALL));
     let (world, live) = (game.spawn((VoxelVolume(volume), VoxelListing::default())), game.spawn(LiveCloud::default()));
     let mut movers =
-        vec![game.spawn(RayTarget(grid)), game.spawn((mesh, MeshRayTarget::default(), Outline::default()))];
+        vec![game.spawn(RayTarget(grid)), game.spawn((mesh, MeshRayTarget::default(), FloodOutline::default()))];
     movers.extend((0..40).map(|label| game.spawn((BroadphaseBox::cube(2.0), SiteOf { field, label }, place(label)))));
     let batch = game.spawn(RayBatch::new((0..100).map(|index| down_at(random(index)))));
     let others = [game.spawn(VoxelCloud(points.clone())), game.spawn(CloudPick::default()), field, world, live, batch];

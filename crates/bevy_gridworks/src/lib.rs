@@ -6,7 +6,7 @@
 //! | `VolumePlugin`, `volume` | `VoxelVolume`, `VoxelRegion` | lit meshes; `VolumeVoxels`; a 3D image |
 //! | `BroadphasePlugin`, `broadphase` | `BroadphaseBox` | `Overlaps`, `OverlapStarted`, `BroadphaseQuery` |
 //! | `FloodPlugin`, `flood` | `DistanceField` | `DistanceFieldImages` |
-//! | `RayGridPlugin`, `raygrid` | `RayTarget`, `MeshRayTarget`, `RayBatch` | `RayGridCast`, `RayHits` |
+//! | `RayGridPlugin`, `raygrid` | `RayTarget`, `MeshRayTarget`, `RayBatch` | `RayGridCast`, `RayBatchHits` |
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -67,7 +67,7 @@ pub mod prelude {
     #[cfg(feature = "flood")]
     pub use crate::flood::{
         DistanceField, DistanceFieldImages, DistanceFieldValues, FieldAxes, FieldOutputs, FieldSite, FieldSites,
-        FloodMode, FloodPlugin, FloodSettings, FloodSystems, Outline, SiteOf,
+        FloodMode, FloodOutline, FloodPlugin, FloodSettings, FloodSystems, SiteOf,
     };
     #[cfg(feature = "inspector")]
     pub use crate::inspector::{GridworksInspector, GridworksInspectorPlugin, GridworksOverlays};
@@ -80,8 +80,8 @@ pub mod prelude {
     pub use crate::raygrid::RayGridPickingPlugin;
     #[cfg(feature = "raygrid")]
     pub use crate::raygrid::{
-        MeshRayTarget, RayBatch, RayGridAsset, RayGridCast, RayGridPlugin, RayGridSettings, RayGridSystems, RayHit,
-        RayHits, RayLayers, RayTarget,
+        MeshRayTarget, RayBatch, RayBatchHits, RayGridAsset, RayGridCast, RayGridPlugin, RayGridSettings,
+        RayGridSystems, RayHit, RayLayers, RayTarget,
     };
     #[cfg(feature = "volume")]
     pub use crate::volume::{

@@ -1,7 +1,7 @@
 //! Distance fields in the inspector.
 
 use super::update::WantsAllValues;
-use super::{DistanceField, DistanceFieldImages, DistanceFieldValues, FloodSettings, FloodSystems, Outline};
+use super::{DistanceField, DistanceFieldImages, DistanceFieldValues, FloodOutline, FloodSettings, FloodSystems};
 use crate::Job;
 use crate::inspector::{GridworksOverlays, Overlays, Section, Sketch, amount, edit_settings, hue};
 use bevy::math::Affine3A;
@@ -26,7 +26,7 @@ pub(crate) fn add(app: &mut App) -> Option<Section> {
 }
 
 fn counts(world: &mut World) -> String {
-    let outline_count = world.query::<&Outline>().iter(world).len();
+    let outline_count = world.query::<&FloodOutline>().iter(world).len();
     let mut fields = world.query::<(&DistanceField, Option<&DistanceFieldImages>, Option<&DistanceFieldValues>)>();
     let texels_of = |(_, images, values): (_, Option<&DistanceFieldImages>, Option<&DistanceFieldValues>)| {
         let image = images.and_then(|own| world.get_resource::<Assets<Image>>()?.get(own.each().next()?.1));

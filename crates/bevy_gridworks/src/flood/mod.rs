@@ -13,7 +13,7 @@ mod values;
 pub use field::{DistanceField, FieldAxes, FieldOutputs};
 pub use gridworks_flood::{Field, FloodMode, MAX_LABEL, MAX_SIDE, Nearest};
 pub use images::DistanceFieldImages;
-pub use outline::{MAX_OUTLINE_PIXELS, Outline};
+pub use outline::{FloodOutline, MAX_OUTLINE_PIXELS};
 pub use sources::{Channel, FieldSite, FieldSites, SiteOf};
 pub use values::{DistanceFieldValues, FieldSample};
 
@@ -25,7 +25,7 @@ use bevy::core_pipeline::{Core2d, Core2dSystems, Core3d, Core3dSystems};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// Floods each [`DistanceField`] in every frame in which it or its sites change, and draws each [`Outline`].
+/// Floods each [`DistanceField`] in every frame in which it or its sites change, and draws each [`FloodOutline`].
 #[derive(Default)]
 pub struct FloodPlugin;
 

@@ -15,10 +15,10 @@ use std::sync::Arc;
 /// Fewer are not worth another thread.
 const RAYS_PER_TASK: usize = 1 << 13;
 
-/// Rays in world space. They are cast in each frame in which they or the targets change, into [`RayHits`].
+/// Rays in world space. They are cast in each frame in which they or the targets change, into [`RayBatchHits`].
 #[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
 #[reflect(Component, Default, Serialize, Deserialize)]
-#[require(RayHits)]
+#[require(RayBatchHits)]
 pub struct RayBatch {
     /// One that is not finite is reported, and hits nothing.
     pub rays: Vec<Ray3d>,
@@ -46,7 +46,7 @@ impl RayBatch {
 /// The latest result of a [`RayBatch`]. An observer of its insertion gets every result, also of two that land in one frame.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
 #[reflect(Component, Default, Serialize, Deserialize)]
-pub struct RayHits {
+pub struct RayBatchHits {
     /// The `FrameCount` of the frame whose rays and targets it describes, or `None` before the first result.
     pub frame: Option<u32>,
     /// One for each ray of that frame.
@@ -70,7 +70,7 @@ pub(super) struct Request {
 
 pub(super) struct Answer {
     entity: Entity,
-    hits: RayHits,
+    hits: RayBatchHits,
     first_bad_ray: Option<usize>,
 }
 
@@ -83,7 +83,7 @@ impl Request {
         let hit = |(ray, outcome): (&Ray, &Outcome)| Some(self.scene.describe(ray, outcome.hit().ok()??));
         let hits = self.rays.par_iter().zip(outcomes).with_min_len(RAYS_PER_TASK).map(hit).collect();
         let first_bad_ray = outcomes.par_iter().with_min_len(RAYS_PER_TASK).position_first(|own| own.hit().is_err());
-        Answer { entity: self.entity, hits: RayHits { frame: Some(self.frame), hits }, first_bad_ray }
+        Answer { entity: self.entity, hits: RayBatchHits { frame: Some(self.frame), hits }, first_bad_ray }
     }
 
     pub fn answer_on_cpu(&self, reports: &Reports) -> Answer {
@@ -122,7 +122,7 @@ pub(super) fn cast_batches(
 pub(super) fn receive_hits(
     mut commands: Commands,
     inbox: Res<Mailbox<Answer>>,
-    shown: Query<&RayHits>,
+    shown: Query<&RayBatchHits>,
     reports: Res<Reports>,
 ) {
     let is_news = |own: &Answer| shown.get(own.entity).is_ok_and(|shown| is_no_older(own.hits.frame, shown.frame));

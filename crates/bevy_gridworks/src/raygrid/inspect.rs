@@ -1,6 +1,6 @@
 //! Ray grids in the inspector.
 
-use super::{RayGrid, RayGridSettings, RayGridSystems, RayHits, RayScene};
+use super::{RayBatchHits, RayGrid, RayGridSettings, RayGridSystems, RayScene};
 use crate::Job;
 use crate::inspector::{Overlays, Section, Sketch, amount, edit_settings};
 use bevy::color::palettes::css::{DEEP_SKY_BLUE, ORANGE};
@@ -37,7 +37,7 @@ pub(crate) fn add(app: &mut App) -> Option<Section> {
 
 fn counts(world: &mut World) -> String {
     let target_count = world.resource::<RayScene>().entities().len();
-    let mut batches = world.query::<&RayHits>();
+    let mut batches = world.query::<&RayBatchHits>();
     let ray_count = batches.iter(world).map(|own| own.hits.len()).sum();
     let hit_count = batches.iter(world).flat_map(|own| &own.hits).flatten().count();
     [amount(target_count, "target", "targets"), amount(ray_count, "ray", "rays"), amount(hit_count, "hit", "hits")]

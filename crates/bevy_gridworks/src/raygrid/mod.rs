@@ -13,7 +13,7 @@ mod picking;
 mod scene;
 
 pub use asset::{RayGridAsset, RayGridLoader, RayGridProcessor, RayGridProcessorSettings};
-pub use batches::{RayBatch, RayHits};
+pub use batches::{RayBatch, RayBatchHits};
 pub use buffers::{BufferRays, GpuRayScene};
 pub use cast::{Casting, RayGridCast};
 pub use gridworks_raygrid::{
@@ -88,7 +88,7 @@ impl Plugin for RayGridPlugin {
 /// Where casts run in a frame.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RayGridSystems {
-    /// In `PreUpdate`: hits from the render graph reach [`RayHits`].
+    /// In `PreUpdate`: hits from the render graph reach [`RayBatchHits`].
     Receive,
     /// In `PostUpdate`, after transforms propagate: takes the targets that all later casts meet.
     Place,

@@ -1,6 +1,6 @@
 //! What is outlined, in the form in which it is drawn.
 
-use super::Outline;
+use super::FloodOutline;
 use bevy::camera::visibility::RenderLayers;
 use bevy::ecs::system::SystemParam;
 use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
@@ -18,7 +18,7 @@ pub(super) enum Figure {
 pub(super) struct Part {
     pub figure: Figure,
     pub world_from_local: Mat4,
-    pub outline: Outline,
+    pub outline: FloodOutline,
     pub layers: RenderLayers,
     /// Whether 2D cameras draw it, or else 3D ones.
     pub is_2d: bool,
@@ -49,7 +49,7 @@ pub(crate) struct Figures<'w, 's> {
 }
 
 impl Figures<'_, '_> {
-    fn part(&self, entity: Entity, outline: Outline, joints: &mut Vec<Mat4>) -> Option<Part> {
+    fn part(&self, entity: Entity, outline: FloodOutline, joints: &mut Vec<Mat4>) -> Option<Part> {
         let ((solid, flat, sprite), (transform, _), (skin, layers)) =
             self.drawn.get(entity).ok().filter(|(_, (_, shown), _)| shown.get())?;
         let (figure, world_from_local) = match (solid.map(|mesh| mesh.id()).or(flat.map(|mesh| mesh.id())), skin) {
@@ -85,7 +85,7 @@ impl Figures<'_, '_> {
 }
 
 pub(crate) fn extract_outlines(
-    outlines: Extract<Query<(Entity, &Outline)>>,
+    outlines: Extract<Query<(Entity, &FloodOutline)>>,
     children: Extract<Query<&Children>>,
     figures: Extract<Figures>,
     mut outlined: ResMut<Outlined>,

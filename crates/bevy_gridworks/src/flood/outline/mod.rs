@@ -12,7 +12,7 @@ use crate::shared::{Renderer, Reports};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// The most that [`Outline::width`] and [`Outline::glow`] may each be.
+/// The most that [`FloodOutline::width`] and [`FloodOutline::glow`] may each be.
 pub const MAX_OUTLINE_PIXELS: f32 = 256.0;
 
 /// Outlines the mesh or the sprite of this entity and of its descendants, in every camera that draws them.
@@ -21,7 +21,7 @@ pub const MAX_OUTLINE_PIXELS: f32 = 256.0;
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
 #[reflect(Component, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Outline {
+pub struct FloodOutline {
     /// It may be translucent.
     pub color: Color,
     /// In physical pixels.
@@ -30,13 +30,13 @@ pub struct Outline {
     pub glow: f32,
 }
 
-impl Default for Outline {
+impl Default for FloodOutline {
     fn default() -> Self {
         Self::new(Color::WHITE, 3.0)
     }
 }
 
-impl Outline {
+impl FloodOutline {
     /// Without a glow.
     pub fn new(color: impl Into<Color>, width: f32) -> Self {
         Self { color: color.into(), width, glow: 0.0 }
@@ -53,11 +53,11 @@ impl Outline {
 }
 
 pub(super) fn check_outlines(
-    changed: Query<(Entity, &Outline), Changed<Outline>>,
+    changed: Query<(Entity, &FloodOutline), Changed<FloodOutline>>,
     renderer: Renderer,
     reports: Res<Reports>,
 ) {
-    for (entity, outline @ Outline { width, glow, .. }) in &changed {
+    for (entity, outline @ FloodOutline { width, glow, .. }) in &changed {
         let checked = if !outline.is_valid() {
             Err(format!(
                 "an outline's width and glow must be from 0 to {MAX_OUTLINE_PIXELS}, and these are {width} and {glow}"
