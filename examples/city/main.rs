@@ -69,13 +69,16 @@ fn main() -> AppExit {
         false => AssetPlugin { mode: AssetMode::Processed, ..default() },
     };
 
+    // Streaming and the overlay of nodes both follow what earlier frames drew.
+    let needs_camera = arguments.cloud.is_some() || arguments.overlays.octree_nodes;
+
     let mut app = common::new_app(&arguments.output, assets);
     app.add_plugins((GridworksPlugins, GridworksInspectorPlugin, beams::plugin))
         .insert_resource(arguments.clone())
         .insert_resource(arguments.overlays)
         .insert_resource(ClearColor(Color::srgb(0.62, 0.76, 0.9)))
         .insert_resource(GlobalAmbientLight { color: Color::srgb(0.75, 0.85, 1.0), brightness: 650.0, ..default() })
-        .insert_resource(Progress { is_complete: false, needs_camera: arguments.cloud.is_some() })
+        .insert_resource(Progress { is_complete: false, needs_camera })
         .add_systems(Startup, spawn_camera_and_sun)
         .add_systems(EguiPrimaryContextPass, show_controls)
         .add_systems(Last, report_progress.before(common::capture::take_picture));
