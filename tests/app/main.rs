@@ -13,7 +13,7 @@ mod lod_live;
 mod lod_recipes;
 mod lod_viewing;
 mod outline;
-pub mod preludes;
+pub mod preludes; // Its lint looks at public modules only.
 mod raygrid;
 mod raygrid_scenes;
 mod scene;
