@@ -1,8 +1,7 @@
 //! A world against a plain array of its voxels, through edits: queries, rays, regions and faces.
 
-use glam::{DVec3, IVec2, IVec3, Mat4, UVec3, Vec3, Vec3Swizzles};
+use glam::{DVec3, IVec2, IVec3, UVec3, Vec3, Vec3Swizzles};
 use gridworks_core::random::Stream;
-use gridworks_volume::draw::{Built, Detail, Viewer, select};
 use gridworks_volume::*;
 use proptest::prelude::*;
 use std::collections::{BTreeMap, HashMap};
@@ -201,31 +200,6 @@ fn far_chunks_keep_the_surface_within_half_a_cell_and_lakes_level() {
         assert!((face.min.y - 1 - exact).abs() <= if face.id == WATER { 0 } else { 4 }, "{face:?}");
     }
     assert!(tops.iter().any(|face| face.id == WATER) && tops.len() > 100);
-}
-
-#[test]
-fn a_selection_covers_the_world_once_keeps_its_budget_and_comes_to_rest() {
-    let (size, detail) = ([5000, 3000], Detail { cell_pixels: 2.0, max_triangles: 400_000 });
-    let eye = Mat4::look_to_rh(Vec3::new(10.0, 20.0, 10.0), Vec3::new(1.0, -0.1, 1.0), Vec3::Y);
-    let viewers = [Viewer::new(Mat4::perspective_infinite_reverse_rh(0.8, 1.8, 0.1), eye, 1080.0)];
-    let mut built = HashMap::new();
-    for round in 0.. {
-        let selection = select(size, &viewers, detail, |key| built.get(&key).copied());
-        let area = |key: &ChunkKey| (key.end(size) - key.corner()).element_product();
-        assert_eq!(selection.shown.iter().map(area).sum::<u32>(), if round == 0 { 0 } else { 5000 * 3000 });
-        assert!(selection.triangles_in_view <= 400_000 && round < 200);
-        if selection.missing.is_empty() {
-            assert!(selection.triangles_in_view > 300_000 && selection.shown.contains(&ChunkKey::holding([10, 10])));
-            break;
-        }
-        let kept = selection.shown.iter().chain(&selection.split).chain(&selection.waiting);
-        let facts =
-            |key| Built { triangle_count: 6000, heights: Some([0, 9]), is_split: selection.split.contains(key) };
-        built = kept.chain(selection.missing.iter().take(5)).map(|key| (*key, facts(key))).collect();
-    }
-    // What can no longer be afforded is let go, but for the children of a few chunks.
-    let lean = select(size, &viewers, Detail { max_triangles: 200_000, ..detail }, |key| built.get(&key).copied());
-    assert!(lean.missing.is_empty() && (1..=32).contains(&lean.waiting.len()), "{}", lean.waiting.len());
 }
 
 #[test]

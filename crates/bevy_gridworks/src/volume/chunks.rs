@@ -10,7 +10,7 @@ use bevy::camera::visibility::NoAutoAabb;
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use gridworks_volume::draw::{Built, Detail, Viewer, select};
+use gridworks_volume::draw::{ChunkTree, Detail, Viewer};
 use gridworks_volume::{ChunkKey, Volume};
 use std::sync::Arc;
 
@@ -19,22 +19,20 @@ const MAX_TASKS: usize = 12;
 /// Up to this many edited chunks are meshed by the next frame, and any others in their turn.
 const MAX_URGENT: usize = 16;
 
-#[derive(Clone, Copy, PartialEq)]
+/// The most pressing first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Staleness {
-    Fresh,
+    Edited,
     /// The maps, colours or materials have changed.
     Outdated,
-    Edited,
+    Fresh,
 }
 
 struct Chunk {
     parts: Vec<(Entity, AssetId<Mesh>)>,
-    built: Built,
     bytes: u64,
     staleness: Staleness,
     is_shown: bool,
-    /// The last selection that had a use for it.
-    wanted_in: u64,
 }
 
 struct Meshing {
@@ -58,12 +56,12 @@ impl Source {
 
 #[derive(Component)]
 pub(super) struct Drawing {
+    tree: ChunkTree,
     chunks: HashMap<ChunkKey, Chunk>,
     meshing: HashMap<ChunkKey, Meshing>,
     wardrobe: Arc<Wardrobe>,
     source: Source,
     view: (Vec<Viewer>, Detail),
-    selection_count: u64,
     progress: VolumeProgress,
 }
 
@@ -81,16 +79,18 @@ impl Studio<'_, '_> {
     }
 }
 
+fn visibility(is_shown: bool) -> Visibility {
+    if is_shown { Visibility::Inherited } else { Visibility::Hidden }
+}
+
 impl Chunk {
     fn despawn(&self, commands: &mut Commands) {
         self.parts.iter().for_each(|&(entity, _)| commands.entity(entity).try_despawn());
     }
 
     fn show(&mut self, is_shown: bool, commands: &mut Commands) {
-        if std::mem::replace(&mut self.is_shown, is_shown) != is_shown {
-            let visibility = if is_shown { Visibility::Inherited } else { Visibility::Hidden };
-            self.parts.iter().for_each(|&(entity, _)| _ = commands.entity(entity).try_insert(visibility));
-        }
+        self.is_shown = is_shown;
+        self.parts.iter().for_each(|&(entity, _)| _ = commands.entity(entity).try_insert(visibility(is_shown)));
     }
 }
 
@@ -98,6 +98,7 @@ impl Drawing {
     pub fn clear(&mut self, commands: &mut Commands) {
         self.chunks.drain().for_each(|(_, chunk)| chunk.despawn(commands));
         self.meshing.clear();
+        self.tree = ChunkTree::new(self.source.loaded.input.volume.size());
     }
 
     /// The meshes had their data only on the lost device. Bevy would try to upload them again.
@@ -123,11 +124,14 @@ impl Drawing {
     }
 
     fn install(&mut self, key: ChunkKey, meshed: Meshed, staleness: Staleness, volume: Entity, studio: &mut Studio) {
+        if !self.tree.insert(key, meshed.built) {
+            return;
+        }
         let old = self.chunks.remove(&key).inspect(|old| old.despawn(&mut studio.commands));
-        let (is_shown, is_split) = old.map_or((false, false), |old| (old.is_shown, old.built.is_split));
+        let is_shown = old.is_some_and(|old| old.is_shown);
         let corner = key.corner().as_vec2();
         let transform = self.source.frame * Transform::from_xyz(corner.x, 0.0, corner.y);
-        let visibility = if is_shown { Visibility::Inherited } else { Visibility::Hidden };
+        let visibility = visibility(is_shown);
         let spawn = |(class, mesh)| {
             let (marker, mesh) = (VolumeChunk { level: key.level, class }, studio.meshes.add(mesh));
             let own = (marker, ChildOf(volume), transform, visibility, Mesh3d(mesh.clone()), meshed.bounds, NoAutoAabb);
@@ -135,9 +139,8 @@ impl Drawing {
             self.wardrobe.dress(class, &mut chunk);
             (chunk.id(), mesh.id())
         };
-        let (parts, built) = (meshed.meshes.into_iter().map(spawn).collect(), Built { is_split, ..meshed.built });
-        let wanted_in = self.selection_count;
-        self.chunks.insert(key, Chunk { parts, built, bytes: meshed.bytes, staleness, is_shown, wanted_in });
+        let parts = meshed.meshes.into_iter().map(spawn).collect();
+        self.chunks.insert(key, Chunk { parts, bytes: meshed.bytes, staleness, is_shown });
     }
 
     fn update(&mut self, entity: Entity, volume: &Volume, studio: &mut Studio) {
@@ -147,40 +150,34 @@ impl Drawing {
             self.install(key, meshed, staleness, entity, studio);
         }
 
-        let selection = select(volume.size(), &self.view.0, self.view.1, |key| Some(self.chunks.get(&key)?.built));
-        self.selection_count += 1;
-        let roles =
-            [(&selection.shown, true, false), (&selection.split, false, true), (&selection.waiting, false, false)];
-        for (keys, is_shown, is_split) in roles {
+        let selection = self.tree.select(&self.view.0, self.view.1);
+        for (keys, is_shown) in [(&selection.revealed, true), (&selection.hidden, false)] {
             for key in keys {
-                let Some(chunk) = self.chunks.get_mut(key) else { continue };
-                (chunk.wanted_in, chunk.built.is_split) = (self.selection_count, is_split);
-                chunk.show(is_shown, &mut studio.commands);
+                self.chunks.get_mut(key).into_iter().for_each(|chunk| chunk.show(is_shown, &mut studio.commands));
             }
         }
-        let unwanted = self.chunks.extract_if(|_, chunk| chunk.wanted_in != self.selection_count);
-        unwanted.for_each(|(_, chunk)| chunk.despawn(&mut studio.commands));
+        let dropped = selection.dropped.iter().filter_map(|key| self.chunks.remove(key));
+        dropped.for_each(|chunk| chunk.despawn(&mut studio.commands));
 
         // A hidden chunk is let be stale until it is shown.
-        let mut stale: Vec<_> =
-            selection.shown.iter().copied().filter(|key| self.chunks[key].staleness != Staleness::Fresh).collect();
-        stale.sort_by_key(|key| (self.chunks[key].staleness != Staleness::Edited, key.level));
-        let urgent_count =
-            stale.iter().take(MAX_URGENT).take_while(|&key| self.chunks[key].staleness == Staleness::Edited).count();
-        let (urgent, later) = stale.split_at(urgent_count);
+        let stale = self.chunks.iter().filter(|(_, chunk)| chunk.is_shown && chunk.staleness != Staleness::Fresh);
+        let mut stale: Vec<_> = stale.map(|(&key, chunk)| (chunk.staleness, key)).collect();
+        stale.sort_unstable();
+        let urgent_count = stale.partition_point(|&(staleness, _)| staleness == Staleness::Edited).min(MAX_URGENT);
+        let mut stale = stale.into_iter().map(|(_, key)| key);
         let meshing = |key, is_urgent| Meshing {
             work: Work::start(volume, key, &self.wardrobe, is_urgent),
             staleness: Staleness::Fresh,
         };
-        self.meshing.extend(urgent.iter().map(|&key| (key, meshing(key, true))));
-        for &key in later.iter().chain(&selection.missing) {
+        self.meshing.extend(stale.by_ref().take(urgent_count).map(|key| (key, meshing(key, true))));
+        for key in stale.chain(selection.missing) {
             if self.meshing.len() < MAX_TASKS && !self.meshing.contains_key(&key) {
                 self.meshing.insert(key, meshing(key, false));
             }
         }
         self.progress = VolumeProgress {
             is_settled: self.meshing.is_empty(),
-            chunk_count: selection.shown.len(),
+            chunk_count: selection.shown_count,
             triangles_in_view: selection.triangles_in_view,
             mesh_bytes: self.chunks.values().map(|chunk| chunk.bytes).sum(),
         };
@@ -213,12 +210,12 @@ pub(super) fn show_chunks(
         let view = (cameras.iter().filter_map(viewer).collect(), detail);
         let Some((mut drawing, mut progress)) = drawing else {
             let mut drawing = Drawing {
+                tree: ChunkTree::new(voxels.size()),
                 chunks: default(),
                 meshing: default(),
                 wardrobe: studio.wardrobe(voxels, materials.as_deref()),
                 source: Source::of(voxels),
                 view,
-                selection_count: 0,
                 progress: default(),
             };
             drawing.update(entity, voxels, &mut studio);

@@ -53,7 +53,7 @@ impl Work {
 
 fn mesh_chunk(volume: &Volume, key: ChunkKey, wardrobe: &Wardrobe) -> Meshed {
     let chunk = volume.mesh(key, &|class| wardrobe.has_own_material(class));
-    let built = Built { triangle_count: chunk.triangle_count(), heights: chunk.heights, is_split: false };
+    let built = Built { triangle_count: chunk.triangle_count(), heights: chunk.heights };
     let (columns, [bottom, top]) =
         ((key.end(volume.size()) - key.corner()).as_vec2(), chunk.heights.unwrap_or_default());
     let bounds = Aabb::from_min_max(Vec3::Y * bottom as f32, Vec3::new(columns.x, top as f32, columns.y));

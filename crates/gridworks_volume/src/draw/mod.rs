@@ -7,7 +7,9 @@ mod faces;
 mod mesh;
 mod reduce;
 mod select;
+mod tree;
 
 pub use faces::Face;
 pub use mesh::{ChunkMesh, MeshPart};
-pub use select::{Built, Detail, Selection, Viewer, select};
+pub use select::{Detail, Viewer};
+pub use tree::{Built, ChunkTree, Selection};

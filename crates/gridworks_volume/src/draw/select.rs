@@ -3,8 +3,9 @@
 //! From the root down, the chunk whose cells look largest is split next, until the cells are small enough or
 //! the triangles run out. A chunk stands in for its children until all of them are built, so there is never a hole.
 
+use super::tree::{ChunkTree, Node, Role, quadrant};
 use crate::ChunkKey;
-use glam::{Mat4, Vec3, Vec3Swizzles, Vec4};
+use glam::{Mat4, Vec3, Vec4};
 use std::collections::BinaryHeap;
 
 /// All around the viewers there may be this many times the triangles that one may see. In most views it is
@@ -64,113 +65,77 @@ pub struct Detail {
     pub max_triangles: u32,
 }
 
-/// What is known of a chunk once its mesh is built.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Built {
-    /// Of its mesh.
-    pub triangle_count: u32,
-    /// [`ChunkMesh::heights`](super::ChunkMesh::heights).
-    pub heights: Option<[i32; 2]>,
-    /// Whether the last selection split it.
-    pub is_split: bool,
-}
-
-/// What to do with each chunk. Any other can be dropped.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Selection {
-    /// To draw. Once the root is built, they cover the world once.
-    pub shown: Vec<ChunkKey>,
-    /// To hide, since their children are drawn.
-    pub split: Vec<ChunkKey>,
-    /// To hide, until their siblings are built or there are triangles to spare.
-    pub waiting: Vec<ChunkKey>,
-    /// To build, the most needed first.
-    pub missing: Vec<ChunkKey>,
-    /// The most triangles that any viewer has in view.
-    pub triangles_in_view: u64,
-}
-
-struct Candidate {
-    key: ChunkKey,
-    built: Built,
-    bounds: [Vec3; 2],
-}
-
-impl Candidate {
-    fn new(key: ChunkKey, size: [u32; 2], built: Built) -> Self {
-        // A coarse chunk may have missed all that stands in it, at any height.
-        let [bottom, top] = built.heights.unwrap_or([i16::MIN.into(), i16::MAX.into()]);
-        let corner = |column: glam::UVec2, height: i32| column.as_vec2().extend(height as f32).xzy();
-        Self { key, built, bounds: [corner(key.corner(), bottom), corner(key.end(size), top)] }
-    }
-
+impl Node {
     /// Adds its triangles, times `sign`, to those in each viewer's view and then to those all around.
     fn count(&self, sign: i64, viewers: &[Viewer], totals: &mut [i64]) {
-        let own = self.built.triangle_count;
+        let own = self.triangle_count;
         let seen = viewers.iter().map(|viewer| if viewer.sees(self.bounds) { own } else { 0 });
         totals
             .iter_mut()
             .zip(seen.chain([own.max(MIN_CHUNK_TRIANGLES)]))
             .for_each(|(total, own)| *total += sign * i64::from(own));
     }
+
+    fn cell_pixels(&self, viewers: &[Viewer]) -> f32 {
+        let per_voxel = viewers.iter().map(|viewer| viewer.pixels_per_voxel(self.bounds)).fold(0.0, f32::max);
+        per_voxel * self.key.step() as f32 * if self.role == Role::Split { HYSTERESIS } else { 1.0 }
+    }
 }
 
-/// Chooses the chunks of a world of `size` columns. Without viewers, that is the root.
-pub fn select(
-    size: [u32; 2],
-    viewers: &[Viewer],
-    detail: Detail,
-    built: impl Fn(ChunkKey) -> Option<Built>,
-) -> Selection {
-    let (root, mut selection) = (ChunkKey::root(size), Selection::default());
-    let Some(root) = built(root).map(|built| Candidate::new(root, size, built)) else {
-        return Selection { missing: vec![root], ..selection };
-    };
-    let cell_pixels = |own: &Candidate| {
-        let per_voxel = viewers.iter().map(|viewer| viewer.pixels_per_voxel(own.bounds)).fold(0.0, f32::max);
-        per_voxel * own.key.step() as f32 * if own.built.is_split { HYSTERESIS } else { 1.0 }
-    };
-    let all_around = (f64::from(detail.max_triangles) * ALL_AROUND) as i64;
-    let limits: Vec<_> = viewers.iter().map(|_| detail.max_triangles.into()).chain([all_around]).collect();
-    let (mut totals, mut tried) = (vec![0; limits.len()], Vec::new());
-    root.count(1, viewers, &mut totals);
+/// The cut that the viewers want.
+pub(super) struct Plan {
+    /// By a node's slot. One without a role is of no use.
+    pub roles: Vec<Option<Role>>,
+    pub missing: Vec<ChunkKey>,
+    pub triangles_in_view: u64,
+}
 
-    // The bits of a float that is not negative sort as it does.
-    let mut queue = BinaryHeap::from([(cell_pixels(&root).to_bits(), 0)]);
-    let (mut candidates, mut is_full) = (vec![root], false);
-    // Triangles that the missing chunks are expected to add. Without them, far more would be built than can be shown.
-    let (mut expected, mut spare_count) = (0, 0);
-    while let Some((pixels, index)) = queue.pop() {
-        let (key, first_child) = (candidates[index].key, candidates.len());
-        if key.level == 0 || f32::from_bits(pixels) <= detail.cell_pixels || (is_full && spare_count >= MAX_SPARE) {
-            selection.shown.push(key);
-            continue;
-        }
-        let children = key.children(size);
-        candidates.extend(children.clone().filter_map(|child| Some(Candidate::new(child, size, built(child)?))));
-        let is_built = candidates.len() - first_child == children.clone().count();
-        if is_built && !is_full {
-            tried.clone_from(&totals);
-            candidates[index].count(-1, viewers, &mut tried);
-            candidates[first_child..].iter().for_each(|child| child.count(1, viewers, &mut tried));
-            is_full = tried.iter().zip(&limits).any(|(total, limit)| total > limit);
-            if !is_full {
-                std::mem::swap(&mut totals, &mut tried);
-                selection.split.push(key);
-                queue.extend(
-                    (first_child..candidates.len()).map(|child| (cell_pixels(&candidates[child]).to_bits(), child)),
-                );
-                continue;
+impl Plan {
+    pub fn new(&ChunkTree { size, ref nodes, root }: &ChunkTree, viewers: &[Viewer], detail: Detail) -> Self {
+        let (mut roles, mut missing) = (vec![None; nodes.capacity()], Vec::new());
+        let Some(root) = root else { return Self { roles, missing: vec![ChunkKey::root(size)], triangles_in_view: 0 } };
+        let all_around = (f64::from(detail.max_triangles) * ALL_AROUND) as i64;
+        let limits: Vec<_> = viewers.iter().map(|_| detail.max_triangles.into()).chain([all_around]).collect();
+        let (mut totals, mut tried) = (vec![0; limits.len()], Vec::new());
+        nodes[root as usize].count(1, viewers, &mut totals);
+
+        // The bits of a float that is not negative sort as it does. Keys break ties, as slots depend on the order of building.
+        let entry_if_coarse = |slot: u32| {
+            let node = Some(&nodes[slot as usize]).filter(|node| node.key.level > 0)?;
+            let pixels = node.cell_pixels(viewers);
+            (pixels > detail.cell_pixels).then_some((pixels.to_bits(), node.key, slot))
+        };
+        let (mut queue, mut is_full) = (BinaryHeap::from_iter(entry_if_coarse(root)), false);
+        roles[root as usize] = Some(Role::Shown);
+        // Triangles that the missing chunks are expected to add. Without them, far more would be built than can be shown.
+        let (mut expected, mut spare_count) = (0, 0);
+        while let Some((_, key, slot)) = queue.pop().filter(|_| !is_full || spare_count < MAX_SPARE) {
+            let node = &nodes[slot as usize];
+            let children = node.children.into_iter().flatten();
+            let mut unbuilt =
+                key.children(size).filter(|&child| node.children[quadrant(child, child.level)].is_none()).peekable();
+            if !is_full && unbuilt.peek().is_none() {
+                tried.clone_from(&totals);
+                node.count(-1, viewers, &mut tried);
+                children.clone().for_each(|child| nodes[child as usize].count(1, viewers, &mut tried));
+                is_full = tried.iter().zip(&limits).any(|(total, limit)| total > limit);
+                if !is_full {
+                    std::mem::swap(&mut totals, &mut tried);
+                    roles[slot as usize] = Some(Role::Split);
+                    children.clone().for_each(|child| roles[child as usize] = Some(Role::Shown));
+                    queue.extend(children.filter_map(entry_if_coarse));
+                    continue;
+                }
             }
+            if !is_full && totals[viewers.len()] + expected <= all_around {
+                missing.extend(unbuilt);
+                expected += 3 * i64::from(node.triangle_count.max(MIN_CHUNK_TRIANGLES));
+            } else {
+                spare_count += u32::from(node.children != [None; 4]);
+            }
+            children.for_each(|child| roles[child as usize] = Some(Role::Waiting));
         }
-        if !is_full && totals[viewers.len()] + expected <= all_around {
-            selection.missing.extend(children.filter(|&child| built(child).is_none()));
-            expected += 3 * i64::from(candidates[index].built.triangle_count.max(MIN_CHUNK_TRIANGLES));
-        } else {
-            spare_count += u32::from(candidates.len() > first_child);
-        }
-        selection.shown.push(key);
-        selection.waiting.extend(candidates.drain(first_child..).map(|child| child.key));
+        let triangles_in_view = totals[..viewers.len()].iter().max().map_or(0, |&total| total as u64);
+        Self { roles, missing, triangles_in_view }
     }
-    Selection { triangles_in_view: totals[..viewers.len()].iter().max().map_or(0, |&total| total as u64), ..selection }
 }
