@@ -7,6 +7,7 @@ pub mod flight;
 
 use bevy::camera_controller::free_camera::{FreeCamera, FreeCameraPlugin};
 use bevy::prelude::*;
+use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::render::renderer::RenderAdapterInfo;
 use bevy_egui::{EguiContexts, EguiPlugin, EguiPrimaryContextPass, egui};
 use bevy_gridworks::prelude::*;
@@ -32,6 +33,9 @@ pub struct Output {
     /// The size of the picture without a window.
     #[arg(long, num_args = 2, value_names = ["WIDTH", "HEIGHT"], default_values_t = [1600, 900], value_parser = clap::value_parser!(u32).range(1..=8192))]
     pub size: Vec<u32>,
+    /// Renders each frame before the next one starts, so that on few cores neither slows the other.
+    #[arg(long)]
+    pub in_turn: bool,
 }
 
 /// Everything that has gone wrong.
@@ -41,6 +45,7 @@ pub struct Faults(pub Vec<String>);
 /// Bevy's own plugins and the examples' shared ones.
 pub fn new_app(output: &Output, assets: AssetPlugin) -> App {
     let (mut app, engine) = (App::new(), DefaultPlugins.set(assets));
+    let engine = if output.in_turn { engine.disable::<PipelinedRenderingPlugin>() } else { engine };
     if output.headless {
         app.add_plugins(capture::without_window(engine));
     } else {
