@@ -44,7 +44,7 @@ impl Plugin for BroadphasePlugin {
         add_job(app, Job::Broadphase);
         roster::add_observers(app);
         let measure = shapes::measure_meshes.run_if(resource_exists::<Assets<Mesh>>);
-        let search = (roster::follow_entities, step::search).chain();
+        let search = roster::follow_entities.pipe(step::search);
         share::<Mailbox<overlaps::Answer>>(app)
             .init_resource::<Mailbox<node::FrameChanges>>()
             .init_resource::<BroadphaseSettings>()
@@ -72,7 +72,7 @@ impl Plugin for BroadphasePlugin {
             render_app
                 .init_resource::<node::History>()
                 .init_resource::<buffers::Sound>()
-                .add_systems(ExtractSchedule, (node::extract_updates, buffers::extract_searches));
+                .add_systems(ExtractSchedule, node::extract_updates.pipe(buffers::extract_searches));
         }
     }
 }

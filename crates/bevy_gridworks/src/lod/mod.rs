@@ -52,7 +52,8 @@ impl Plugin for VoxelLodPlugin {
         share::<Mailbox<(live::LiveId, live::Report)>>(app);
         share::<Mailbox<(Entity, PickedPoint)>>(app);
         let (folders, reports) = (recipes::Folders::new(app), app.world().resource::<Reports>().clone());
-        let trackers = (builds::track_clouds, streams::track_streams, live::track_live_clouds, picks::track_picks);
+        let trackers =
+            builds::track_clouds.pipe(streams::track_streams).pipe(live::track_live_clouds).pipe(picks::track_picks);
         share::<Mailbox<builds::Outcome>>(app)
             .init_asset::<CloudAsset>()
             .register_asset_loader(CloudLoader(folders.clone()))
@@ -67,12 +68,12 @@ impl Plugin for VoxelLodPlugin {
             .register_diagnostic(Diagnostic::new(Self::RASTER_TIME).with_suffix("ms"))
             .add_systems(
                 PostUpdate,
-                (trackers, report_failed_loads::<VoxelCloud>(Job::VoxelLod)).in_set(VoxelLodSystems::Build),
+                trackers.pipe(report_failed_loads::<VoxelCloud>(Job::VoxelLod)).in_set(VoxelLodSystems::Build),
             );
         let append = live::build_live_clouds.in_set(VoxelLodSystems::Append);
         let passes = (node::build_octrees, append, streams::stream_nodes, picks::search_clouds).chain();
         if let Some(render_app) = add_frame_pass::<node::Octrees, _>(app, passes) {
-            let builds = (node::extract_builds, streams::extract_streams, live::extract_live_clouds);
+            let builds = node::extract_builds.pipe(streams::extract_streams).pipe(live::extract_live_clouds);
             let draw = draw::draw_clouds
                 .in_set(Core3dSystems::MainPass)
                 .after(main_opaque_pass_3d)
@@ -83,7 +84,7 @@ impl Plugin for VoxelLodPlugin {
                 .init_resource::<live::Inboxes>()
                 .init_resource::<picks::Asked>()
                 .init_resource::<scene::Shown>()
-                .add_systems(ExtractSchedule, (builds, picks::extract_picks, scene::extract_clouds))
+                .add_systems(ExtractSchedule, builds.pipe(picks::extract_picks).pipe(scene::extract_clouds))
                 .add_systems(Core3d, draw);
         }
     }

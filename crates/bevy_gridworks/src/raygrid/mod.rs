@@ -40,7 +40,8 @@ impl Plugin for RayGridPlugin {
     fn build(&self, app: &mut App) {
         add_job(app, Job::RayGrid);
         let checks_bakes = app.world().contains_resource::<AssetProcessor>();
-        let place = (meshes::build_grids.run_if(resource_exists::<Assets<Mesh>>), scene::place_targets).chain();
+        let build = meshes::build_grids.run_if(resource_exists::<Assets<Mesh>>);
+        let place = scene::place_targets.pipe(report_failed_loads::<RayTarget>(Job::RayGrid));
         share::<Mailbox<batches::Answer>>(app)
             .init_asset::<RayGridAsset>()
             .register_asset_loader(RayGridLoader { checks_bakes })
@@ -67,7 +68,7 @@ impl Plugin for RayGridPlugin {
             .add_systems(
                 PostUpdate,
                 (
-                    (place, report_failed_loads::<RayTarget>(Job::RayGrid)).in_set(RayGridSystems::Place),
+                    (build, place).chain().in_set(RayGridSystems::Place),
                     batches::cast_batches.in_set(RayGridSystems::Cast),
                 ),
             );
@@ -80,7 +81,7 @@ impl Plugin for RayGridPlugin {
                 .init_resource::<node::Waiting>()
                 .init_resource::<buffers::Sound>()
                 .init_resource::<GpuRayScene>()
-                .add_systems(ExtractSchedule, (node::extract_batches, buffers::extract_buffers));
+                .add_systems(ExtractSchedule, node::extract_batches.pipe(buffers::extract_buffers));
         }
     }
 }

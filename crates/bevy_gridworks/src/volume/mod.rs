@@ -61,7 +61,8 @@ impl Plugin for VolumePlugin {
             )
             .add_systems(
                 PreUpdate,
-                ((voxels::load_volumes, listing::list_voxels).chain(), report_failed_loads::<VoxelVolume>(Job::Volume))
+                (voxels::load_volumes.pipe(report_failed_loads::<VoxelVolume>(Job::Volume)), listing::list_voxels)
+                    .chain()
                     .in_set(VolumeSystems::Load),
             )
             .add_systems(
