@@ -134,6 +134,21 @@ fn a_large_world_keeps_to_its_triangles_and_has_no_cracks() {
 }
 
 #[test]
+fn a_world_of_another_size_takes_the_place_of_all_chunks() {
+    let mut game = Game::with_renderer(default(), VolumePlugin);
+    game.insert_resource(VolumeSettings { max_cell_pixels: 0.01, ..default() });
+    let world = spawn_world(&mut game, meadow(128), ());
+    camera_above(&mut game, Vec3::new(32.0, 30.0, 32.0));
+    assert_eq!(settle(&mut game, world).chunk_count, 4);
+    for (side, shown_count, held_count) in [(256, 16, 21), (64, 1, 1)] {
+        let other = VoxelVolume(game.add(meadow(side).into()));
+        game.world_mut().entity_mut(world).insert(other);
+        assert_eq!(settle(&mut game, world).chunk_count, shown_count);
+        assert_eq!(game.world_mut().query::<&VolumeChunk>().iter(game.world()).count(), held_count);
+    }
+}
+
+#[test]
 fn own_materials_dress_a_class_or_all_the_rest() {
     let mut game = Game::with_renderer(default(), VolumePlugin);
     let mut glowing = |emissive| game.add(StandardMaterial { base_color: Color::BLACK, emissive, ..default() });

@@ -223,13 +223,14 @@ pub(super) fn show_chunks(
             continue;
         };
 
-        let needs_wardrobe = !Arc::ptr_eq(&drawing.source.loaded, &voxels.loaded)
-            || materials.as_ref().map_or(undressed.contains(&entity), Ref::is_changed);
+        let is_reloaded = !Arc::ptr_eq(&drawing.source.loaded, &voxels.loaded);
+        let needs_wardrobe = is_reloaded || materials.as_ref().map_or(undressed.contains(&entity), Ref::is_changed);
         if needs_wardrobe {
             drawing.wardrobe = studio.wardrobe(voxels, materials.as_deref());
             drawing.mark(Staleness::Outdated, |_| true);
         }
-        let has_changed = (drawing.source.frame, drawing.source.revision) != (voxels.frame, voxels.revision());
+        let has_changed =
+            is_reloaded || (drawing.source.frame, drawing.source.revision) != (voxels.frame, voxels.revision());
         if has_changed {
             drawing.follow(voxels, &mut studio.commands);
         }
