@@ -9,6 +9,10 @@ use std::collections::{BTreeSet, VecDeque};
 const BUILT: Built = Built { triangle_count: 6000, heights: Some([0, 9]) };
 const DETAIL: Detail = Detail { cell_pixels: 2.0, max_triangles: 400_000 };
 
+fn parent(key: ChunkKey) -> ChunkKey {
+    ChunkKey { level: key.level + 1, index: key.index.map(|index| index / 2) }
+}
+
 struct Drawer {
     size: [u32; 2],
     tree: ChunkTree,
@@ -25,8 +29,7 @@ impl Drawer {
     /// Up to `finished_count` of the chunks that were asked for earlier arrive first.
     fn frame(&mut self, eye: Vec3, detail: Detail, finished_count: usize) -> Selection {
         for key in self.meshing.drain(..finished_count.min(self.meshing.len())) {
-            let parent = ChunkKey { level: key.level + 1, index: key.index.map(|index| index / 2) };
-            let has_place = key == ChunkKey::root(self.size) || self.held.contains(&parent);
+            let has_place = key == ChunkKey::root(self.size) || self.held.contains(&parent(key));
             assert_eq!(self.tree.insert(key, BUILT), has_place);
             self.held.extend(has_place.then_some(key));
         }
@@ -60,7 +63,7 @@ impl Drawer {
     }
 
     fn settle(&mut self, eye: Vec3, detail: Detail) -> Selection {
-        let mut frames = std::iter::repeat_with(|| self.frame(eye, detail, 5)).take(400);
+        let mut frames = std::iter::repeat_with(|| self.frame(eye, detail, 5)).take(200);
         frames.find(|selection| selection.missing.is_empty()).expect("it never comes to rest")
     }
 }
@@ -81,10 +84,7 @@ fn a_selection_uses_its_budget_near_the_viewer_and_comes_to_rest() {
 
     // What can no longer be afforded is let go, but for the children of a few chunks.
     let lean = drawer.frame(eye, Detail { max_triangles: 200_000, ..DETAIL }, 0);
-    let is_under_shown = |key: &&ChunkKey| {
-        drawer.shown.contains(&ChunkKey { level: key.level + 1, index: key.index.map(|index| index / 2) })
-    };
-    let spare_count = drawer.held.iter().filter(is_under_shown).count();
+    let spare_count = drawer.held.iter().filter(|&&key| drawer.shown.contains(&parent(key))).count();
     assert!(lean.missing.is_empty() && !lean.dropped.is_empty() && (1..=32).contains(&spare_count), "{spare_count}");
 }
 
