@@ -171,14 +171,13 @@ pub(super) fn follow_entities(
     let shared = SharedBodies::new(bodies);
     let follow = |notes: &mut Notes, (entity, own, transform, extras): (Entity, &BroadphaseBox, _, _)| {
         if let Some(slot) = slot_of(slots, entities, entity) {
-            // SAFETY: a slot has one entity, and no loop below has an entity on two threads.
+            // SAFETY: a slot has one entity, and neither loop below has an entity on two threads.
             unsafe { shared.write(slot, entity, own.in_world(transform, extras, ignores_z), notes) };
         }
     };
     all.iter_many(touched).for_each(|parts| follow(&mut all_notes.borrow_local_mut(), parts));
-    if entities.len() <= BODIES_PER_TASK {
-        all_notes.scope(|notes| changed.iter().for_each(|parts| follow(notes, parts)));
-    } else if !changed.is_empty() {
+    // An idle frame wakes no thread.
+    if !changed.is_empty() {
         let batches = bevy::ecs::batching::BatchingStrategy::new().min_batch_size(BODIES_PER_TASK);
         (changed.par_iter().batching_strategy(batches))
             .for_each_init(|| all_notes.borrow_local_mut(), |notes, parts| follow(notes, parts));
