@@ -23,7 +23,9 @@ fn answers(backend: &str, salt: &str) -> Vec<Value> {
 #[test]
 fn answers_are_right_and_equal_on_each_back_end() {
     let on_cpu = answers("cpu", "0");
-    assert_eq!(answers("wgpu", "0"), on_cpu);
+    for backend in gridworks_gpu::testing::backends() {
+        assert_eq!(answers(backend.name(), "0"), on_cpu, "{backend}");
+    }
     let expected = [
         json!({"pairs": 17_115, "product_sum": 427_534_756_926u64}),
         json!({"voxels": 1_270_199, "id_sum": 95_388_847}),

@@ -174,7 +174,12 @@ impl<J: Send + 'static, E: JobError> Chooser<J, E> {
             && let Some(thread) = thread.take_if(|thread| waits || thread.is_finished())
         {
             let failed = |_| (Err(GpuError::Driver("it could not be opened".into()).into()), None);
-            let (outcome, notice) = thread.join().unwrap_or_else(failed);
+            let (mut outcome, notice) = thread.join().unwrap_or_else(failed);
+            let error = outcome.as_ref().err().and_then(E::of_device);
+            if let Some(error) = error.filter(|error| error.is_too_small() || error.is_fatal()) {
+                self.news.setback = News::of_setback(error).setback;
+                outcome = Ok(None);
+            }
             (self.slot, self.news.notice) = (Slot::Open(outcome), notice);
         }
     }

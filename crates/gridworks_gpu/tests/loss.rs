@@ -1,4 +1,4 @@
-//! A device of Gridworks' own that is lost.
+//! A device of Gridworks' own that is lost, or full.
 
 use gridworks_gpu::{Buffer, Chooser, Device, GpuError, Place, Scan, WgpuDevice};
 
@@ -24,5 +24,25 @@ fn the_cpu_does_the_step_and_the_next_has_a_new_device_unless_that_is_lost_at_on
         [(false, on_gpu), (true, reported), (false, on_gpu), (true, reported), (true, reported), (false, on_cpu)];
     for (number, (is_lost, (used_gpu, is_reported))) in steps.into_iter().enumerate() {
         assert_eq!(step(&mut chooser, is_lost), (vec![0, 3, 4], used_gpu, is_reported), "step {number}");
+    }
+}
+
+const FULL: GpuError = GpuError::OutOfMemory { label: "test.values", bytes: 12 };
+
+#[test]
+fn the_cpu_does_a_step_that_finds_no_room_and_the_device_does_the_next() {
+    let mut chooser = Chooser::new(|_| Ok(()));
+    for (on_gpu, done_by, setback) in [(Err(FULL), "CPU", Some(FULL)), (Ok("GPU"), "GPU", None)] {
+        assert_eq!(chooser.run(Place::Gpu, |()| on_gpu, || Ok("CPU")), Ok(done_by));
+        assert_eq!(chooser.take_news().setback, setback);
+    }
+}
+
+#[test]
+fn the_cpu_takes_over_a_job_that_finds_no_room_to_start() {
+    let mut chooser = Chooser::new(|_| Err::<(), _>(FULL));
+    for setback in [Some(FULL), None] {
+        assert_eq!(chooser.run(Place::Gpu, |()| Ok("GPU"), || Ok("CPU")), Ok("CPU"));
+        assert_eq!(chooser.take_news().setback, setback);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::describe;
 use crate::{GpuError, KernelSource};
-use cudarc::driver::{CudaContext, CudaFunction, CudaModule, sys};
+use cudarc::driver::{CudaContext, CudaFunction, CudaModule, DriverError, sys};
 use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 
@@ -31,7 +31,11 @@ impl Modules {
         let (label, cuda) = (source.label, source.cuda);
         let (ptx, argument_bytes) =
             cuda.ptx.zip(source.ptx_argument_bytes()).ok_or(GpuError::NoCudaKernel { label })?;
-        let failed = |error| GpuError::Compile { label, cause: describe(error) };
+        let failed = |error: DriverError| match error.0 {
+            // No fault of the kernel, so the CPU may take over. The driver does not say how much it needs.
+            sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => GpuError::Driver(format!("it has no room to load {label}")),
+            _ => GpuError::Compile { label, cause: describe(error) },
+        };
         context.bind_to_thread()?;
         let module = match self.0.entry(ptx) {
             Entry::Occupied(entry) => entry.into_mut(),
