@@ -111,7 +111,31 @@ fn sheet(count: u32, seed: u64, rows: std::ops::Range<f64>) -> PointCloud {
 }
 
 #[test]
-fn points_that_touch_more_than_a_round_holds_all_arrive_and_the_picture_never_shrinks() {
+fn an_append_that_touches_more_than_a_round_holds_is_parted_and_all_of_it_arrives() {
+    for has_intensity in [false, true] {
+        let scattered = |count, seed| {
+            let intensities = (0..count).filter(|_| has_intensity).map(|i| Stream(seed + 10).bits(i) as u16).collect();
+            PointCloud { intensities, ..sheet(count, seed, 0.0..1.0) }
+        };
+        let build = BuildSettings { max_leaf_points: 4000, ..Default::default() };
+        let expected = Bounds::around([DVec3::ZERO, DVec3::splat(60.0)]);
+        for mut clouds in Clouds::on_each_gpu(LiveSettings { build, expected, ..Default::default() }) {
+            clouds.append(scattered(50_000, 1)).unwrap();
+            clouds.check();
+            clouds.append(scattered(1000, 2)).unwrap();
+            let mut shown_counts = std::collections::BTreeSet::new();
+            while !clouds.gpu.is_settled() {
+                clouds.step();
+                shown_counts.insert(clouds.gpu.counts().point_count);
+            }
+            assert!(shown_counts.range(50_001..51_000).next().is_some(), "it came in one piece: {shown_counts:?}");
+            clouds.check();
+        }
+    }
+}
+
+#[test]
+fn the_picture_never_shrinks_while_the_root_grows() {
     for mut clouds in Clouds::on_each_gpu(settings(Filter::Weighted)) {
         clouds.append(sheet(30_000, 1, 0.0..60.0)).unwrap();
         let side = (clouds.check(), clouds.cpu.facts().cube.side()).1;
