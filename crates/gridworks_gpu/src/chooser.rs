@@ -131,7 +131,7 @@ impl<J: Send + 'static, E: JobError> Chooser<J, E> {
         let (start, is_tried) = (Instant::now(), job.is_some());
         let mut done = job.map(on_gpu);
         if let Some(error) = done.as_ref().and_then(|done| done.as_ref().err()?.of_device())
-            && (error.is_too_small() || error.is_fatal() || place == Place::Fastest)
+            && (error.leaves_work_to_cpu() || place == Place::Fastest)
         {
             if error.is_fatal() && std::mem::take(&mut self.has_worked) {
                 (self.slot, self.opened_for) = (Slot::Closed, Place::Cpu);
@@ -176,7 +176,7 @@ impl<J: Send + 'static, E: JobError> Chooser<J, E> {
             let failed = |_| (Err(GpuError::Driver("it could not be opened".into()).into()), None);
             let (mut outcome, notice) = thread.join().unwrap_or_else(failed);
             let error = outcome.as_ref().err().and_then(E::of_device);
-            if let Some(error) = error.filter(|error| error.is_too_small() || error.is_fatal()) {
+            if let Some(error) = error.filter(|error| error.leaves_work_to_cpu()) {
                 self.news.setback = News::of_setback(error).setback;
                 outcome = Ok(None);
             }

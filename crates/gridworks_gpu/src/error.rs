@@ -38,4 +38,9 @@ impl GpuError {
     pub fn is_too_small(&self) -> bool {
         matches!(self, Self::TooLarge { .. } | Self::OutOfMemory { .. })
     }
+
+    /// Whether the device is too small or has failed, so that the same work may succeed on the CPU.
+    pub fn leaves_work_to_cpu(&self) -> bool {
+        self.is_too_small() || self.is_fatal()
+    }
 }

@@ -196,7 +196,7 @@ impl Background<'_> {
                 if let Some(device) = own.get_or_insert_with(|| (wanted, open(&reports))).1.clone()? {
                     let result = reports.timed(job, || work(Some(&device.for_job())));
                     let error = result.as_ref().err().and_then(E::of_device);
-                    let Some(error) = error.filter(|error| error.is_too_small() || error.is_fatal()) else {
+                    let Some(error) = error.filter(|error| error.leaves_work_to_cpu()) else {
                         return result;
                     };
                     reports.tell(job, News::of_setback(error));
