@@ -93,6 +93,7 @@ pub use crate::core::errors::{BufferError, DeviceError, GridworksError, MissingS
 pub use crate::core::geo::{GeoCrs, GeoOrigin};
 pub use crate::core::gpu_slice::{GpuBuffer, GpuCount, GpuIndirect, GpuSlice};
 pub use crate::core::job::Job;
+pub use crate::core::kernel_progress::KernelProgress;
 pub use crate::core::recovery::recover_lost_device;
 pub use crate::core::sets::GridworksSystems;
 pub use crate::core::settings::{GridworksBackend, RunOn};
@@ -139,14 +140,15 @@ pub mod prelude {
     };
     pub use crate::{
         Backend, GeoCrs, GeoOrigin, GpuCount, GpuIndirect, GpuSlice, GridworksBackend,
-        GridworksError, GridworksPlugins, GridworksSettingsFile, GridworksSystems, Job, RunOn,
+        GridworksError, GridworksPlugins, GridworksSettingsFile, GridworksSystems, Job,
+        KernelProgress, RunOn,
     };
 }
 
 /// The plugin of every job whose cargo feature is on. Add it after `DefaultPlugins`.
 ///
-/// A plugin compiles its kernels when it first has work, so one that is not used costs next to
-/// nothing. The inspector, picking and Avian's plugins are added separately.
+/// A plugin compiles its kernels in the background while the app starts. One that is not used costs
+/// next to nothing after that. The inspector, picking and Avian's plugins are added separately.
 ///
 /// ```no_run
 /// # use bevy::prelude::*;

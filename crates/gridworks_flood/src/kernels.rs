@@ -4,7 +4,7 @@ use crate::limits::{MAX_LABEL, MAX_SIDE, NO_LIMIT, NONE};
 use crate::output::Output;
 use crate::params::{KNOWN_SITES, LABELS_FOR_INSIDE};
 use gridworks_gpu::ptx::KernelText;
-use gridworks_gpu::{Device, GpuError, KernelSource, WgslFile, wgsl_file};
+use gridworks_gpu::{Device, GpuError, KernelSource, WgpuDevice, WgslFile, wgsl_file};
 use std::collections::hash_map::{Entry, HashMap};
 
 /// The texels that one invocation of `jump` takes. This number measures fastest.
@@ -187,6 +187,37 @@ const BUFFER_KERNELS: &[Kernel] = &[
     Kernel::RefineLines { wraps: false },
     Kernel::RefineLines { wraps: true },
 ];
+
+/// Every other kernel.
+const TEXTURE_KERNELS: &[Kernel] = &[
+    Kernel::ReadTexture,
+    Kernel::WriteImage {
+        is_3d: false,
+        is_vector: false,
+    },
+    Kernel::WriteImage {
+        is_3d: false,
+        is_vector: true,
+    },
+    Kernel::WriteImage {
+        is_3d: true,
+        is_vector: false,
+    },
+    Kernel::WriteImage {
+        is_3d: true,
+        is_vector: true,
+    },
+];
+
+/// Compiles all of the flood's kernels for `device`, so that no flood on it has to.
+///
+/// A flood otherwise compiles each kernel when it first needs it. This fails if one is refused.
+pub fn compile_kernels(device: &WgpuDevice) -> Result<(), GpuError> {
+    for kernel in BUFFER_KERNELS.iter().chain(TEXTURE_KERNELS) {
+        device.compile(&kernel.source())?;
+    }
+    Ok(())
+}
 
 /// The kernels that `gridworks_ptx` translates for CUDA.
 #[doc(hidden)]

@@ -46,7 +46,7 @@ pub use field::{Field, Nearest};
 pub use flooder::{FloodRequest, Flooder};
 pub use gpu::{GpuField, GpuFlood};
 pub use images::{FieldReadback, Outputs};
-pub use kernels::kernel_texts;
+pub use kernels::{compile_kernels, kernel_texts};
 pub use limits::{MAX_LABEL, MAX_SIDE, MAX_TEXELS};
 pub use output::Output;
 pub use rule::{FloodMode, FloodRule};

@@ -12,7 +12,7 @@ fn count_buffer(count: u32) -> ShaderBuffer {
     ShaderBuffer::new(&count.to_le_bytes(), default())
 }
 
-fn zeros(game: &mut Game) -> Handle<ShaderBuffer> {
+pub fn zeros(game: &mut Game) -> Handle<ShaderBuffer> {
     game.add_asset(ShaderBuffer::with_size(1024, default()))
 }
 
@@ -22,7 +22,7 @@ fn counted_zeros(game: &mut Game, counter: impl Into<GpuBuffer>) -> GpuSlice {
 }
 
 /// Spawns each of the four components that hold buffers. All their buffers are assets.
-fn spawn_jobs(game: &mut Game, items: &GpuSlice) -> [Entity; 4] {
+pub fn spawn_jobs(game: &mut Game, items: &GpuSlice) -> [Entity; 4] {
     let search = BufferSearch::from_slice(items.clone(), zeros(game), zeros(game));
     let rays = BufferRays::from_slice(items.clone(), zeros(game));
     let field = DistanceField::from_buffer(UVec2::splat(8));

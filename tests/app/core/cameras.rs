@@ -20,7 +20,7 @@ use bevy::render::{Render, RenderApp, RenderSystems};
 use bevy_gridworks::prelude::*;
 
 /// From here the red wall fills the middle of the picture, from pixel 13 to 51 each way.
-const EYE: Transform = Transform::from_xyz(15.0, 15.0, 60.0);
+pub const EYE: Transform = Transform::from_xyz(15.0, 15.0, 60.0);
 
 fn game_with_red_wall<M>(plugins: impl Plugins<M>) -> Game {
     let mut game = Game::with_renderer(default(), (GridworksPlugins, plugins));
@@ -64,7 +64,7 @@ impl CameraKind {
 }
 
 /// Spawns a blue cube with a green outline before the wall's middle, and returns its material.
-fn spawn_outlined_cube(game: &mut Game) -> Handle<StandardMaterial> {
+pub fn spawn_outlined_cube(game: &mut Game) -> Handle<StandardMaterial> {
     let mesh = game.add_asset(Cuboid::from_length(6.0).into());
     let material = game.add_asset(StandardMaterial {
         reflectance: 0.0,

@@ -5,6 +5,7 @@ mod backends;
 mod background;
 mod buffer_jobs;
 mod cameras;
+mod compiling;
 mod devices;
 mod example_shaders;
 mod good_guest;

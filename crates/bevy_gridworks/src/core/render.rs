@@ -1,6 +1,8 @@
 //! A job's kernels and buffers in the render world, and the recorder that fills Bevy's encoder.
 
-use super::errors::DeviceError;
+use super::compiler::{Compiler, KernelSet};
+use super::compiling::CompileMode;
+use super::errors::{DeviceError, MissingSupport};
 use super::job::Job;
 use super::placement::check_device;
 use super::reports::{MemoryPart, Reports};
@@ -12,13 +14,16 @@ use bevy::ecs::schedule::ScheduleLabel;
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use bevy::render::renderer::{RenderContext, RenderGraph, RenderGraphSystems, RenderQueue};
+use bevy::render::renderer::{
+    RenderContext, RenderDevice, RenderGraph, RenderGraphSystems, RenderQueue,
+};
 use bevy::render::{Extract, Render, RenderStartup, RenderSystems};
 use gridworks_formats::Cause;
-use gridworks_gpu::{Device, FrameTimer, WgpuDevice, WgpuRecorder};
+use gridworks_gpu::{Device, FrameTimer, GpuError, WgpuDevice, WgpuRecorder};
+use std::any::TypeId;
 
 /// Kernels and buffers of a job. They are made when they first have work, so an unused plugin
-/// compiles nothing, and they are dropped with a lost device.
+/// holds no memory, and they are dropped with a lost device.
 ///
 /// A job may have several such states. They share its device, and add up in its diagnostics.
 pub(crate) trait GpuState: Sized + Send + Sync + 'static {
@@ -26,6 +31,13 @@ pub(crate) trait GpuState: Sized + Send + Sync + 'static {
 
     /// Builds the state. After an error, which is reported, the job leaves the render graph.
     fn new(device: &WgpuDevice) -> Result<Self, Cause>;
+
+    /// Compiles every kernel that the state may come to need, so that no frame has to. A state that
+    /// compiles some only as it records must list those here.
+    fn compile_kernels(device: &WgpuDevice) -> Result<(), Cause> {
+        Self::new(device)?;
+        Ok(())
+    }
 
     /// Leaves in the render world whatever only this state knows, before it is dropped.
     fn salvage(self, _render_world: &mut World) {}
@@ -67,6 +79,39 @@ struct JobDevice {
 #[derive(Resource, Default)]
 struct JobDevices(HashMap<Job, JobDevice>);
 
+/// Bevy's device, or why it cannot run kernels. The jobs' handles to it share compiled kernels.
+#[derive(Resource)]
+struct SharedDevice(Result<WgpuDevice, DeviceFault>);
+
+#[derive(Clone)]
+enum DeviceFault {
+    Lacks(MissingSupport),
+    Failed(GpuError),
+}
+
+impl SharedDevice {
+    fn open(device: &RenderDevice, queue: &RenderQueue) -> Result<WgpuDevice, DeviceFault> {
+        check_device(device).map_err(DeviceFault::Lacks)?;
+        let raw_device = device.wgpu_device().clone();
+        WgpuDevice::new(raw_device, wgpu::Queue::clone(queue)).map_err(DeviceFault::Failed)
+    }
+
+    fn for_job(&self) -> Result<JobDevice, Cause> {
+        let device = match &self.0 {
+            Ok(device) => device.for_job(),
+            Err(DeviceFault::Lacks(missing)) => {
+                return Err(DeviceError::CannotDraw(*missing).into());
+            }
+            Err(DeviceFault::Failed(error)) => return Err(error.clone().into()),
+        };
+        Ok(JobDevice {
+            timer: FrameTimer::new(&device)?,
+            device,
+            reported_bytes: 0,
+        })
+    }
+}
+
 /// What a system in the render graph records with.
 #[derive(SystemParam)]
 pub(crate) struct GpuRecorder<'w, 's, T: GpuState> {
@@ -74,7 +119,8 @@ pub(crate) struct GpuRecorder<'w, 's, T: GpuState> {
     pub reports: Res<'w, Reports>,
     slot: ResMut<'w, GpuSlot<T>>,
     devices: ResMut<'w, JobDevices>,
-    queue: Res<'w, RenderQueue>,
+    shared_device: Res<'w, SharedDevice>,
+    compiler: Res<'w, Compiler>,
     frame: Res<'w, FrameCount>,
 }
 
@@ -82,6 +128,17 @@ impl<T: GpuState> GpuRecorder<'_, '_, T> {
     /// The state, if it has had work before.
     pub fn state(&mut self) -> Option<&mut T> {
         self.slot.get_mut()
+    }
+
+    /// Whether the state can be used without waiting for a kernel. Work that can be put off asks
+    /// this first.
+    pub fn has_kernels(&self) -> bool {
+        !self.compiler.hurry(TypeId::of::<T>())
+    }
+
+    /// How a state is to compile the pipelines that depend on what it draws.
+    pub fn compile_mode(&self) -> CompileMode {
+        self.compiler.mode()
     }
 
     /// The state, which is made if need be. It is `None` if the device cannot run the job.
@@ -120,32 +177,30 @@ impl<T: GpuState> GpuRecorder<'_, '_, T> {
         Some(result)
     }
 
+    /// Does as [`Self::record`] for work that the CPU can do instead. It also returns `None` while
+    /// the kernels are being compiled.
+    pub fn record_if_compiled<R>(
+        &mut self,
+        record: impl FnOnce(&mut T, &mut WgpuRecorder) -> R,
+    ) -> Option<R> {
+        if !self.has_kernels() {
+            return None;
+        }
+        self.record(record)
+    }
+
     fn start(&mut self) -> Result<T, Cause> {
         if !self.devices.0.contains_key(&T::JOB) {
-            let job_device = self.new_job_device()?;
+            let job_device = self.shared_device.for_job()?;
             self.devices.0.insert(T::JOB, job_device);
         }
         T::new(&self.devices.0[&T::JOB].device)
     }
+}
 
-    fn new_job_device(&self) -> Result<JobDevice, Cause> {
-        let render_device = self.context.render_device();
-        check_device(render_device).map_err(DeviceError::CannotDraw)?;
-
-        // Handles to one device share their compiled kernels, such as those of the sort.
-        let device = match self.devices.0.values().next() {
-            Some(other_job) => other_job.device.for_job(),
-            None => WgpuDevice::new(
-                render_device.wgpu_device().clone(),
-                wgpu::Queue::clone(&self.queue),
-            )?,
-        };
-        Ok(JobDevice {
-            timer: FrameTimer::new(&device)?,
-            device,
-            reported_bytes: 0,
-        })
-    }
+/// A run condition: whether [`GpuRecorder::has_kernels`]. Ask it only when there is work.
+pub(crate) fn has_kernels<T: GpuState>(compiler: Res<Compiler>) -> bool {
+    !compiler.hurry(TypeId::of::<T>())
 }
 
 /// Drops every [`GpuState`]: for a new device, and after a shader has been edited.
@@ -154,9 +209,19 @@ pub(crate) struct ResetGpuStates;
 
 /// Gives the render world a [`GpuSlot`] for `T`.
 pub(crate) fn add_gpu_state<T: GpuState>(render_app: &mut SubApp) {
+    let mut compiler = render_app.world_mut().resource_mut::<Compiler>();
+    compiler.add(KernelSet {
+        state: TypeId::of::<T>(),
+        compile: compile_kernels::<T>,
+    });
     render_app
         .insert_resource(GpuSlot::<T>::Unused)
         .add_systems(ResetGpuStates, reset_state::<T>);
+}
+
+fn compile_kernels<T: GpuState>(device: &WgpuDevice) -> Result<(), Cause> {
+    FrameTimer::new(device)?;
+    T::compile_kernels(device)
 }
 
 pub(super) fn add_render_systems(render_app: &mut SubApp) {
@@ -213,6 +278,11 @@ fn reset_states(render_world: &mut World) {
     for job in devices.into_keys() {
         reports.memory(job, MemoryPart::RenderGraph, 0);
     }
+
+    let device = SharedDevice::open(render_world.resource(), render_world.resource());
+    let mut compiler = render_world.resource_mut::<Compiler>();
+    compiler.restart(device.as_ref().ok());
+    render_world.insert_resource(SharedDevice(device));
 }
 
 fn reset_state<T: GpuState>(render_world: &mut World) {

@@ -95,6 +95,11 @@ impl WgpuDevice {
         self.raw().adapter_info().device_type == wgpu::DeviceType::Cpu
     }
 
+    /// How many kernels the handles to this device have compiled, or are compiling.
+    pub fn kernel_count(&self) -> usize {
+        self.shared.kernels.count()
+    }
+
     /// The wgpu device behind this handle.
     pub fn raw(&self) -> &wgpu::Device {
         &self.shared.scopes.device

@@ -52,6 +52,12 @@ pub(super) struct KernelCache {
 }
 
 impl KernelCache {
+    /// How many kernels have been asked for.
+    pub fn count(&self) -> usize {
+        let kernels = self.kernels.lock().unwrap_or_else(PoisonError::into_inner);
+        kernels.len()
+    }
+
     pub fn get_or_compile(
         &self,
         scopes: &ErrorScopes,

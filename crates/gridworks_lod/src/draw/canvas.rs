@@ -5,7 +5,7 @@
 
 use super::batch::Batch;
 use super::paint::PALETTE_COLORS;
-use super::pipelines::{Pipelines, Target};
+use super::pipelines::{Pipelines, Resolver};
 use super::placed::Placed;
 use super::select::select;
 use super::settings::DrawSettings;
@@ -195,18 +195,10 @@ impl Canvas {
     }
 
     /// Draws the last splatting into `pass`, where it is nearer than what is there.
-    ///
-    /// It fails if the device refuses the pipeline for `target`.
-    pub fn resolve(
-        &self,
-        pass: &mut wgpu::RenderPass,
-        pipelines: &mut Pipelines,
-        target: Target,
-    ) -> Result<(), LodError> {
-        let resolver = pipelines.resolver(target)?;
+    pub fn resolve(&self, pass: &mut wgpu::RenderPass, resolver: &Resolver) {
         let descriptor = wgpu::BindGroupDescriptor {
             label: Some(RESOLVE_LABEL),
-            layout: &resolver.get_bind_group_layout(0),
+            layout: &resolver.0.get_bind_group_layout(0),
             entries: &[
                 wgpu::BindGroupEntry {
                     binding: 1,
@@ -223,10 +215,9 @@ impl Canvas {
         let corner = self.viewport_corner.as_vec2();
         let size = self.viewport_size.as_vec2();
         pass.set_viewport(corner.x, corner.y, size.x, size.y, 0.0, 1.0);
-        pass.set_pipeline(resolver);
+        pass.set_pipeline(&resolver.0);
         pass.set_bind_group(0, &bind_group, &[]);
         pass.draw(0..3, 0..1);
-        Ok(())
     }
 }
 

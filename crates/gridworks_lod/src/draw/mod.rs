@@ -28,7 +28,7 @@ pub use batch::Batch;
 pub use canvas::Canvas;
 pub use paint::{Coloring, Paint};
 pub use pick::{PickRay, PickStep, Picked, Picker};
-pub use pipelines::{Pipelines, Target};
+pub use pipelines::{Pipelines, Resolver, Target};
 pub use placed::Placed;
 pub use resident::ResidentOctree;
 pub use select::select;

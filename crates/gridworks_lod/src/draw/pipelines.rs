@@ -3,8 +3,7 @@
 use super::shaders::{RESOLVE_LABEL, SPLAT_NARROW, SPLAT_WIDE, SplatSources, resolve_wgsl};
 use crate::error::LodError;
 use gridworks_gpu::wgpu::{self, Features, TextureFormat};
-use gridworks_gpu::{Device, GpuError, WgpuDevice, WgpuKernel};
-use std::collections::HashMap;
+use gridworks_gpu::{Device, WgpuDevice, WgpuKernel};
 
 /// The attachments of the render pass that a canvas is resolved in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,16 +16,13 @@ pub struct Target {
     pub sample_count: u32,
 }
 
-/// The splatting kernels, and a resolving pipeline for each kind of target met so far.
+/// The splatting kernels.
 pub struct Pipelines {
-    device: WgpuDevice,
     pub(super) splat: WgpuKernel,
     pub(super) splat_unbuilt: WgpuKernel,
     /// There is one pass with 64-bit atomics. Without them there is one for the depths and one for
     /// the colours.
     pub(super) splat_pass_count: u32,
-    /// A refusal is kept too, so that it is not compiled again in every frame.
-    resolvers: HashMap<Target, Result<wgpu::RenderPipeline, GpuError>>,
 }
 
 impl Pipelines {
@@ -49,30 +45,23 @@ impl Pipelines {
 
     fn with_kernels(device: &WgpuDevice, sources: &SplatSources) -> Result<Self, LodError> {
         Ok(Self {
-            device: device.clone(),
             splat: device.compile(&sources.nodes)?,
             splat_unbuilt: device.compile(&sources.unbuilt)?,
             splat_pass_count: sources.pass_count,
-            resolvers: HashMap::new(),
         })
-    }
-
-    /// The pipeline that resolves a canvas into `target`. The first call for a target compiles it.
-    pub(super) fn resolver(&mut self, target: Target) -> Result<&wgpu::RenderPipeline, LodError> {
-        let device = &self.device;
-        let entry = self.resolvers.entry(target);
-        match entry.or_insert_with(|| compile_resolver(device, target)) {
-            Ok(pipeline) => Ok(pipeline),
-            Err(error) => Err(error.clone().into()),
-        }
     }
 }
 
-fn compile_resolver(device: &WgpuDevice, target: Target) -> Result<wgpu::RenderPipeline, GpuError> {
-    let wgsl = resolve_wgsl()?;
-    device.catch_compile_errors(RESOLVE_LABEL, || {
-        create_resolver(device.raw(), &wgsl, target)
-    })
+/// The pipeline that resolves a canvas into one kind of target.
+pub struct Resolver(pub(super) wgpu::RenderPipeline);
+
+impl Resolver {
+    /// Compiles the pipeline. It fails if the device refuses it.
+    pub fn new(device: &WgpuDevice, target: Target) -> Result<Self, LodError> {
+        let wgsl = resolve_wgsl()?;
+        let create = || create_resolver(device.raw(), &wgsl, target);
+        Ok(Self(device.catch_compile_errors(RESOLVE_LABEL, create)?))
+    }
 }
 
 fn create_resolver(device: &wgpu::Device, wgsl: &str, target: Target) -> wgpu::RenderPipeline {

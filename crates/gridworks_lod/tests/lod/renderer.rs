@@ -4,8 +4,8 @@ use glam::DMat4;
 use gridworks_gpu::{Buffer, Device, WgpuDevice, wgpu};
 use gridworks_lod::LodError;
 use gridworks_lod::draw::{
-    Canvas, DrawSettings, Paint, Pipelines, Placed, Placement, ResidentOctree, Target, Unbuilt,
-    View,
+    Canvas, DrawSettings, Paint, Pipelines, Placed, Placement, ResidentOctree, Resolver, Target,
+    Unbuilt, View,
 };
 
 /// The width and the height of a picture in pixels.
@@ -38,6 +38,7 @@ pub fn view() -> View {
 pub struct Renderer {
     device: WgpuDevice,
     pipelines: Pipelines,
+    resolver: Resolver,
     /// The colours of the next pictures.
     pub paint: Paint,
     /// The depth of the black background that the next pictures are drawn over.
@@ -59,6 +60,7 @@ impl Renderer {
         Self {
             device: device.clone(),
             pipelines,
+            resolver: Resolver::new(device, TARGET).unwrap(),
             paint: Paint::default(),
             background_depth: 0.0,
             sample_budget: DrawSettings::default().sample_budget,
@@ -94,12 +96,12 @@ impl Renderer {
             sample_budget: self.sample_budget,
             ..Default::default()
         };
-        let pipelines = &mut self.pipelines;
+        let pipelines = &self.pipelines;
         let drawn = self.device.run(|recorder| {
             canvas.record(recorder, pipelines, (&view(), [0, 0]), &[placed], &settings)?;
 
             let mut pass = begin_pass(recorder.encoder(), &color, &depth, self.background_depth);
-            canvas.resolve(&mut pass, pipelines, TARGET)?;
+            canvas.resolve(&mut pass, &self.resolver);
             drop(pass);
 
             copy_pixels(recorder.encoder(), &color, &pixels);

@@ -121,7 +121,7 @@ pub(super) fn search_entities(
         return;
     }
 
-    match gpu.record(|searcher, recorder| searcher.record(recorder, &history)) {
+    match gpu.record_if_compiled(|searcher, recorder| searcher.record(recorder, &history)) {
         Some(Ok(())) => return,
         Some(Err(error)) => leave_to_cpu(&error, &reports),
         None => {}

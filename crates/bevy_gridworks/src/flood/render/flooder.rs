@@ -52,6 +52,10 @@ impl GpuState for GpuFlooder {
             readback: Readback::new(device),
         })
     }
+
+    fn compile_kernels(device: &WgpuDevice) -> Result<(), Cause> {
+        Ok(gridworks_flood::compile_kernels(device)?)
+    }
 }
 
 impl GpuFlooder {

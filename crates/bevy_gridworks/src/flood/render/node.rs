@@ -101,7 +101,8 @@ pub(super) fn has_floods_to_finish(slot: Res<GpuSlot<GpuFlooder>>, frame: Res<Fr
     }
 }
 
-/// Takes in the requests, and floods each field of known sites whose images are on the GPU.
+/// Takes in the requests, and floods each field of known sites whose images and kernels are on the
+/// GPU.
 pub(super) fn flood_fields(
     mut recorder: FieldRecorder,
     mut waiting: ResMut<WaitingFields>,
@@ -116,6 +117,7 @@ pub(super) fn flood_fields(
     for framed in waiting.0.values() {
         let request = &framed.value;
         if request.has_known_sites()
+            && recorder.gpu.has_kernels()
             && let Some(textures) = FieldTextures::find(request, &images)
         {
             recorder.flood(&ReadyField {

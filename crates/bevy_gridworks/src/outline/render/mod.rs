@@ -11,7 +11,7 @@ mod shaders;
 mod silhouettes;
 mod viewpoint;
 
-use crate::core::render::add_gpu_state;
+use crate::core::render::{add_gpu_state, has_kernels};
 use crate::flood::sets::FloodSystems;
 use bevy::core_pipeline::upscaling::upscaling;
 use bevy::core_pipeline::{Core2d, Core2dSystems, Core3d, Core3dSystems};
@@ -36,13 +36,13 @@ pub(super) fn add_systems(render_app: &mut SubApp) {
         node::draw_outlines
             .after(Core2dSystems::PostProcess)
             .before(upscaling)
-            .run_if(node::has_outlines_in_view),
+            .run_if(node::has_outlines_in_view.and_then(has_kernels::<node::GpuOutlines>)),
     );
     render_app.add_systems(
         Core3d,
         node::draw_outlines
             .after(Core3dSystems::PostProcess)
             .before(upscaling)
-            .run_if(node::has_outlines_in_view),
+            .run_if(node::has_outlines_in_view.and_then(has_kernels::<node::GpuOutlines>)),
     );
 }

@@ -39,6 +39,11 @@ impl GpuState for GpuOutlines {
             Err(error) => Ok(Self::JustRefused(error)),
         }
     }
+
+    fn compile_kernels(device: &WgpuDevice) -> Result<(), Cause> {
+        Self::new(device)?;
+        Ok(gridworks_flood::compile_kernels(device)?)
+    }
 }
 
 impl GpuOutlines {
@@ -130,6 +135,7 @@ pub(super) fn draw_outlines(
         picture: camera.picture(&cameras),
         reports: &reports,
         frame: frame.0,
+        compile_mode: gpu.compile_mode(),
     };
     gpu.record(|outlines, recorder| outlines.record(recorder, &view));
 }

@@ -10,6 +10,7 @@ use super::pipelines::{PipelineKey, Pipelines, buffer_entry};
 use super::shaders::{Canvas, LABEL_MASK, MaskArea, PartInstance, SAMPLE_COUNT};
 use super::silhouettes::{GpuAssets, SilhouettePass};
 use super::viewpoint::Viewpoint;
+use crate::core::compiling::CompileMode;
 use crate::core::reports::Reports;
 use crate::flood::render::reused_flood::ReusedFlood;
 use bevy::prelude::*;
@@ -31,6 +32,7 @@ pub(super) struct OutlinedView<'a> {
     pub reports: &'a Reports,
     /// The render world's `FrameCount`.
     pub frame: u32,
+    pub compile_mode: CompileMode,
 }
 
 /// What a view's outlines are painted on.
@@ -51,11 +53,11 @@ pub(super) struct Painter {
 }
 
 impl Painter {
-    /// Compiles the shaders. It fails if the device refuses one.
+    /// Compiles the kernel. It fails if the device refuses it.
     pub fn new(device: &WgpuDevice, flood: ReusedFlood) -> Result<Self, GpuError> {
         Ok(Self {
             device: device.clone(),
-            pipelines: Pipelines::new(device)?,
+            pipelines: Pipelines::new(device),
             label_mask: device.compile(&LABEL_MASK)?,
             masks: Masks::default(),
             flood,
@@ -122,6 +124,7 @@ impl Painter {
             pipelines: &mut self.pipelines,
             assets: view.assets,
             reports: view.reports,
+            compile_mode: view.compile_mode,
             instances,
             joints,
         };
@@ -186,7 +189,7 @@ impl Painter {
                 format: view.picture.format,
                 sample_count: texture.texture().sample_count(),
             };
-            let Some(pipeline) = self.pipelines.get(key, view.reports) else {
+            let Some(pipeline) = self.pipelines.get(key, view.compile_mode, view.reports) else {
                 continue;
             };
             let mut pass = begin_pass(

@@ -3,6 +3,7 @@
 
 use super::masks::MASK_FORMAT;
 use super::shaders::{PAINT, SAMPLE_COUNT, SILHOUETTE};
+use crate::core::compiling::{CompileMode, Compiling};
 use crate::core::job::Job;
 use crate::core::reports::Reports;
 use crate::outline::error::OutlineError;
@@ -14,7 +15,7 @@ use gridworks_gpu::{GpuError, KernelSource, WgpuDevice};
 use wgpu::{PrimitiveState, PrimitiveTopology, TextureFormat};
 
 /// What tells one pipeline from another.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum PipelineKey {
     /// Draws a mesh into the mask.
     Mesh {
@@ -59,64 +60,61 @@ pub(super) fn buffer_entry(binding: u32, buffer: &wgpu::Buffer) -> wgpu::BindGro
 
 /// The pipelines that have been needed so far.
 pub(super) struct Pipelines {
-    modules: Modules,
+    device: WgpuDevice,
     /// `None` stands for a pipeline that could not be made, so that it is tried only once.
-    cache: HashMap<PipelineKey, Option<Pipeline>>,
+    cache: HashMap<PipelineKey, Compiling<Option<Pipeline>>>,
 }
 
 impl Pipelines {
-    /// Compiles the shaders. It fails if the device refuses one.
-    pub fn new(device: &WgpuDevice) -> Result<Self, GpuError> {
-        let modules = Modules {
-            silhouette: Module::compile(device, &SILHOUETTE)?,
-            paint: Module::compile(device, &PAINT)?,
-        };
-        let cache = HashMap::new();
-        Ok(Self { modules, cache })
+    pub fn new(device: &WgpuDevice) -> Self {
+        Self {
+            device: device.clone(),
+            cache: HashMap::new(),
+        }
     }
 
-    /// The pipeline of `key`, or `None` if the device refuses it or its mesh lacks an attribute.
-    /// Such a fault is reported the first time.
-    pub fn get(&mut self, key: PipelineKey, reports: &Reports) -> Option<&Pipeline> {
-        let entry = self.cache.entry(key);
-        let pipeline = entry.or_insert_with_key(|key| match self.modules.create_pipeline(key) {
-            Ok(pipeline) => Some(pipeline),
-            Err(error) => {
-                reports.error(Job::Flood, None, error);
-                None
-            }
+    /// The pipeline of `key`. It is `None` while that is being compiled, and if the device refuses
+    /// it or its mesh lacks an attribute. Such a fault is reported once.
+    pub fn get(
+        &mut self,
+        key: PipelineKey,
+        mode: CompileMode,
+        reports: &Reports,
+    ) -> Option<&Pipeline> {
+        let compiling = self.cache.entry(key).or_insert_with_key(|key| {
+            let device = self.device.clone();
+            let key = key.clone();
+            let reports = reports.clone();
+            Compiling::start(mode, move || match compile_pipeline(&device, &key) {
+                Ok(pipeline) => Some(pipeline),
+                Err(error) => {
+                    reports.error(Job::Flood, None, error);
+                    None
+                }
+            })
         });
-        pipeline.as_ref()
+        compiling.finished()?.as_ref()
     }
 }
 
-struct Modules {
-    silhouette: Module,
-    paint: Module,
-}
-
-impl Modules {
-    fn create_pipeline(&self, key: &PipelineKey) -> Result<Pipeline, Cause> {
-        let pipeline = match *key {
-            PipelineKey::Mesh {
-                ref layout,
-                primitive,
-                is_skinned,
-            } => {
-                let recipe = Recipe::for_mesh(layout, primitive, is_skinned)?;
-                self.silhouette.create_pipeline(recipe)?
-            }
-            PipelineKey::Sprite => self.silhouette.create_pipeline(Recipe::for_sprite())?,
-            PipelineKey::Paint {
-                format,
-                sample_count,
-            } => {
-                let recipe = Recipe::for_painting(format, sample_count);
-                self.paint.create_pipeline(recipe)?
-            }
-        };
-        Ok(pipeline)
-    }
+fn compile_pipeline(device: &WgpuDevice, key: &PipelineKey) -> Result<Pipeline, Cause> {
+    let (source, recipe) = match *key {
+        PipelineKey::Mesh {
+            ref layout,
+            primitive,
+            is_skinned,
+        } => (
+            &SILHOUETTE,
+            Recipe::for_mesh(layout, primitive, is_skinned)?,
+        ),
+        PipelineKey::Sprite => (&SILHOUETTE, Recipe::for_sprite()),
+        PipelineKey::Paint {
+            format,
+            sample_count,
+        } => (&PAINT, Recipe::for_painting(format, sample_count)),
+    };
+    let module = Module::compile(device, source)?;
+    Ok(module.create_pipeline(recipe)?)
 }
 
 /// The parts of a pipeline's descriptor that differ from key to key.

@@ -2,6 +2,7 @@
 
 use super::parts::{Geometry, Part};
 use super::pipelines::{PipelineKey, Pipelines, buffer_entry};
+use crate::core::compiling::CompileMode;
 use crate::core::reports::Reports;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -29,6 +30,7 @@ pub(super) struct SilhouettePass<'a> {
     pub pipelines: &'a mut Pipelines,
     pub assets: &'a GpuAssets<'a>,
     pub reports: &'a Reports,
+    pub compile_mode: CompileMode,
     /// A `PartInstance` for each part that is drawn.
     pub instances: &'a wgpu::Buffer,
     pub joints: &'a wgpu::Buffer,
@@ -51,7 +53,10 @@ impl SilhouettePass<'_> {
         let Some(image) = self.assets.images.get(id) else {
             return;
         };
-        let Some(pipeline) = self.pipelines.get(PipelineKey::Sprite, self.reports) else {
+        let Some(pipeline) =
+            self.pipelines
+                .get(PipelineKey::Sprite, self.compile_mode, self.reports)
+        else {
             return;
         };
         let entries = [
@@ -76,7 +81,10 @@ impl SilhouettePass<'_> {
         let Some(vertices) = self.assets.allocator.mesh_vertex_slice(&id) else {
             return;
         };
-        let Some(pipeline) = self.pipelines.get(mesh_key(mesh, is_skinned), self.reports) else {
+        let Some(pipeline) =
+            self.pipelines
+                .get(mesh_key(mesh, is_skinned), self.compile_mode, self.reports)
+        else {
             return;
         };
 

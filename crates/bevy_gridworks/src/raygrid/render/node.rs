@@ -28,7 +28,8 @@ pub(super) fn cast_batches(
     }
 
     for request in channel.take_requests() {
-        let recorded = gpu.record(|casts, recorder| casts.record_batch(recorder, &request));
+        let recorded =
+            gpu.record_if_compiled(|casts, recorder| casts.record_batch(recorder, &request));
         match recorded {
             Some(Ok(())) => continue,
             Some(Err(error)) => {

@@ -54,6 +54,11 @@ impl GpuState for GpuCasts {
         })
     }
 
+    fn compile_kernels(device: &WgpuDevice) -> Result<(), Cause> {
+        Self::new(device)?.caster.compile_rare_kernels()?;
+        Ok(())
+    }
+
     /// Takes back the buffers that users were given, which also has the scene uploaded again.
     fn salvage(self, render_world: &mut World) {
         render_world.insert_resource(GpuRayScene::default());

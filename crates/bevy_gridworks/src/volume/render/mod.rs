@@ -6,7 +6,7 @@ mod listings;
 mod node;
 
 use super::sets::VolumeSystems;
-use crate::core::render::add_gpu_state;
+use crate::core::render::{add_gpu_state, has_kernels};
 use bevy::prelude::*;
 use bevy::render::renderer::RenderGraph;
 
@@ -18,7 +18,7 @@ pub(super) fn add_systems(render_app: &mut SubApp) {
         extract::extract_listings.run_if(extract::has_listings_to_extract),
     );
     let passes = (
-        node::fill_images.run_if(node::has_images_to_fill),
+        node::fill_images.run_if(node::has_images_to_fill.and_then(has_kernels::<node::GpuFiller>)),
         listings::list_buffers.run_if(listings::has_buffers_to_list),
     );
     render_app

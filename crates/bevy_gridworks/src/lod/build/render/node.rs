@@ -44,6 +44,11 @@ impl GpuState for BuiltOctrees {
         })
     }
 
+    fn compile_kernels(device: &WgpuDevice) -> Result<(), Cause> {
+        GpuLod::new(device)?;
+        Ok(())
+    }
+
     fn salvage(self, render_world: &mut World) {
         for wanted in render_world.resource_mut::<WantedOctrees>().0.values_mut() {
             wanted.is_due = true;
@@ -202,6 +207,9 @@ pub(super) fn build_octrees(
     let Some(next) = wanted.next_due() else {
         return;
     };
+    if !gpu.has_kernels() {
+        return;
+    }
     let response = gpu.record(|octrees, recorder| octrees.start(recorder, next));
     if let Some(response) = response.flatten() {
         channel.send_response(frame.0, response);

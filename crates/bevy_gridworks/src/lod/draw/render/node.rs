@@ -1,5 +1,6 @@
 //! The passes that draw one view's clouds, and the canvas that each view keeps for them.
 
+use crate::core::compiling::{CompileMode, Compiling};
 use crate::core::job::Job;
 use crate::core::render::{GpuRecorder, GpuSlot, GpuState};
 use crate::core::reports::Reports;
@@ -10,6 +11,7 @@ use bevy::camera::visibility::RenderLayers;
 use bevy::diagnostic::FrameCount;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::query::QueryData;
+use bevy::platform::collections::HashMap;
 use bevy::platform::collections::hash_map::Entry;
 use bevy::prelude::*;
 use bevy::render::camera::TemporalJitter;
@@ -19,11 +21,13 @@ use bevy::render::view::{ExtractedView, ViewDepthTexture, ViewTarget};
 use gridworks_formats::Cause;
 use gridworks_gpu::{FrameTimer, WgpuDevice, WgpuRecorder};
 use gridworks_lod::LodError;
-use gridworks_lod::draw::{Batch, Canvas, DrawSettings, Pipelines, Placed, Target, View};
+use gridworks_lod::draw::{Batch, Canvas, DrawSettings, Pipelines, Placed, Resolver, Target, View};
 
 pub(super) struct Painter {
     device: WgpuDevice,
     pipelines: Pipelines,
+    /// A refusal is kept too, so that it is not compiled again in every frame.
+    resolvers: HashMap<Target, Compiling<Result<Resolver, LodError>>>,
     raster_timer: FrameTimer,
     canvases: EntityHashMap<ViewCanvas>,
 }
@@ -52,6 +56,7 @@ impl GpuState for Painter {
         Ok(Self {
             device: device.clone(),
             pipelines: Pipelines::new(device)?,
+            resolvers: HashMap::new(),
             raster_timer: FrameTimer::new(device)?,
             canvases: EntityHashMap::new(),
         })
@@ -59,14 +64,27 @@ impl GpuState for Painter {
 }
 
 impl Painter {
-    /// Returns how many points and voxels of octrees it has drawn.
+    /// Returns how many points and voxels of octrees it has drawn, which is none while the view's
+    /// pipeline is being compiled.
     fn draw(
         &mut self,
         recorder: &mut WgpuRecorder,
         view: &CloudViewItem,
         octrees: &Octrees,
         frame: u32,
+        compile_mode: CompileMode,
     ) -> Result<usize, LodError> {
+        let target = target_of(view);
+        let compiling = self.resolvers.entry(target).or_insert_with(|| {
+            let device = self.device.clone();
+            Compiling::start(compile_mode, move || Resolver::new(&device, target))
+        });
+        let resolver = match compiling.finished() {
+            Some(Ok(resolver)) => resolver,
+            Some(Err(error)) => return Err(error.clone()),
+            None => return Ok(0),
+        };
+
         let view_canvas = match self.canvases.entry(view.entity) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
@@ -84,8 +102,8 @@ impl Painter {
         tell_streams(&visible, batches);
 
         self.raster_timer.span(recorder, frame, |recorder| {
-            resolve(recorder, canvas, &mut self.pipelines, view)
-        })?;
+            resolve(recorder, canvas, resolver, view);
+        });
         Ok(sample_count)
     }
 }
@@ -164,25 +182,28 @@ fn tell_streams(visible: &[VisibleOctree], batches: Vec<Batch>) {
     }
 }
 
+fn target_of(view: &CloudViewItem) -> Target {
+    Target {
+        color: view.target.main_texture_format(),
+        depth: view.depth.texture.format(),
+        sample_count: view.depth.texture.sample_count(),
+    }
+}
+
 /// Records the raster pass, which writes the canvas into the view's colour and depth.
 fn resolve(
     recorder: &mut WgpuRecorder,
     canvas: &Canvas,
-    pipelines: &mut Pipelines,
+    resolver: &Resolver,
     view: &CloudViewItem,
-) -> Result<(), LodError> {
-    let formats = Target {
-        color: view.target.main_texture_format(),
-        depth: view.depth.texture.format(),
-        sample_count: view.depth.texture.sample_count(),
-    };
+) {
     let mut pass = recorder.encoder().begin_render_pass(&RenderPassDescriptor {
         label: Some("gridworks.lod.resolve"),
         color_attachments: &[Some(view.target.get_color_attachment())],
         depth_stencil_attachment: Some(view.depth.get_attachment(StoreOp::Store)),
         ..default()
     });
-    canvas.resolve(&mut pass, pipelines, formats)
+    canvas.resolve(&mut pass, resolver);
 }
 
 pub(super) fn has_clouds_in_view(
@@ -203,7 +224,9 @@ pub(super) fn draw_clouds(
     frame: Res<FrameCount>,
 ) {
     let view = view.into_inner();
-    let drawn = gpu.record(|painter, recorder| painter.draw(recorder, &view, &octrees, frame.0));
+    let compile_mode = gpu.compile_mode();
+    let drawn = gpu
+        .record(|painter, recorder| painter.draw(recorder, &view, &octrees, frame.0, compile_mode));
     match drawn {
         Some(Ok(sample_count)) => reports.measure(DRAWN_SAMPLES, sample_count as f64),
         Some(Err(error)) => reports.error(Job::VoxelLod, None, error),

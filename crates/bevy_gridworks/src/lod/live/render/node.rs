@@ -17,7 +17,7 @@ use bevy::render::storage::GpuShaderBuffer;
 use gridworks_formats::Cause;
 use gridworks_gpu::{JobError, WgpuDevice, WgpuRecorder};
 use gridworks_lod::draw::{ResidentOctree, Unbuilt};
-use gridworks_lod::live::{CpuLive, Mirror};
+use gridworks_lod::live::{CpuLive, GpuLive, LiveSettings, Mirror};
 use gridworks_lod::{CloudFacts, LodError};
 
 /// The octrees of live clouds. A cloud has a builder or a mirror, and never both.
@@ -36,6 +36,11 @@ impl GpuState for LiveOctrees {
             builders: HashMap::new(),
             mirrors: HashMap::new(),
         })
+    }
+
+    fn compile_kernels(device: &WgpuDevice) -> Result<(), Cause> {
+        GpuLive::new(device, LiveSettings::default())?;
+        Ok(())
     }
 }
 
