@@ -17,6 +17,7 @@
 //! | Record a search among other GPU passes | [`GpuBroadphase`] |
 //! | Ask what lies in a box or a sphere | [`Index::query`] |
 //! | Compare one step's pairs with the next | [`PairSet`] |
+//! | Find the points within a radius, or the nearest | [`neighbours`] |
 //!
 //! ```
 //! use gridworks_broadphase::{Aabb, Bodies, DEFAULT_MAX_PAIRS, find_pairs};
@@ -41,6 +42,7 @@ mod gpu_input;
 mod grid;
 mod kernels;
 mod limits;
+pub mod neighbours;
 mod pairs;
 mod passes;
 mod readback;
