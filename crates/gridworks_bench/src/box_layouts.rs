@@ -158,6 +158,7 @@ fn static_tiles(salt: Salt) -> Bodies {
     Bodies {
         boxes: [tiles, moving_boxes].concat(),
         filters,
+        ..Bodies::default()
     }
 }
 
@@ -172,5 +173,9 @@ fn spheres(salt: Salt) -> Bodies {
         });
         aabb.max = aabb.min;
     }
-    Bodies { boxes, filters }
+    Bodies {
+        boxes,
+        filters,
+        ..Bodies::default()
+    }
 }

@@ -48,7 +48,7 @@ impl Workload for Boxes {
         // If the pairs did not fit, reading them makes room, and the search is timed again.
         loop {
             timer.on_gpu(device, |recorder| {
-                Ok(job.record(recorder, &bodies.input(), MAX_PAIRS)?)
+                Ok(job.record(recorder, bodies.input(), MAX_PAIRS)?)
             })?;
             if let Some(found) = job.read_pairs(MAX_PAIRS)? {
                 return Ok(found);

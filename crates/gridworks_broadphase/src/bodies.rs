@@ -1,13 +1,12 @@
 //! What is searched, and the exact rule for a pair. `kernels/bodies.wgsl` is the GPU's twin.
 //!
-//! Two bodies are a pair if they share a point, each is in a layer of the other's mask, and they
-//! are not both static. Start at [`Bodies`].
+//! Two bodies are a pair if they share a point at one time, each is in a layer of the other's mask,
+//! and they are not both static. Start at [`Bodies`].
 
 use crate::aabb::Aabb;
+use crate::limits::MAX_RADIUS;
+use crate::shapes::shape::Shape;
 use bytemuck::{Pod, Zeroable};
-
-/// The largest [`BodyFilter::radius`]. Two of them still have a finite sum.
-pub const MAX_RADIUS: f32 = 1e37;
 
 /// How many layers there are: one for each bit of [`BodyFilter::layers`].
 pub(crate) const LAYER_COUNT: u32 = 32;
@@ -110,6 +109,13 @@ impl Body {
         bounds
     }
 
+    /// Whether two valid bodies share a point.
+    #[inline]
+    pub(crate) fn reaches(&self, other: &Self) -> bool {
+        let reach = self.filter.radius + other.filter.radius;
+        self.bounds().overlaps(&other.bounds()) && self.aabb.is_within_reach(&other.aabb, reach)
+    }
+
     /// Whether layers and radii allow a pair of two valid bodies whose bounds overlap.
     #[inline]
     pub(crate) fn accepts(&self, other: &Self) -> bool {
@@ -131,13 +137,18 @@ pub struct Bodies {
     pub boxes: Vec<Aabb>,
     /// The filter of each body. Bodies past its end are [`BodyFilter::PLAIN`], so it may be empty.
     pub filters: Vec<BodyFilter>,
+    /// The exact shape of each body that is turned, is a capsule or is swept. The box of such a
+    /// body is its shape's [bounds](Shape::bounds), as [`Self::set_shape`] makes it.
+    ///
+    /// Bodies past its end are plain, so it may be empty, and then costs nothing.
+    pub shapes: Vec<Option<Box<Shape>>>,
 }
 
 impl From<Vec<Aabb>> for Bodies {
     fn from(boxes: Vec<Aabb>) -> Self {
         Self {
             boxes,
-            filters: Vec::new(),
+            ..Self::default()
         }
     }
 }
@@ -159,10 +170,55 @@ impl Bodies {
         }
     }
 
+    /// The shape of the body at `index`, unless that is plain.
+    #[inline]
+    pub fn shape(&self, index: u32) -> Option<&Shape> {
+        self.shapes.get(index as usize)?.as_deref()
+    }
+
+    /// Gives the body at `index` a shape, and the box around that.
+    ///
+    /// # Panics
+    /// If there is no box at `index`.
+    pub fn set_shape(&mut self, index: u32, shape: Shape) {
+        self.boxes[index as usize] = shape.bounds();
+        if let Some(filter) = self.filters.get_mut(index as usize) {
+            filter.radius = 0.0;
+        }
+        self.store_shape(index, Some(&shape));
+    }
+
+    /// Adds a body that has a shape. The radius of `filter` is not read.
+    pub fn push_shape(&mut self, shape: Shape, filter: BodyFilter) {
+        let index = self.boxes.len();
+        self.resize(index + 1);
+        self.filters[index] = filter;
+        self.set_shape(index as u32, shape);
+    }
+
+    /// Replaces the shape of the body at `index`, and nothing else of it.
+    pub(crate) fn store_shape(&mut self, index: u32, shape: Option<&Shape>) {
+        let index = index as usize;
+        if index >= self.shapes.len() {
+            if shape.is_none() {
+                return;
+            }
+            self.shapes.resize(self.boxes.len(), None);
+        }
+        match (&mut self.shapes[index], shape) {
+            // That saves an allocation.
+            (Some(stored), Some(shape)) => **stored = *shape,
+            (stored, shape) => *stored = shape.copied().map(Box::new),
+        }
+    }
+
     /// Sets the number of bodies. Any new ones are [absent](BodyFilter::ABSENT).
     pub fn resize(&mut self, count: usize) {
         self.filters.resize(self.boxes.len(), BodyFilter::PLAIN);
         self.filters.resize(count, BodyFilter::ABSENT);
         self.boxes.resize(count, Aabb::zeroed());
+        if !self.shapes.is_empty() {
+            self.shapes.resize(count, None);
+        }
     }
 }

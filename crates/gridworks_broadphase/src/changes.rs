@@ -4,6 +4,7 @@
 
 use crate::aabb::Aabb;
 use crate::bodies::{Bodies, BodyFilter};
+use crate::shapes::shape::Shape;
 use rayon::prelude::*;
 
 /// Fewer values are not worth waking a thread for.
@@ -12,7 +13,7 @@ const VALUES_PER_TASK: usize = 1 << 12;
 /// The indices of the bodies that have changed, in any order. A new body is in both lists.
 #[derive(Clone, Debug, Default)]
 pub struct Dirty {
-    /// The bodies whose box has changed.
+    /// The bodies whose box or [shape](Bodies::shapes) has changed.
     pub boxes: Vec<u32>,
     /// The bodies whose [filter](BodyFilter) has changed.
     pub filters: Vec<u32>,
@@ -25,6 +26,8 @@ pub struct Changes {
     pub(crate) body_count: usize,
     pub(crate) boxes: ChangedItems<Aabb>,
     pub(crate) filters: ChangedItems<BodyFilter>,
+    /// The shapes of those among the changed boxes that have one. No GPU gets them.
+    shapes: ChangedItems<Shape>,
 }
 
 impl Changes {
@@ -35,6 +38,7 @@ impl Changes {
             body_count,
             boxes: ChangedItems::new(&dirty.boxes, body_count, |id| bodies.get(id).aabb),
             filters: ChangedItems::new(&dirty.filters, body_count, |id| bodies.get(id).filter),
+            shapes: ChangedItems::of_shapes(bodies, &dirty.boxes),
         }
     }
 
@@ -43,6 +47,7 @@ impl Changes {
         copy.resize(self.body_count);
         self.boxes.apply(&mut copy.boxes);
         self.filters.apply(&mut copy.filters);
+        self.shapes.apply_shapes(&self.boxes.indices, copy);
     }
 
     /// How many bytes [`GpuBodies::apply`](crate::GpuBodies::apply) uploads for the changes.
@@ -89,5 +94,40 @@ impl<T: Copy + Send> ChangedItems<T> {
 
     fn bytes(&self) -> usize {
         size_of_val(self.indices.as_slice()) + size_of_val(self.values.as_slice())
+    }
+}
+
+impl ChangedItems<Shape> {
+    /// The shapes of those among `dirty_indices` that have one, in that order.
+    fn of_shapes(bodies: &Bodies, dirty_indices: &[u32]) -> Self {
+        let mut changed = Self::default();
+        if bodies.shapes.is_empty() {
+            return changed;
+        }
+        for &index in dirty_indices {
+            let has_box = (index as usize) < bodies.boxes.len();
+            if has_box && let Some(shape) = bodies.shape(index) {
+                changed.indices.push(index);
+                changed.values.push(*shape);
+            }
+        }
+        changed
+    }
+
+    /// Stores the shapes, and makes the other bodies among `dirty_indices` plain. Those must have
+    /// the order that [`Self::of_shapes`] was given.
+    fn apply_shapes(&self, dirty_indices: &[u32], copy: &mut Bodies) {
+        if self.indices.is_empty() && copy.shapes.is_empty() {
+            return;
+        }
+        let mut next = 0;
+        for &index in dirty_indices {
+            if self.indices.get(next) == Some(&index) {
+                copy.store_shape(index, Some(&self.values[next]));
+                next += 1;
+            } else {
+                copy.store_shape(index, None);
+            }
+        }
     }
 }

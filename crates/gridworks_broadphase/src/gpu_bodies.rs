@@ -6,15 +6,18 @@ use crate::aabb::Aabb;
 use crate::bodies::{Bodies, BodyFilter};
 use crate::changes::{ChangedItems, Changes};
 use crate::error::BroadphaseError;
-use crate::gpu_input::GpuInput;
+use crate::gpu_input::BodySlices;
 use crate::kernels::{SCATTER_WORDS, ScatterParams, words_of};
 use bytemuck::Pod;
-use gridworks_gpu::{Buffer, Device, GpuError, Recorder};
+use gridworks_gpu::{Buffer, BufferSlice, Device, GpuError, Recorder};
 
 const INDICES_LABEL: &str = "gridworks.broadphase.changed_indices";
 const VALUES_LABEL: &str = "gridworks.broadphase.changed_values";
 
-/// A copy of [`Bodies`] on a GPU.
+/// A copy of [`Bodies`] on a GPU, without their shapes.
+///
+/// A search of it pairs a body that has a shape by its box.
+/// [`Found::keep_touching`](crate::Found::keep_touching) makes such pairs exact.
 pub struct GpuBodies<D: Device> {
     device: D,
     scatter_words: D::Kernel,
@@ -94,17 +97,14 @@ impl<D: Device> GpuBodies<D> {
     }
 
     /// The buffers, as a search takes them.
-    pub fn input(&self) -> GpuInput<'_, D> {
-        let filters = if self.has_filters {
-            Some(&*self.filters)
-        } else {
-            None
-        };
-        GpuInput {
-            boxes: &self.boxes,
-            traits: filters,
-            count: self.body_count,
+    pub fn input(&self) -> BodySlices<'_, D> {
+        // A search refuses so many.
+        let count = u32::try_from(self.body_count).unwrap_or(u32::MAX);
+        let mut input = BodySlices::from(BufferSlice::new(&*self.boxes, count));
+        if self.has_filters {
+            input.filters = Some(BufferSlice::new(&*self.filters, count));
         }
+        input
     }
 
     /// Uploads changed values, and records the kernel that moves them to their places in `items`.

@@ -18,9 +18,8 @@ pub struct BodySlices<'a, D: Device> {
     pub filters: Option<BufferSlice<'a, D>>,
 }
 
-/// A known number of bodies, packed from the start of their buffers.
-///
-/// [`GpuBodies::input`](crate::GpuBodies::input) gives such.
+/// A shorthand for the [`BodySlices`] of a known number of bodies that are packed from the start of
+/// their buffers.
 pub struct GpuInput<'a, D: Device> {
     /// An [`Aabb`] for each body.
     pub boxes: &'a D::Storage,
@@ -57,6 +56,12 @@ impl<'a, D: Device> From<BufferSlice<'a, D>> for BodySlices<'a, D> {
             boxes,
             filters: None,
         }
+    }
+}
+
+impl<'a, D: Device> From<&BodySlices<'a, D>> for BodySlices<'a, D> {
+    fn from(slices: &BodySlices<'a, D>) -> Self {
+        *slices
     }
 }
 

@@ -3,9 +3,10 @@
 //! Each kernel's WGSL file says what it does. [`SearchKernels::new`] builds those of a search.
 
 use crate::aabb::{FRACTION_BITS, FRACTION_MASK, LEADING_ONE};
-use crate::bodies::{LAYER_COUNT, MAX_RADIUS};
+use crate::bodies::LAYER_COUNT;
 use crate::cpu::choose_grid::{MAX_FINER_LEVELS, MAX_WRAPS, SAMPLE_TRIES};
 use crate::grid::{MAX_LEVEL, SLABS_PER_CELL, STATIC_TIER, TIER_BITS, TIER_COUNT};
+use crate::limits::MAX_RADIUS;
 use encase::ShaderType;
 use gridworks_gpu::ptx::KernelText;
 use gridworks_gpu::{Device, GpuError, KernelSource, SliceParams, WgslFile, constants, wgsl_file};

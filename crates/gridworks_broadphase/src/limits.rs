@@ -3,6 +3,9 @@
 /// The most boxes in one search.
 pub const MAX_BOXES: usize = 1 << 28;
 
+/// The largest radius of a body. Two of them still have a finite sum.
+pub const MAX_RADIUS: f32 = 1e37;
+
 /// A limit on pairs that fits one buffer on every device.
 pub const DEFAULT_MAX_PAIRS: u32 = 1 << 24;
 

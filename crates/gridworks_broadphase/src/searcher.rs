@@ -156,7 +156,10 @@ impl Step<'_> {
 
     fn run_on_gpu<T: SearchResult>(&self, gpu: &mut GpuSearcher) -> Result<T, BroadphaseError> {
         match gpu.find_pairs(self) {
-            Ok(found) => Ok(T::from(found)),
+            Ok(mut found) => {
+                found.keep_touching(self.bodies);
+                Ok(T::from(found))
+            }
             // The CPU takes over here, so that the chooser sees what such a step costs in all.
             Err(BroadphaseError::TooManyPairs { .. } | BroadphaseError::TooCrowded) => {
                 self.run_on_cpu()

@@ -21,11 +21,11 @@ const MAX_COUNTED_PARTNERS: usize = 1024;
 const UNCOUNTED: usize = usize::MAX;
 
 /// Some of a search's bodies, in two trees, so that static ones are never compared.
-pub(crate) struct Crowd {
+pub(crate) struct Crowd<'a> {
     /// The members of both trees, in the order of their indices.
     members: Vec<Member>,
-    moving_tree: Tree,
-    static_tree: Tree,
+    moving_tree: Tree<'a>,
+    static_tree: Tree<'a>,
 }
 
 /// What one body adds to the histogram of pairs.
@@ -36,17 +36,17 @@ struct BodyCounts {
     pair_count: usize,
 }
 
-impl Crowd {
+impl<'a> Crowd<'a> {
     /// Builds the trees. `ids` are those of bodies that take part, in ascending order.
-    pub fn new(bodies: &Bodies, ids: &[u32]) -> Self {
+    pub fn new(bodies: &'a Bodies, ids: &[u32]) -> Self {
         let members = members_that_layers_allow(bodies, ids);
         let (moving_members, static_members) = members
             .iter()
             .partition(|member| member.body.filter.is_moving());
         Self {
             members,
-            moving_tree: Tree::new(moving_members),
-            static_tree: Tree::new(static_members),
+            moving_tree: Tree::new(bodies, moving_members),
+            static_tree: Tree::new(bodies, static_members),
         }
     }
 

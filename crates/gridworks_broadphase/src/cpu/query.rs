@@ -31,7 +31,7 @@ impl Index {
         ids.retain(|&id| {
             let mut body = bodies.get(id);
             body.filter.mask = u32::MAX;
-            probe.accepts(&body)
+            probe.accepts(&body) && (bodies.shape(id).is_none() || bodies.touches(id, probe))
         });
         ids
     }

@@ -65,7 +65,7 @@ impl SweepJob<'_> {
             if sweep.pair_count - reported_count < PAIRS_PER_CHECK && !is_last {
                 continue;
             }
-            if self.index.summary.needs_filter {
+            if self.index.summary.needs_filter || !self.bodies.shapes.is_empty() {
                 sweep.apply_filters(self.bodies, reported_count);
             }
             let new_count = sweep.pair_count - reported_count;
@@ -221,13 +221,13 @@ impl Sweep<'_> {
         self.pair_count = pair_count;
     }
 
-    /// Drops the pairs from `first` on that layers or radii forbid.
+    /// Drops the pairs from `first` on that layers, radii or shapes forbid.
     fn apply_filters(&mut self, bodies: &Bodies, first: usize) {
         let mut kept_count = first;
         for position in first..self.pair_count {
             let [a, b] = self.pairs[position];
             self.pairs[kept_count] = [a, b];
-            let is_kept = bodies.get(a).accepts(&bodies.get(b));
+            let is_kept = bodies.get(a).accepts(&bodies.get(b)) && bodies.shapes_allow(a, b);
             kept_count += usize::from(is_kept);
         }
         self.pair_count = kept_count;

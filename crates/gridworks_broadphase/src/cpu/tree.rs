@@ -6,7 +6,7 @@
 
 use super::layers::LayerTable;
 use crate::aabb::Aabb;
-use crate::bodies::Body;
+use crate::bodies::{Bodies, Body};
 use glam::Vec3A;
 use std::cmp::Ordering;
 use std::ops::{ControlFlow, Range};
@@ -236,16 +236,22 @@ impl TreeNode {
 }
 
 /// A tree over some bodies. It does not look at whether they are static.
-pub(crate) struct Tree {
+pub(crate) struct Tree<'a> {
+    /// All bodies of the search, for the members' shapes.
+    bodies: &'a Bodies,
     /// The members, leaf by leaf.
     members: Vec<Member>,
     root: TreeNode,
 }
 
-impl Tree {
-    pub fn new(mut members: Vec<Member>) -> Self {
+impl<'a> Tree<'a> {
+    pub fn new(bodies: &'a Bodies, mut members: Vec<Member>) -> Self {
         let root = TreeNode::build(&mut members, 0);
-        Self { members, root }
+        Self {
+            bodies,
+            members,
+            root,
+        }
     }
 
     /// Adds the indices, from `min_id` on, of the other members that `probe` is a pair with.
@@ -259,6 +265,7 @@ impl Tree {
         partners: &mut Vec<u32>,
     ) -> ControlFlow<()> {
         let mut traversal = Traversal {
+            bodies: self.bodies,
             members: &self.members,
             probe,
             min_id,
@@ -271,6 +278,7 @@ impl Tree {
 
 /// One body's way through a tree, with the arguments of [`Tree::find_partners`].
 struct Traversal<'a> {
+    bodies: &'a Bodies,
     members: &'a [Member],
     probe: &'a Member,
     min_id: u32,
@@ -298,7 +306,10 @@ impl Traversal<'_> {
         for other in &self.members[range] {
             let is_wanted = (other.id >= self.min_id) & (other.id != probe.id);
             let is_candidate = is_wanted & other.bounds.overlaps(&probe.bounds);
-            if is_candidate && probe.body.accepts(&other.body) {
+            if is_candidate
+                && probe.body.accepts(&other.body)
+                && self.bodies.shapes_allow(probe.id, other.id)
+            {
                 self.partners.push(other.id);
             }
         }

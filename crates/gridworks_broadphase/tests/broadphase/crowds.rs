@@ -62,7 +62,7 @@ fn search_into_buffers(device: &AnyDevice, bodies: &Bodies, max_pairs: u32) -> L
     let uploaded = GpuBodies::new(device, bodies).unwrap();
     let mut broadphase = GpuBroadphase::new(device).unwrap();
     device
-        .submit(|recorder| broadphase.record_into(recorder, &uploaded.input(), &output, max_pairs))
+        .submit(|recorder| broadphase.record_into(recorder, uploaded.input(), &output, max_pairs))
         .unwrap();
 
     let summary = summary.read(1).unwrap()[0];
@@ -212,7 +212,7 @@ fn clumps_that_do_not_touch_are_left_to_the_cpu_which_does_not_compare_them() {
         let input = uploaded.input();
         let mut broadphase = GpuBroadphase::new(device).unwrap();
 
-        let found = broadphase.find_pairs(&input, DEFAULT_MAX_PAIRS).unwrap();
+        let found = broadphase.find_pairs(input, DEFAULT_MAX_PAIRS).unwrap();
         assert_eq!(found.pairs, [[0, 1]]);
         let on_gpu = broadphase.read_pairs(DEFAULT_MAX_PAIRS);
         assert_eq!(on_gpu, Err(BroadphaseError::TooCrowded));

@@ -143,6 +143,7 @@ fn the_least_device_finds_the_cpus_pairs() {
     let filtered = Bodies {
         boxes,
         filters: (0..BODY_COUNT).map(mixed_filter).collect(),
+        ..Bodies::default()
     };
 
     let device = testing::baseline_device();

@@ -9,4 +9,5 @@ mod random_scenes;
 mod reference;
 mod scenes;
 mod searcher;
+mod shapes;
 mod slices;

@@ -54,6 +54,16 @@ fn is_pair(a: &Body, b: &Body) -> bool {
     !are_both_static && sees(a, b) && sees(b, a)
 }
 
+/// Whether the shapes of two bodies touch, if either has one. `shapes.rs` holds that to parry3d.
+fn shapes_touch(bodies: &Bodies, first: u32, second: u32) -> bool {
+    match (bodies.shape(first), bodies.shape(second)) {
+        (None, None) => true,
+        (Some(shape), None) => bodies.first_contact_with(second, shape).is_some(),
+        (None, Some(shape)) => bodies.first_contact_with(first, shape).is_some(),
+        (Some(shape), Some(other)) => shape.touches(other),
+    }
+}
+
 /// The pairs of bodies of any kind, in ascending order.
 pub fn brute_force(bodies: &Bodies) -> Vec<Pair> {
     let body_count = bodies.boxes.len() as u32;
@@ -61,7 +71,7 @@ pub fn brute_force(bodies: &Bodies) -> Vec<Pair> {
     for first in 0..body_count {
         let body = bodies.get(first);
         for second in first + 1..body_count {
-            if is_pair(&body, &bodies.get(second)) {
+            if is_pair(&body, &bodies.get(second)) && shapes_touch(bodies, first, second) {
                 pairs.push([first, second]);
             }
         }
