@@ -12,6 +12,7 @@ pub(crate) struct Arguments {
     /// cloud-10k, cloud-100k, cloud-1m, cloud-10m, ground-1m, mixed-1m, stack-1m, far-1m, sand-1m,
     /// rods-1m, tiles-1m, spheres-1m, terrain-N, city-N,
     /// jump-, refined- or exact- with N, 1080p, sparse, 3d, outline or dark:IMAGE,
+    /// near- or knn- with 20k, 100k, 1m, 10m or clumps,
     /// hills-N, mesh:FILE, boulders-N, place-N, bakegrid-N, loadgrid-N (of hills-N),
     /// sort-N and scan-N (of N items),
     /// or for N million points, bake-N and append-N.
@@ -35,7 +36,8 @@ pub(crate) struct Arguments {
     /// On a GPU, also times each kernel, which adds to the total.
     #[arg(long)]
     pub(crate) profile: bool,
-    /// Also times parry3d and obvhs on each workload of boxes, and of rays at one mesh.
+    /// Also times parry3d and obvhs on each workload of boxes, and of rays at one mesh, and kiddo
+    /// on knn-.
     #[arg(long)]
     pub(crate) peers: bool,
     /// How ray grids are built, as in a recipe: "(expansion_rounds: 0)".

@@ -8,13 +8,14 @@ use crate::boxes::Boxes;
 use crate::fields::Seeds;
 use crate::measure::{NO_SUCH_WORKLOAD, PeerMeasurement, Workload};
 use crate::meshes::hills;
+use crate::neighbours::{Near, Nearest};
 use crate::primitives::{Addends, Keys};
 use crate::rays::Rays;
 use crate::salt::Salt;
 use crate::terrain::Terrain;
 use crate::timer::Measurement;
 use crate::volumes::City;
-use crate::{box_peers, live, ray_peers, ray_setup, survey};
+use crate::{box_peers, live, neighbour_peers, ray_peers, ray_setup, survey};
 use gridworks_flood::FloodMode;
 use gridworks_formats::{Cause, File};
 use gridworks_gpu::Device;
@@ -53,6 +54,8 @@ pub(crate) fn measure(
     }
 
     match (kind, variant.parse()) {
+        ("near", _) => Near::named(variant, salt)?.measure(device, runs),
+        ("knn", _) => Nearest::named(variant, salt)?.measure(device, runs),
         ("terrain", Ok(side @ 1..=MAX_TERRAIN_SIDE)) => {
             Terrain::new(side, salt)?.measure(device, runs)
         }
@@ -81,7 +84,7 @@ pub(crate) fn measure(
     }
 }
 
-/// Measures other libraries on the workload `name`. Only boxes and rays have any peers.
+/// Measures other libraries on the workload `name`. Not every kind has any peers.
 pub(crate) fn measure_peers(
     name: &str,
     arguments: &Arguments,
@@ -91,6 +94,10 @@ pub(crate) fn measure_peers(
     }
     if let Some(rays) = rays_named(name, arguments)? {
         return ray_peers::measure(&rays, arguments.runs);
+    }
+    if let Some(variant) = name.strip_prefix("knn-") {
+        let nearest = Nearest::named(variant, Salt(arguments.salt))?;
+        return neighbour_peers::measure(&nearest, arguments.runs);
     }
     Ok(Vec::new())
 }

@@ -23,7 +23,11 @@ fn run_once(workloads: &[&str], options: &[&str]) -> Output {
 
 /// The answer of each of the small workloads, in their order.
 fn answers(backend: &str, salt: &str) -> Vec<Value> {
-    let output = run_once(&SMALL_WORKLOADS, &["--backend", backend, "--salt", salt]);
+    answers_of(&SMALL_WORKLOADS, backend, salt)
+}
+
+fn answers_of(workloads: &[&str], backend: &str, salt: &str) -> Vec<Value> {
+    let output = run_once(workloads, &["--backend", backend, "--salt", salt]);
     let messages = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{messages}");
 
@@ -77,4 +81,20 @@ fn an_unknown_workload_fails_with_its_name() {
         error.starts_with("error: city-0: no such workload"),
         "{error}"
     );
+}
+
+#[test]
+fn neighbours_are_right_and_equal_on_each_back_end() {
+    let workloads = ["near-100k", "knn-100k"];
+    let on_cpu = answers_of(&workloads, "cpu", "0");
+    assert_eq!(on_cpu[0]["neighbours"], 1_493_646);
+    assert_eq!(on_cpu[0]["product_sum"], 74_713_280_749u64);
+    assert_eq!(on_cpu[1]["squared_sum"], 88_958_232_724u64);
+    for backend in gridworks_gpu::testing::backends() {
+        assert_eq!(
+            answers_of(&workloads, backend.name(), "0"),
+            on_cpu,
+            "{backend}"
+        );
+    }
 }

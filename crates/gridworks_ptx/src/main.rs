@@ -1,8 +1,9 @@
 //! Writes each crate's PTX from its WGSL. `scripts/write-ptx` fetches NVRTC and runs this.
 
 use clap::Parser;
-use gridworks_gpu::GpuError;
+use gridworks_broadphase::neighbours;
 use gridworks_gpu::ptx::KernelText;
+use gridworks_gpu::{GpuError, KernelSource, WgslFile};
 use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,9 +11,12 @@ use std::process::ExitCode;
 
 type KernelTexts = fn() -> Result<Vec<KernelText>, GpuError>;
 
-/// Each crate that has CUDA kernels, by its name without `gridworks_`.
-const CRATES: [(&str, KernelTexts); 6] = [
+/// Each crate that has CUDA kernels, by its name without `gridworks_`. A module with PTX of its
+/// own follows its crate's name, after a dot.
+const CRATES: [(&str, KernelTexts); 8] = [
+    ("bench", bench_kernel_texts),
     ("broadphase", gridworks_broadphase::kernel_texts),
+    ("broadphase.neighbours", neighbours::kernel_texts),
     ("flood", gridworks_flood::kernel_texts),
     ("gpu", gridworks_gpu::kernel_texts),
     ("lod", gridworks_lod::kernel_texts),
@@ -48,6 +52,15 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
+/// The benchmark's kernel, which is written on the public WGSL as a user's is.
+fn bench_kernel_texts() -> Result<Vec<KernelText>, GpuError> {
+    let kernel = include_str!("../../gridworks_bench/src/kernels/count_neighbours.wgsl");
+    let text = neighbours::neighbours_wgsl(0, 1) + kernel;
+    let root = WgslFile::from_text(text.leak());
+    let source = KernelSource::new("gridworks.bench.count_neighbours", &[], root, &[]);
+    Ok(vec![source.text()?])
+}
+
 fn write_ptx(
     name: &str,
     kernel_texts: KernelTexts,
@@ -61,7 +74,10 @@ fn write_ptx(
     let ptx = gridworks_ptx::compile(&translation)?;
 
     let this_crate = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let path = this_crate.join(format!("../gridworks_{name}/src/kernels/{name}.ptx"));
+    let path = this_crate.join(match name.split_once('.') {
+        Some((name, module)) => format!("../gridworks_{name}/src/{module}/kernels/{module}.ptx"),
+        None => format!("../gridworks_{name}/src/kernels/{name}.ptx"),
+    });
     // Leaving an equal file alone spares its crate a build.
     if fs::read_to_string(&path)? == ptx {
         return Ok(());

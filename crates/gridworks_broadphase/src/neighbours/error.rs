@@ -1,6 +1,6 @@
 //! The ways in which an index of points, or a query of it, fails.
 
-use super::limits::{MAX_COORDINATE, MAX_K, MAX_POINTS, MAX_RADIUS};
+use super::limits::{MAX_COORDINATE, MAX_K, MAX_POINTS, MAX_RADIUS, MAX_TESTS, MIN_GRID_RADIUS};
 use gridworks_gpu::{GpuError, JobError};
 
 /// Why some neighbours, or all, could not be found.
@@ -24,6 +24,39 @@ pub enum NeighbourError {
     BadRadius {
         /// The radius that was asked for.
         radius: f32,
+    },
+    /// A grid's radius is a NaN, or past its limits.
+    #[error(
+        "the grid's radius is {radius}, and must be from {MIN_GRID_RADIUS:e} to {MAX_COORDINATE:e}"
+    )]
+    BadGridRadius {
+        /// The radius that was asked for.
+        radius: f32,
+    },
+    /// A batch looks farther than the grid that it searches was built for.
+    #[error(
+        "the radius is {radius}, and the grid's is only {grid_radius}; widen it, or use a tree"
+    )]
+    RadiusAboveGrid {
+        /// The batch's radius.
+        radius: f32,
+        /// The grid's radius.
+        grid_radius: f32,
+    },
+    /// The cap on a query's work is 0, or above [`MAX_TESTS`].
+    #[error("`max_tests` is {max_tests}, and must be from 1 to {MAX_TESTS}")]
+    BadMaxTests {
+        /// The cap that was asked for.
+        max_tests: u32,
+    },
+    /// An index on a GPU is searched before any build of it has succeeded.
+    #[error("the index has not been built")]
+    NotBuilt,
+    /// A count of points or queries that lies in a buffer is above the most that it may be.
+    #[error("a stored count is {excess_count} above its maximum; those items are left out")]
+    CountAboveMax {
+        /// How many points or queries were left out.
+        excess_count: u32,
     },
     /// A list of layers or masks does not have one for each point or query.
     #[error("there are {count} {name}, and there must be {needed_count}")]
