@@ -6,12 +6,16 @@
 //! The CPU's memory figure includes these vectors, so none of them has spare capacity.
 
 use crate::salt::Salt;
-use gridworks_broadphase::{Aabb, Bodies, BodyFilter};
+use glam::{Quat, Vec3};
+use gridworks_broadphase::{Aabb, Bodies, BodyFilter, Shape};
 
 const MILLION: u32 = 1_000_000;
 
 /// A scattered box's coordinates are whole steps, with this many in a unit, so they are exact.
 const STEPS_PER_UNIT: u32 = 256;
+
+/// The side of the cube that long rods cross.
+const ROD_LENGTH: f32 = 1024.0;
 
 const CORNER_STREAMS: [u64; 3] = [0, 1, 2];
 const SIDE_STREAMS: [u64; 3] = [3, 4, 5];
@@ -29,6 +33,13 @@ pub(crate) fn bodies_named(name: &str, salt: Salt) -> Option<Bodies> {
         "far-1m" => far_outliers(salt).into(),
         "sand-1m" => sand(salt).into(),
         "rods-1m" => rods(salt).into(),
+        "crossed-10k" => crossed_rods(10_000, salt).into(),
+        "crossed-100k" => crossed_rods(100_000, salt).into(),
+        "crossed-1m" => crossed_rods(MILLION, salt).into(),
+        "beams-10k" => turned_rods(10_000, salt),
+        "beams-100k" => turned_rods(100_000, salt),
+        "needles-10k" => needles(10_000, salt),
+        "needles-100k" => needles(100_000, salt),
         "tiles-1m" => static_tiles(salt),
         "spheres-1m" => spheres(salt),
         _ => return None,
@@ -136,6 +147,61 @@ fn rods(salt: Salt) -> Vec<Aabb> {
         aabb.max[index % 3] += 7.0;
     }
     boxes
+}
+
+/// The thickness at which each of `count` long rods has about five partners.
+fn rod_thickness(count: u32) -> f32 {
+    4.0 * ROD_LENGTH / count as f32
+}
+
+/// Rods that cross all of a cube, along each axis in turn.
+fn crossed_rods(count: u32, salt: Salt) -> Vec<Aabb> {
+    let mut boxes = Vec::with_capacity(count as usize);
+    for index in 0..count {
+        let mut min = ROD_LENGTH * salt.point_in_unit_cube(CORNER_STREAMS, index).as_vec3();
+        let mut max = min + rod_thickness(count);
+        min[index as usize % 3] = 0.0;
+        max[index as usize % 3] = ROD_LENGTH;
+        boxes.push(Aabb {
+            min: min.into(),
+            max: max.into(),
+        });
+    }
+    boxes
+}
+
+/// The crossed rods, turned as a whole so that none lies along an axis.
+fn turned_rods(count: u32, salt: Salt) -> Bodies {
+    let turn = Quat::from_xyzw(1.0, 2.0, 3.0, 8.0).normalize();
+    let mut shapes = Vec::with_capacity(count as usize);
+    for Aabb { min, max } in crossed_rods(count, salt) {
+        let half_size = (Vec3::from(max) - Vec3::from(min)) / 2.0;
+        shapes.push(Shape::cuboid(
+            turn * (Vec3::from(min) + half_size),
+            turn,
+            half_size,
+        ));
+    }
+    shaped_bodies(&shapes)
+}
+
+/// Capsules from one random point of a cube to another.
+fn needles(count: u32, salt: Salt) -> Bodies {
+    let mut shapes = Vec::with_capacity(count as usize);
+    for index in 0..count {
+        let start = ROD_LENGTH * salt.point_in_unit_cube(CORNER_STREAMS, index).as_vec3();
+        let end = ROD_LENGTH * salt.point_in_unit_cube(SIDE_STREAMS, index).as_vec3();
+        shapes.push(Shape::capsule(start, end, rod_thickness(count) / 2.0));
+    }
+    shaped_bodies(&shapes)
+}
+
+fn shaped_bodies(shapes: &[Shape]) -> Bodies {
+    Bodies {
+        boxes: shapes.iter().map(Shape::bounds).collect(),
+        filters: Vec::new(),
+        shapes: shapes.iter().map(|&shape| Some(Box::new(shape))).collect(),
+    }
 }
 
 /// A floor of 1,000 x 1,000 static tiles, and 10,000 moving boxes over it.

@@ -7,9 +7,9 @@ use crate::checksum::checksum;
 use crate::measure::Workload;
 use crate::salt::Salt;
 use crate::timer::Timer;
-use gridworks_broadphase::{Bodies, Found, GpuBodies, GpuBroadphase, Index};
+use gridworks_broadphase::{Bodies, Found, GpuBodies, GpuBroadphase, Index, Searcher};
 use gridworks_formats::Cause;
-use gridworks_gpu::Device;
+use gridworks_gpu::{Device, Place};
 use serde_json::{Value, json};
 use std::cell::RefCell;
 
@@ -42,6 +42,14 @@ impl Workload for Boxes {
     }
 
     fn on_gpu<D: Device>(&self, device: &D, timer: &mut Timer) -> Result<Found, Cause> {
+        if !self.bodies.shapes.is_empty() {
+            // The CPU tests shapes, so the whole step is timed by the clock, as a game waits for it.
+            let mut searcher = Searcher::default();
+            searcher.choose(device.backend().into());
+            let mut step = || searcher.find_pairs(&self.bodies, None, Place::Gpu, MAX_PAIRS);
+            return timer.on_cpu(|| Ok(step()?));
+        }
+
         let mut job = GpuBroadphase::new(device)?;
         let bodies = GpuBodies::new(device, &self.bodies)?;
 

@@ -1,4 +1,4 @@
-//! The columns that boxes are sorted into. `kernels/grid.wgsl` is the GPU's twin.
+//! The columns that boxes are sorted into. [`crate::gpu_grid`] says how a GPU's differ.
 //!
 //! The [`Grid`] decides only how fast the pairs are found, never which. Its terms are used
 //! throughout the crate:

@@ -4,9 +4,11 @@
 
 use crate::aabb::{FRACTION_BITS, FRACTION_MASK, LEADING_ONE};
 use crate::bodies::LAYER_COUNT;
-use crate::cpu::choose_grid::{MAX_FINER_LEVELS, MAX_WRAPS, SAMPLE_TRIES};
-use crate::grid::{MAX_LEVEL, SLABS_PER_CELL, STATIC_TIER, TIER_BITS, TIER_COUNT};
+use crate::cpu::choose_grid::{MAX_WRAPS, SAMPLE_TRIES};
+use crate::gpu_grid::{MAX_FINER_LEVELS, ROD_SLAB_BITS, SLAB_BITS};
+use crate::grid::{MAX_LEVEL, STATIC_TIER, TIER_BITS, TIER_COUNT};
 use crate::limits::MAX_RADIUS;
+use crate::status::{STATUS_WORDS, UNSIFTED_COUNT_WORD};
 use encase::ShaderType;
 use gridworks_gpu::ptx::KernelText;
 use gridworks_gpu::{Device, GpuError, KernelSource, SliceParams, WgslFile, constants, wgsl_file};
@@ -36,8 +38,10 @@ const MIN_WALK_LIMIT: u32 = 1024;
 const MAX_WALK_LIMIT: u32 = 24576;
 /// A box with more long runs than this is not sifted.
 const LONG_RUN_CAPACITY: u32 = 16;
-/// How many pairs can wait in a workgroup's memory.
-const STAGED_CAPACITY: u32 = 1920;
+/// How many of one invocation's pairs can wait in its workgroup's memory.
+const STAGED_PER_LANE: u32 = 15;
+/// How many vectors of four buckets one workgroup of `choose_grid` clears.
+pub(crate) const CLEARED_PER_GROUP: u32 = 2048;
 
 /// The bit of an entry's tag that says, on a GPU, that the body has a mask or a radius.
 const NEEDS_FILTER: u32 = 1 << 31;
@@ -55,6 +59,8 @@ pub(crate) struct SweepParams {
     pub filters: SliceParams,
     /// The size of the hash table of slabs, which is a power of two.
     pub bucket_count: u32,
+    /// Shifting a `u32` down by this leaves the index of a bucket.
+    pub bucket_shift: u32,
     /// How many pairs fit the buffer. Any more are only counted.
     pub pair_capacity: u32,
     /// Past this many pairs, the search gives up.
@@ -118,15 +124,18 @@ const CONSTANTS: &[Constant] = constants![
     MAX_WRAPS,
     MIN_WALK_LIMIT,
     NEEDS_FILTER,
+    ROD_SLAB_BITS,
     SAMPLE_TRIES,
-    SLABS_PER_CELL,
-    STAGED_CAPACITY,
+    SLAB_BITS,
+    STAGED_PER_LANE,
     STATIC_TIER,
+    STATUS_WORDS,
     TABLE_FANOUT,
     TABLE_FANOUT_BITS,
     TABLE_LEVELS,
     TIER_BITS,
     TIER_COUNT,
+    UNSIFTED_COUNT_WORD,
 ];
 
 /// The files that any kernel may import.
@@ -139,6 +148,7 @@ const LIBRARY: &[WgslFile] = &[
     wgsl_file!("kernels/layer_tables.wgsl"),
     wgsl_file!("kernels/pair_output.wgsl"),
     wgsl_file!("kernels/params.wgsl"),
+    wgsl_file!("kernels/rod_levels.wgsl"),
     wgsl_file!("kernels/run.wgsl"),
     wgsl_file!("kernels/status.wgsl"),
     wgsl_file!("kernels/sweep_buffers.wgsl"),
@@ -191,7 +201,8 @@ const fn kernel(label: &'static str, root: WgslFile) -> KernelSource {
 const CHOOSE_GRID: KernelSource = kernel(
     "gridworks.broadphase.choose_grid",
     wgsl_file!("kernels/choose_grid.wgsl"),
-);
+)
+.per_group(CLEARED_PER_GROUP);
 const COUNT_BOXES: KernelSource = kernel(
     "gridworks.broadphase.count_boxes",
     wgsl_file!("kernels/count_boxes.wgsl"),
@@ -223,7 +234,8 @@ const SIFT_CROWDED: KernelSource = kernel_variant(
     wgsl_file!("kernels/sift_crowded.wgsl"),
     WITH_FILTERS,
     LISTS_LONG_RUNS,
-);
+)
+.cuda_strided();
 const SWEEP_CROWDED: KernelSource = kernel_variant(
     "gridworks.broadphase.sweep_crowded",
     wgsl_file!("kernels/sweep_crowded.wgsl"),
@@ -313,7 +325,8 @@ pub fn kernel_texts() -> Result<Vec<KernelText>, GpuError> {
 mod tests {
     use super::*;
     use crate::bodies::BodyFilter;
-    use crate::grid::{Entry, Grid};
+    use crate::gpu_grid::GpuGrid;
+    use crate::grid::Entry;
     use crate::status::{PairSummary, Status};
     use gridworks_gpu::testing::assert_portable;
     use gridworks_gpu::testing::layout::assert_in_ptx;
@@ -341,6 +354,7 @@ mod tests {
                 boxes,
                 filters,
                 bucket_count,
+                bucket_shift,
                 pair_capacity,
                 max_pairs,
                 has_filters,
@@ -378,13 +392,14 @@ mod tests {
         );
         assert_layout!(
             SWEEP,
-            Grid {
+            GpuGrid {
                 scale,
                 sweep_axis,
-                window_corner,
+                max_coordinate,
                 typical_level,
-                window_size,
-                bucket_mask
+                typical_strides,
+                thin_level,
+                rod_level
             }
         );
         assert_layout!(SWEEP, Entry { min, id, max, tag });

@@ -38,6 +38,7 @@ mod changes;
 mod cpu;
 mod error;
 mod gpu_bodies;
+mod gpu_grid;
 mod gpu_input;
 mod grid;
 mod kernels;

@@ -1,6 +1,6 @@
 //! The broad phase's buffers and the order of its kernels, for every GPU back end.
 //!
-//! 1. `choose_grid` samples the bodies.
+//! 1. `choose_grid` samples the bodies, and clears the buckets and the status.
 //! 2. `count_boxes`, a scan and `place_boxes` sort them into the grid's buckets.
 //! 3. `sweep` tests each box against its short runs.
 //! 4. With filters, `fill_tables` and `sift_crowded` take the long runs that layers mostly exclude.
@@ -12,14 +12,16 @@ use crate::aabb::Aabb;
 use crate::bodies::BodyFilter;
 use crate::cpu::search;
 use crate::error::{BroadphaseError, checked_box_count};
+use crate::gpu_grid::{GpuGrid, bucket_count};
 use crate::gpu_input::BodySlices;
-use crate::grid::{Entry, Grid, bucket_count};
-use crate::kernels::{SearchKernels, SweepParams, TABLE_LEVELS, WORD_BYTES, table_words};
+use crate::grid::Entry;
+use crate::kernels::{
+    CLEARED_PER_GROUP, SearchKernels, SweepParams, TABLE_LEVELS, WORD_BYTES, table_words,
+};
 use crate::pairs::pair::Pair;
 use crate::results::Found;
-use crate::status::{PairSummary, Status};
+use crate::status::{CROWDED_COUNT_WORD, PairSummary, Status, UNSIFTED_COUNT_WORD};
 use gridworks_gpu::{Buffer, BufferSlice, Count, Device, GpuError, Recorder, Scan, SliceParams};
-use std::mem::offset_of;
 
 /// The work that crowded boxes may take for each body of a search, in iterations of a workgroup,
 /// which are 256 tests each.
@@ -29,8 +31,6 @@ const ITERATIONS_PER_BODY: u32 = 8;
 const SPARE_ITERATIONS: u32 = 1 << 21;
 /// How many pairs fit before the buffer has to grow.
 pub(crate) const FIRST_PAIR_CAPACITY: usize = 1024;
-/// The word of a [`Status`] that says how many workgroups `sweep_crowded` needs.
-const CROWDED_COUNT_WORD: u32 = (offset_of!(Status, crowded_count) / size_of::<u32>()) as u32;
 
 /// Where a search stops.
 #[derive(Clone, Copy)]
@@ -70,7 +70,7 @@ pub struct GpuBroadphase<D: Device> {
     pub(crate) scan: Scan<D>,
     /// Fills the binding of the filters where all bodies are plain.
     no_filters: Buffer<D, BodyFilter>,
-    grid: Buffer<D, Grid>,
+    grid: Buffer<D, GpuGrid>,
     /// Where each bucket starts, and once that is used, where each body's pairs do.
     pub(crate) buckets: Buffer<D, u32>,
     /// Each box's place in its bucket, and once that is used, the list of crowded boxes.
@@ -212,12 +212,14 @@ impl<D: Device> GpuBroadphase<D> {
         }
         self.entries.reserve(box_capacity as usize)?;
         self.places.reserve(place_words as usize)?;
-        self.buckets.reserve(bucket_count as usize + 1)?;
+        // The word after the last bucket is cleared as part of a vector.
+        self.buckets.reserve(bucket_count as usize + 4)?;
 
         Ok(SweepParams {
             boxes,
             filters,
             bucket_count,
+            bucket_shift: u32::BITS - bucket_count.ilog2(),
             pair_capacity: limits.pair_capacity,
             max_pairs: limits.max_pairs,
             has_filters: u32::from(input.filters.is_some()),
@@ -233,23 +235,30 @@ impl<D: Device> GpuBroadphase<D> {
         input: &BodySlices<D>,
         params: &SweepParams,
     ) -> Result<(), GpuError> {
-        recorder.clear(&self.status, self.status.capacity_bytes());
         let box_count = match input.boxes.count {
-            Count::Known(0) => return Ok(()),
+            Count::Known(0) => {
+                recorder.clear(&self.status, self.status.capacity_bytes());
+                return Ok(());
+            }
             // One invocation must still report a stored count that is above this maximum.
             Count::Indirect { max: 0, .. } => Count::Known(1),
             count => count,
         };
 
-        // The scan leaves the number of entries in the word after the last bucket.
-        let bucket_words = params.bucket_count + 1;
-        recorder.clear(&self.buckets, WORD_BYTES * u64::from(bucket_words));
-
         let boxes = input.boxes.storage;
         let filters = input.filter_storage(&self.no_filters);
         let counts = input.boxes.count_storage();
-        let buffers = [boxes, filters, counts, &self.grid];
-        recorder.launch(&self.kernels.choose_grid, 1, params, &buffers);
+        let buffers = [
+            boxes,
+            filters,
+            counts,
+            &self.grid,
+            &self.buckets,
+            &self.status,
+        ];
+        // The first workgroup chooses the grid, and the others clear the buckets.
+        let item_count = CLEARED_PER_GROUP + params.bucket_count / 4 + 1;
+        recorder.launch(&self.kernels.choose_grid, item_count, params, &buffers);
 
         let buffers = [
             boxes,
@@ -262,7 +271,9 @@ impl<D: Device> GpuBroadphase<D> {
         ];
         recorder.launch(&self.kernels.count_boxes, box_count, params, &buffers);
 
-        self.scan.record(recorder, &self.buckets, bucket_words)?;
+        // The scan leaves the number of entries in the word after the last bucket.
+        self.scan
+            .record(recorder, &self.buckets, params.bucket_count + 1)?;
 
         let buffers = [
             boxes,
@@ -296,20 +307,22 @@ impl<D: Device> GpuBroadphase<D> {
             &self.status,
             &self.places,
         ];
+        let listed_count = |word| Count::Indirect {
+            storage: &*self.status,
+            word,
+            max: box_count.max(),
+        };
 
         if let Some(filters) = input.filters {
             recorder.launch(&self.kernels.sweep_filtered, box_count, params, &buffers);
             self.record_layer_tables(recorder, filters.storage, params);
-            recorder.launch(&self.kernels.sift_crowded, box_count, params, &buffers);
+            let unsifted_count = listed_count(UNSIFTED_COUNT_WORD);
+            recorder.launch(&self.kernels.sift_crowded, unsifted_count, params, &buffers);
         } else {
             recorder.launch(&self.kernels.sweep, box_count, params, &buffers);
         }
 
-        let crowded_count = Count::Indirect {
-            storage: &*self.status,
-            word: CROWDED_COUNT_WORD,
-            max: box_count.max(),
-        };
+        let crowded_count = listed_count(CROWDED_COUNT_WORD);
         recorder.launch(&self.kernels.sweep_crowded, crowded_count, params, &buffers);
     }
 

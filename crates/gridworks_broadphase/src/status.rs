@@ -4,6 +4,18 @@
 use crate::error::BroadphaseError;
 use crate::results::InvalidBoxes;
 use bytemuck::{Pod, Zeroable};
+use std::mem::offset_of;
+
+/// How many words a [`Status`] has.
+pub(crate) const STATUS_WORDS: u32 = words(size_of::<Status>());
+/// The word of a [`Status`] that says how many workgroups `sweep_crowded` needs.
+pub(crate) const CROWDED_COUNT_WORD: u32 = words(offset_of!(Status, crowded_count));
+/// The word of a [`Status`] that says how many invocations `sift_crowded` needs.
+pub(crate) const UNSIFTED_COUNT_WORD: u32 = words(offset_of!(Status, unsifted_count));
+
+const fn words(bytes: usize) -> u32 {
+    (bytes / size_of::<u32>()) as u32
+}
 
 /// What the caller's passes need to know of a search. In WGSL it is seven `u32`.
 #[repr(C)]
@@ -28,7 +40,7 @@ pub struct PairSummary {
 
 impl PairSummary {
     /// Where [`Self::pair_count`] lies, in bytes, for a job that takes it as its count.
-    pub const PAIR_COUNT_OFFSET: u64 = std::mem::offset_of!(Self, pair_count) as u64;
+    pub const PAIR_COUNT_OFFSET: u64 = offset_of!(Self, pair_count) as u64;
 }
 
 /// What a search left on the GPU beside its pairs.

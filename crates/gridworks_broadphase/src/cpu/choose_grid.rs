@@ -3,14 +3,14 @@
 //! All of them come from quantiles of a sample, which a few giants or strays cannot move.
 //! `kernels/choose_grid.wgsl` is the GPU's twin. Start at [`choose_grid`].
 
-use crate::bodies::Bodies;
+use crate::bodies::Body;
 use crate::grid::{Grid, SLABS_PER_CELL, bucket_count};
 use glam::{UVec3, Vec3A};
 use gridworks_core::random::Stream;
 use gridworks_gpu::GROUP_SIZE;
 
 /// Boxes far smaller than the typical one get cells that are up to 2^this times finer.
-pub(crate) const MAX_FINER_LEVELS: u32 = 10;
+const MAX_FINER_LEVELS: u32 = 10;
 /// A sample passes over this many absent bodies for each that it takes, at most.
 pub(crate) const SAMPLE_TRIES: u32 = 16;
 /// The window may go round the table this often. Any more, and hashing spreads the columns better.
@@ -29,14 +29,14 @@ const RESOLVABLE_CELLS: f32 = 1048576.0;
 /// Each side of the window has a margin of its width divided by this, and one cell.
 const WINDOW_PER_MARGIN: f32 = 16.0;
 
-/// The grid that suits `bodies`, of which there must be no more than `MAX_BOXES`.
-pub(crate) fn choose_grid(bodies: &Bodies) -> Grid {
+/// The grid that suits `body_count` bodies, which must be no more than `MAX_BOXES`.
+pub(crate) fn choose_grid(body_count: u32, body_at: impl Fn(u32) -> Body) -> Grid {
     let mut grid = Grid {
         scale: [1.0; 3],
-        bucket_mask: bucket_count(bodies.boxes.len() as u32) - 1,
+        bucket_mask: bucket_count(body_count) - 1,
         ..Default::default()
     };
-    let Some(sample) = Sample::take(bodies) else {
+    let Some(sample) = Sample::take(body_count, body_at) else {
         return grid;
     };
 
@@ -85,9 +85,8 @@ struct Sample {
 }
 
 impl Sample {
-    /// Samples `bodies`, or returns `None` if it comes upon none that takes part.
-    fn take(bodies: &Bodies) -> Option<Self> {
-        let body_count = bodies.boxes.len() as u32;
+    /// Samples the bodies, or returns `None` if it comes upon none that takes part.
+    fn take(body_count: u32, body_at: impl Fn(u32) -> Body) -> Option<Self> {
         let wanted_count = (body_count / 8 + 8).min(GROUP_SIZE) as usize;
         let attempt_count = (2 * body_count).min(SAMPLE_TRIES * GROUP_SIZE);
         let limit = Vec3A::splat(MAX_SAMPLED_COORDINATE);
@@ -95,7 +94,7 @@ impl Sample {
         let mut lows = Vec::with_capacity(wanted_count);
         let mut sides = Vec::with_capacity(wanted_count);
         for attempt in 0..attempt_count {
-            let body = bodies.get(Stream(0).bits(attempt) % body_count);
+            let body = body_at(Stream(0).bits(attempt) % body_count);
             if !body.takes_part() {
                 continue;
             }

@@ -101,15 +101,7 @@ impl<'a> Crowd<'a> {
         let histogram = self.pairs_by_partner_count(&partner_counts, max_counted);
 
         // The pairs of all bodies with fewer partners than this fit.
-        let mut too_many_partners = 0;
-        let mut kept_count = 0;
-        for pair_count in histogram {
-            if kept_count + pair_count > max_pairs {
-                break;
-            }
-            kept_count += pair_count;
-            too_many_partners += 1;
-        }
+        let too_many_partners = bins_that_fit(&histogram, max_pairs);
 
         let pairs = self
             .members
@@ -217,6 +209,18 @@ impl<'a> Crowd<'a> {
         }
         blocks
     }
+}
+
+/// How many of the first bins of a histogram hold no more than `max_count` together.
+pub(crate) fn bins_that_fit(histogram: &[usize], max_count: usize) -> usize {
+    let mut count = 0;
+    for (bin, bin_count) in histogram.iter().enumerate() {
+        count += bin_count;
+        if count > max_count {
+            return bin;
+        }
+    }
+    histogram.len()
 }
 
 /// Those of the bodies `ids` whose layers allow a pair with any of them.

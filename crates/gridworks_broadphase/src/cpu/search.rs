@@ -1,15 +1,17 @@
 //! Finds all pairs of an [`Index`]: sweeps the grid on every thread, and then searches the bodies
-//! that were too crowded for that.
+//! that were too crowded for that. Many rods are searched apart.
 //!
 //! Start at [`find_pairs`], or at [`Index::list_pairs`] to go on past the limit on pairs.
 
 use super::crowd::Crowd;
 use super::index::{Index, task_size};
+use super::rods::search::Rods;
 use super::sweep::{SweepJob, TaskResult};
 use crate::bodies::Bodies;
 use crate::error::BroadphaseError;
 use crate::limits::max_plain_pairs;
 use crate::pairs::pair::{Pair, ordered_pair};
+use crate::pairs::set::PairSet;
 use crate::results::{Found, Listing};
 use rayon::prelude::*;
 use std::sync::atomic::AtomicUsize;
@@ -41,11 +43,12 @@ struct GridResult {
 
 impl GridResult {
     /// The result that leaves every body to the search of the crowd.
-    fn all_crowded(bodies: &Bodies) -> Self {
-        let ids = 0..bodies.boxes.len() as u32;
+    fn all_crowded(index: &Index) -> Self {
+        let mut crowded_ids: Vec<u32> = index.entries.iter().map(|entry| entry.id).collect();
+        crowded_ids.par_sort_unstable();
         Self {
             pairs: Vec::new(),
-            crowded_ids: ids.filter(|&id| bodies.get(id).takes_part()).collect(),
+            crowded_ids,
         }
     }
 }
@@ -56,20 +59,13 @@ impl Index {
     /// # Errors
     /// If there are [more than `max_pairs`](BroadphaseError::TooManyPairs). It then stops early.
     pub fn find_pairs(&self, bodies: &Bodies, max_pairs: u32) -> Result<Found, BroadphaseError> {
-        let too_many_pairs = BroadphaseError::TooManyPairs { limit: max_pairs };
-        let Some(swept) = self.sweep_grid(bodies, max_pairs as usize) else {
-            return Err(too_many_pairs);
+        let pairs = if self.is_slowed_by_rods(bodies) {
+            find_with_rods_apart(bodies, max_pairs as usize)
+        } else {
+            self.find_in_grid(bodies, max_pairs as usize)
         };
-
-        let mut pairs = swept.pairs;
-        if !swept.crowded_ids.is_empty() {
-            let max_crowd_pairs = max_pairs as usize - pairs.len();
-            let crowd = Crowd::new(bodies, &swept.crowded_ids);
-            let crowd_pairs = crowd.all_pairs(max_crowd_pairs).ok_or(too_many_pairs)?;
-            pairs.extend(crowd_pairs.iter());
-        }
         Ok(Found {
-            pairs,
+            pairs: pairs.ok_or(BroadphaseError::TooManyPairs { limit: max_pairs })?,
             invalid: self.summary.invalid,
         })
     }
@@ -79,15 +75,38 @@ impl Index {
     ///
     /// `bodies` must be those that the index was built from.
     pub fn list_pairs(&self, bodies: &Bodies, max_pairs: u32) -> Listing {
+        let mut listing = if self.is_slowed_by_rods(bodies) {
+            list_with_rods_apart(bodies, max_pairs)
+        } else {
+            self.list_in_grid(bodies, max_pairs)
+        };
+        listing.invalid = self.summary.invalid;
+        listing
+    }
+
+    /// The pairs of all entries, or `None` if there are more than `max_pairs`.
+    fn find_in_grid(&self, bodies: &Bodies, max_pairs: usize) -> Option<Vec<Pair>> {
+        let swept = self.sweep_grid(bodies, max_pairs)?;
+        let mut pairs = swept.pairs;
+        if !swept.crowded_ids.is_empty() {
+            let crowd = Crowd::new(bodies, &swept.crowded_ids);
+            let crowd_pairs = crowd.all_pairs(max_pairs - pairs.len())?;
+            pairs.extend(crowd_pairs.iter());
+        }
+        Some(pairs)
+    }
+
+    /// Lists the pairs of all entries, or of the least crowded ones.
+    fn list_in_grid(&self, bodies: &Bodies, max_pairs: u32) -> Listing {
         let plain_limit = max_pairs.min(max_plain_pairs(bodies.boxes.len()));
         let swept = match self.sweep_grid(bodies, plain_limit as usize) {
             Some(swept) => swept,
             // A crowd never holds its pairs in plain form, and can choose which of them to keep.
-            None => GridResult::all_crowded(bodies),
+            None => GridResult::all_crowded(self),
         };
         let mut listing = Listing::from(Found {
             pairs: swept.pairs,
-            invalid: self.summary.invalid,
+            invalid: None,
         });
         if swept.crowded_ids.is_empty() {
             return listing;
@@ -165,6 +184,39 @@ impl Index {
         }
         is_crowded
     }
+}
+
+/// All pairs, or `None` if there are more than `max_pairs`.
+fn find_with_rods_apart(bodies: &Bodies, max_pairs: usize) -> Option<Vec<Pair>> {
+    let rods = Rods::new(bodies);
+    let mut pairs = rods.all_pairs(max_pairs)?;
+    let others = Index::of_some(bodies, &rods.other_ids);
+    pairs.append(&mut others.find_in_grid(bodies, max_pairs - pairs.len())?);
+    Some(pairs)
+}
+
+/// Lists the pairs. Past `max_pairs`, those with a rod in them and the others each get half of the
+/// room, and what the other kind leaves of its half.
+fn list_with_rods_apart(bodies: &Bodies, max_pairs: u32) -> Listing {
+    let rods = Rods::new(bodies);
+    let all_rod_pairs = rods.all_pairs(max_pairs as usize);
+    let mut room_for_rods = max_pairs / 2;
+    if let Some(pairs) = &all_rod_pairs {
+        room_for_rods = room_for_rods.min(pairs.len() as u32);
+    }
+
+    let others = Index::of_some(bodies, &rods.other_ids);
+    let mut listing = others.list_in_grid(bodies, max_pairs - room_for_rods);
+    let room_left = max_pairs as usize - listing.pairs.len();
+    let rod_pairs = match all_rod_pairs.filter(|pairs| pairs.len() <= room_left) {
+        Some(pairs) => pairs,
+        None => {
+            listing.is_whole = false;
+            rods.pairs_of_least_crowded(room_left)
+        }
+    };
+    listing.pairs = listing.pairs.union(&PairSet::new(rod_pairs));
+    listing
 }
 
 /// The pairs of all tasks, each with its lower index first.

@@ -87,7 +87,7 @@ impl SweepJob<'_> {
 /// A bit for each tier in which a body of `tier` looks for partners. The bodies of the other tiers
 /// look for it.
 #[inline]
-fn tiers_to_search(tier: u32) -> u64 {
+pub(crate) fn tiers_to_search(tier: u32) -> u64 {
     let this_and_coarser = u32::MAX << (tier % STATIC_TIER);
     if tier >= STATIC_TIER {
         // A static body looks only for coarser moving ones.

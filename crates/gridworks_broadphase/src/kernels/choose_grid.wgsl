@@ -1,19 +1,27 @@
 // choose_grid: one workgroup samples a body for each lane, and takes the cells, the sweep axis and
-// the window from the sample's quantiles, which a few giants or strays cannot move.
-// `cpu/choose_grid.rs` is the CPU's twin, and explains the constants that they share.
+// the window from the sample's quantiles, which a few giants or strays cannot move. Meanwhile the
+// other workgroups clear the buckets. `cpu/choose_grid.rs` is the CPU's twin, and explains the
+// constants that they share.
 // Reads    0 params; 1 boxes; 2 filters; 3 counts
-// Writes   4 grid
-// Ensures  scales that are finite and above zero
+// Writes   4 grid; 5 bucket_sizes; 6 status_words
+// Ensures  scales that are finite and above zero; zero in every bucket, in the word after the last
+//          and in the status
 
 #import gridworks::broadphase::bodies::{Body, body_at, entry_of, takes_part}
 #import gridworks::broadphase::box_count::box_count
-#import gridworks::broadphase::grid::{Grid, cells_of, mix_bits, on_grid_axes}
+#import gridworks::broadphase::grid::{
+    GpuGrid, MAX_SCALED, NO_THIN_LEVEL, SCATTERING_STRIDES, cells_of, on_grid_axes, span_of,
+}
 #import gridworks::broadphase::keys::{floats_of, keys_of}
 #import gridworks::broadphase::params::params
-#import gridworks::constants::{
-    GROUP_SIZE, MAX_FINER_LEVELS, MAX_WRAPS, SAMPLE_TRIES, SLABS_PER_CELL,
+#import gridworks::broadphase::rod_levels::{
+    choose_rod_levels, clear_level_counts, count_levels, has_many_rods, is_rod, max_element,
+    width_of,
 }
-#import gridworks::prelude::{group_max, group_prefix}
+#import gridworks::constants::{
+    GROUP_SIZE, ITEMS_PER_GROUP, MAX_FINER_LEVELS, MAX_WRAPS, SAMPLE_TRIES, SLAB_BITS, STATUS_WORDS,
+}
+#import gridworks::prelude::{Workgroup, group_index, group_max, group_prefix}
 
 const MAX_SAMPLED_COORDINATE: f32 = 1e30;
 const CELL_SLACK: f32 = 1.03;
@@ -34,6 +42,9 @@ const LOW_P98: u32 = 3u;
 const SIDE_P75: u32 = 4u;
 const QUANTILE_COUNT: u32 = 5u;
 
+// Three counts of lanes share one sum, with this many bits each.
+const COUNT_BITS: u32 = 9u;
+
 // A body has three measures of its low corner, and four of its sides.
 const MEASURE_COUNT: u32 = 7u;
 
@@ -43,9 +54,10 @@ alias MeasureRanks = array<u32, MEASURE_COUNT>;
 // What is known of one lane's body.
 struct Measures {
     low: vec3f,
-    // The longest side is in w.
+    // The size of the cells that the body needs is in w: its longest side, or a rod's width.
     sides: vec4f,
     has_body: bool,
+    is_rod: bool,
 }
 
 // For each of a lane's measures, how many lanes come before it in ascending order.
@@ -54,7 +66,9 @@ struct Ranks {
     sides: vec4u,
 }
 
-@group(0) @binding(4) var<storage, read_write> grid: Grid;
+@group(0) @binding(4) var<storage, read_write> grid: GpuGrid;
+@group(0) @binding(5) var<storage, read_write> bucket_sizes: array<vec4u>;
+@group(0) @binding(6) var<storage, read_write> status_words: array<u32>;
 
 // The keys of each measure of all lanes.
 var<workgroup> sampled_keys: array<array<i32, GROUP_SIZE>, MEASURE_COUNT>;
@@ -67,10 +81,6 @@ fn quantile(row: u32) -> vec3f {
     return vec3(quantiles[row][0], quantiles[row][1], quantiles[row][2]);
 }
 
-fn max_element(values: vec3f) -> f32 {
-    return max(max(values.x, values.y), values.z);
-}
-
 fn max_position(values: vec3f) -> u32 {
     let y_or_z = select(2u, 1u, values.y > values.z);
     return select(y_or_z, 0u, values.x >= max(values.y, values.z));
@@ -78,6 +88,11 @@ fn max_position(values: vec3f) -> u32 {
 
 fn keys_on_grid_axes(position: vec3f, sweep_axis: u32) -> vec3i {
     return on_grid_axes(keys_of(bitcast<vec3i>(position)), sweep_axis);
+}
+
+fn mix_bits(value: u32) -> u32 {
+    let mixed = (value ^ (value >> 15u)) * 0x2c1b3c6du;
+    return mixed ^ (mixed >> 14u);
 }
 
 // Picks bodies at random until one takes part, or the tries are used up.
@@ -99,10 +114,14 @@ fn measure(body: Body) -> Measures {
     let low = floats_of(entry.min, vec3(MAX_SAMPLED_COORDINATE));
     let high = floats_of(entry.max, vec3(MAX_SAMPLED_COORDINATE));
     let sides = abs(high - low);
+    let longest = max_element(sides);
+    let rod_width = max(width_of(sides), longest / f32(1u << MAX_FINER_LEVELS));
+    let size = select(longest, rod_width, is_rod(sides));
     return Measures(
         select(vec3(NO_BODY), low, has_body),
-        select(vec4(NO_BODY), vec4(sides, max_element(sides)), has_body),
+        select(vec4(NO_BODY), vec4(sides, size), has_body),
         has_body,
+        has_body && is_rod(sides),
     );
 }
 
@@ -181,7 +200,7 @@ fn store_quantiles(measures: Measures, ranks: Ranks, last_rank: u32, sized_count
         }
     }
     if ranks.sides.w == last_rank / 32u {
-        small_sides = measures.sides.xyz;
+        small_sides = min(measures.sides.xyz, vec3(measures.sides.w));
     }
 }
 
@@ -219,45 +238,93 @@ fn choose_typical_level(cell_sides: vec3f) -> u32 {
     return min(firstLeadingBit(small_per_cell | 1u), MAX_FINER_LEVELS) & ~1u;
 }
 
-fn grid_from_quantiles(widest_typical: vec3f, sized_count: u32) -> Grid {
-    let cell_sides = choose_cell_sides(widest_typical, sized_count);
-    let sweep_axis = max_position(quartile_range() / cell_sides);
-    let level = choose_typical_level(cell_sides);
-    let finest_per_cell = vec3(1.0, 1.0, f32(SLABS_PER_CELL)) * f32(1u << level);
-    let scale = finest_per_cell / bitcast<vec3f>(keys_on_grid_axes(cell_sides, sweep_axis));
-
+// The strides that lay the columns of most typical boxes one after another, if the table has room.
+fn window_strides(cells: GpuGrid, cell_sides: vec3f) -> vec2u {
     let margin = (quantile(LOW_P98) - quantile(LOW_P2)) / WINDOW_PER_MARGIN + cell_sides;
-    let low_keys = keys_on_grid_axes(quantile(LOW_P2) - margin, sweep_axis);
-    let high_keys = keys_on_grid_axes(quantile(LOW_P98) + margin, sweep_axis);
-    let low = cells_of(low_keys, scale) >> vec3(level);
-    let high = cells_of(high_keys, scale) >> vec3(level);
-    // Columns of an odd length start at different buckets each time the window wraps.
-    let size = (high - low + 1u) | vec3(0u, 0u, 1u);
+    let low_keys = keys_on_grid_axes(quantile(LOW_P2) - margin, cells.sweep_axis);
+    let high_keys = keys_on_grid_axes(quantile(LOW_P98) + margin, cells.sweep_axis);
+    let low = cells_of(low_keys, cells) >> vec3(cells.typical_level);
+    let high = cells_of(high_keys, cells) >> vec3(cells.typical_level);
+    // With odd strides, columns start at different buckets each time the window wraps.
+    let size = (high - low + 1u) | vec3(1u, 0u, 1u);
 
     let slab_count = f32(size.x) * f32(size.y) * f32(size.z);
     let fits = slab_count <= f32(MAX_WRAPS) * f32(params.bucket_count);
-    let window_size = select(vec3(0u), size, fits);
-    return Grid(scale, sweep_axis, low, level, window_size, params.bucket_count - 1u);
+    let strides = vec2(size.z, size.z * size.x) << vec2(params.bucket_shift);
+    return select(SCATTERING_STRIDES, strides, fits);
 }
 
-@compute @workgroup_size(GROUP_SIZE)
-fn choose_grid(@builtin(local_invocation_index) lane: u32) {
-    let measures = measure(sample_body(lane));
+// The grid, still without levels for rods.
+fn grid_from_quantiles(widest_typical: vec3f, sized_count: u32) -> GpuGrid {
+    let cell_sides = choose_cell_sides(widest_typical, sized_count);
+    let sweep_axis = max_position(quartile_range() / cell_sides);
+    let level = choose_typical_level(cell_sides);
+    let finest_per_cell = vec3(1.0, 1.0, f32(1u << SLAB_BITS)) * f32(1u << level);
+    let scale = finest_per_cell / bitcast<vec3f>(keys_on_grid_axes(cell_sides, sweep_axis));
+    let max_coordinate = MAX_SCALED / max(scale, vec3(1.0));
+
+    var chosen = GpuGrid(scale, sweep_axis, max_coordinate, level, vec2(0u), NO_THIN_LEVEL, 0u);
+    chosen.typical_strides = window_strides(chosen, cell_sides);
+    return chosen;
+}
+
+// Every lane must call it.
+fn sample_and_choose(lane: u32) {
+    let body = sample_body(lane);
+    let measures = measure(body);
     clear_results(lane);
+    clear_level_counts(lane);
 
     // Points say nothing of how large cells should be, so bodies with a size are counted apart.
-    // Both counts share one sum.
     let has_size = measures.has_body && measures.sides.w > 0.0;
-    let counts = group_prefix(lane, u32(measures.has_body) | (u32(has_size) << 16u)).total;
-    let body_count = counts & 0xffffu;
-    let sized_count = counts >> 16u;
+    let shifts = vec3(0u, COUNT_BITS, 2u * COUNT_BITS);
+    let ones = vec3u(vec3(measures.has_body, has_size, measures.is_rod)) << shifts;
+    let sum = group_prefix(lane, ones.x | ones.y | ones.z).total;
+    let counts = (vec3(sum) >> shifts) & vec3((1u << COUNT_BITS) - 1u);
+    let body_count = counts.x;
+    let sized_count = counts.y;
+    let rod_count = counts.z;
 
     let ranks = ranks_of(lane, measures);
     store_quantiles(measures, ranks, body_count - 1u, sized_count);
     workgroupBarrier();
 
     let widest_typical = widest_typical_sides(lane, measures.sides.xyz);
-    if lane == 0u {
-        grid = grid_from_quantiles(widest_typical, sized_count);
+    var chosen = grid_from_quantiles(widest_typical, sized_count);
+    let wants_rod_levels = has_many_rods(body_count, rod_count);
+    if wants_rod_levels && measures.has_body {
+        count_levels(span_of(entry_of(body, 0u, chosen.sweep_axis), chosen), measures.is_rod);
     }
+    workgroupBarrier();
+
+    if lane == 0u {
+        if wants_rod_levels {
+            let levels = choose_rod_levels(chosen, body_count, rod_count);
+            chosen.thin_level = levels.x;
+            chosen.rod_level = levels.y;
+        }
+        grid = chosen;
+    }
+}
+
+// Clears one workgroup's part of the buckets, four to an item.
+fn clear_buckets(part: u32, lane: u32) {
+    for (var item = 0u; item < ITEMS_PER_GROUP; item += GROUP_SIZE) {
+        let index = part * ITEMS_PER_GROUP + item + lane;
+        if index <= params.bucket_count / 4u {
+            bucket_sizes[index] = vec4(0u);
+        }
+    }
+}
+
+@compute @workgroup_size(GROUP_SIZE)
+fn choose_grid(group: Workgroup, @builtin(local_invocation_index) lane: u32) {
+    if group_index(group) > 0u {
+        clear_buckets(group_index(group) - 1u, lane);
+        return;
+    }
+    if lane < STATUS_WORDS {
+        status_words[lane] = 0u;
+    }
+    sample_and_choose(lane);
 }

@@ -5,12 +5,12 @@
 
 #import gridworks::broadphase::bodies::{body_at, entry_of, takes_part}
 #import gridworks::broadphase::box_count::{box_count, wanted_box_count}
-#import gridworks::broadphase::grid::{Grid, bucket_of, span_of, tier_of}
+#import gridworks::broadphase::grid::{GpuGrid, bucket_of, cell_on_level, span_of, tier_of}
 #import gridworks::broadphase::status::Status
 #import gridworks::constants::{GROUP_SIZE, STATIC_TIER}
 #import gridworks::prelude::{Workgroup, item_index}
 
-@group(0) @binding(4) var<storage, read> grid: Grid;
+@group(0) @binding(4) var<storage, read> grid: GpuGrid;
 @group(0) @binding(5) var<storage, read_write> bucket_sizes: array<atomic<u32>>;
 // Each box's place within its bucket.
 @group(0) @binding(6) var<storage, read_write> places: array<u32>;
@@ -26,7 +26,7 @@ fn count_box(id: u32) {
         let span = span_of(entry, grid);
         let tier = tier_of(span, body.is_static, grid);
         let level = tier % STATIC_TIER;
-        let bucket = bucket_of(tier, span.low >> vec3(level), grid);
+        let bucket = bucket_of(tier, cell_on_level(span.low, level, grid), grid);
 
         places[id] = atomicAdd(&bucket_sizes[bucket], 1u);
         atomicOr(&group_levels[tier / STATIC_TIER], 1u << level);

@@ -1,4 +1,5 @@
 // Tests two entries, and brings the pairs of a workgroup to the buffer `pairs`.
+// Expects  each invocation to test one entry against others
 // Ensures  no write past params.pair_capacity; pair_count still counts the pairs that did not fit;
 //          over_limit is set before pair_count can wrap
 
@@ -8,24 +9,28 @@
 #import gridworks::broadphase::grid::Entry
 #import gridworks::broadphase::params::params
 #import gridworks::broadphase::sweep_buffers::{pairs, status}
-#import gridworks::constants::{APPLIES_FILTERS, GROUP_SIZE, NEEDS_FILTER, STAGED_CAPACITY}
-#import gridworks::prelude::U32_MAX
+#import gridworks::constants::{APPLIES_FILTERS, GROUP_SIZE, NEEDS_FILTER, STAGED_PER_LANE}
 
-// Pairs wait here, so that the workgroup claims room for all of them with one atomic. Where layers and
-// radii have yet to allow a pair, NEEDS_FILTER is set in its x. Once they refuse it, all bits are.
-var<workgroup> staged_pairs: array<vec2u, STAGED_CAPACITY>;
-// It goes on counting past the capacity.
+const STAGED_CAPACITY: u32 = STAGED_PER_LANE * GROUP_SIZE;
+
+// Partners wait here, so that the workgroup claims room for all of its pairs with one atomic. Each
+// lane has every GROUP_SIZE-th slot, and so needs no atomic for those. Where layers and radii have
+// yet to allow a pair, NEEDS_FILTER is set.
+var<workgroup> staged_partners: array<u32, STAGED_CAPACITY>;
+// How many staged pairs the workgroup writes.
 var<workgroup> staged_count: atomic<u32>;
-// How many of the staged pairs are kept, in a kernel that applies filters.
-var<workgroup> kept_count: atomic<u32>;
-// Where in `pairs` the staged ones go.
+// Where in `pairs` those go.
 var<workgroup> staged_start: u32;
 
-// One lane must call it, ahead of a barrier, before any pair is tested.
-fn clear_staged_pairs() {
-    atomicStore(&staged_count, 0u);
-    if APPLIES_FILTERS != 0u {
-        atomicStore(&kept_count, 0u);
+// The body whose partners this invocation finds.
+var<private> own_id: u32;
+var<private> next_slot: u32;
+
+// Every lane must call it, ahead of a barrier, before any pair is tested.
+fn clear_staged_pairs(lane: u32) {
+    next_slot = lane;
+    if lane == 0u {
+        atomicStore(&staged_count, 0u);
     }
 }
 
@@ -39,86 +44,72 @@ fn claim_pairs(count: u32) -> u32 {
     return start;
 }
 
-// Stages a pair. Its filters are applied later, when every lane has such work.
-fn emit_pair(a: u32, b: u32, needs_filter: bool) {
-    let pair = vec2(min(a, b), max(a, b));
-    let slot = atomicAdd(&staged_count, 1u);
-    if slot < STAGED_CAPACITY {
-        staged_pairs[slot] = vec2(pair.x | select(0u, NEEDS_FILTER, needs_filter), pair.y);
-        return;
-    }
-
-    if needs_filter && !accepts(body_at(a), body_at(b)) {
-        return;
-    }
-    let index = claim_pairs(1u);
+fn write_pair(index: u32, partner: u32) {
     if index < params.pair_capacity {
-        pairs[index] = pair;
+        pairs[index] = vec2(min(own_id, partner), max(own_id, partner));
     }
 }
 
-// Emits two entries if they are a pair, and `other` is in the column that has this `tag`.
+// Stages a pair. Its filters are applied later, when most lanes have such work.
+fn emit_pair(partner: u32, needs_filter: bool) {
+    if next_slot < STAGED_CAPACITY {
+        staged_partners[next_slot] = partner | select(0u, NEEDS_FILTER, needs_filter);
+        next_slot += GROUP_SIZE;
+    } else if !needs_filter || accepts(body_at(own_id), body_at(partner)) {
+        write_pair(claim_pairs(1u), partner);
+    }
+}
+
+// Emits this invocation's entry and another if they are a pair, and `other` is in the column that
+// has this `tag`.
 fn test_pair(entry: Entry, other: Entry, tag: u32) {
     // <=, not <: stacked boxes share a face exactly, and they must still be paired.
     let overlaps = all(entry.min <= other.max) & all(other.min <= entry.max);
-    let is_in_column = (other.tag & ~NEEDS_FILTER) == tag;
-    if overlaps & is_in_column {
+    let other_tag = select(other.tag, other.tag & ~NEEDS_FILTER, APPLIES_FILTERS != 0u);
+    if overlaps & (other_tag == tag) {
         let needs_filter = (APPLIES_FILTERS != 0u) & ((entry.tag | other.tag) >= NEEDS_FILTER);
-        emit_pair(entry.id, other.id, needs_filter);
+        emit_pair(other.id, needs_filter);
     }
 }
 
-// Claims room for `count` staged pairs, and returns where it starts. Every lane must call it.
-fn claim_for_workgroup(lane: u32, count: u32) -> u32 {
+// Keeps those of this lane's staged partners that the filters allow.
+fn filter_staged_pairs(lane: u32) {
+    if next_slot == lane {
+        return;
+    }
+    let body = body_at(own_id);
+    let end = next_slot;
+    next_slot = lane;
+    for (var slot = lane; slot < end; slot += GROUP_SIZE) {
+        let staged = staged_partners[slot];
+        let partner = staged & ~NEEDS_FILTER;
+        if staged == partner || accepts(body, body_at(partner)) {
+            staged_partners[next_slot] = partner;
+            next_slot += GROUP_SIZE;
+        }
+    }
+}
+
+// Writes the staged pairs that the filters allow and that fit. Every lane must call it.
+fn flush_pairs(lane: u32) {
+    if APPLIES_FILTERS != 0u {
+        filter_staged_pairs(lane);
+    }
+    let lane_start = atomicAdd(&staged_count, next_slot / GROUP_SIZE);
+    workgroupBarrier();
+
     if lane == 0u {
+        let count = atomicLoad(&staged_count);
         staged_start = 0u;
         if count > 0u {
             staged_start = claim_pairs(count);
         }
     }
     workgroupBarrier();
-    return staged_start;
-}
 
-// Applies the filters to this lane's share of the staged pairs, and returns how many it keeps.
-fn filter_staged_pairs(lane: u32, count: u32) -> u32 {
-    var lane_count = 0u;
-    for (var slot = lane; slot < count; slot += GROUP_SIZE) {
-        let pair = staged_pairs[slot];
-        let first = pair.x & ~NEEDS_FILTER;
-        let is_kept = pair.x == first || accepts(body_at(first), body_at(pair.y));
-        staged_pairs[slot] = vec2(select(U32_MAX, first, is_kept), pair.y);
-        lane_count += u32(is_kept);
-    }
-    return lane_count;
-}
-
-// Writes the staged pairs that the filters allow and that fit. Every lane must call it.
-fn flush_filtered_pairs(lane: u32, count: u32) {
-    let lane_start = atomicAdd(&kept_count, filter_staged_pairs(lane, count));
-    workgroupBarrier();
-
-    var index = claim_for_workgroup(lane, atomicLoad(&kept_count)) + lane_start;
-    for (var slot = lane; slot < count; slot += GROUP_SIZE) {
-        let pair = staged_pairs[slot];
-        if (pair.x != U32_MAX) & (index < params.pair_capacity) {
-            pairs[index] = pair;
-            index++;
-        }
-    }
-}
-
-// Writes the staged pairs that fit. Every lane must call it.
-fn flush_pairs(lane: u32) {
-    workgroupBarrier();
-    let count = min(atomicLoad(&staged_count), STAGED_CAPACITY);
-    if APPLIES_FILTERS != 0u {
-        flush_filtered_pairs(lane, count);
-        return;
-    }
-
-    let start = claim_for_workgroup(lane, count);
-    for (var slot = lane; slot < count && start + slot < params.pair_capacity; slot += GROUP_SIZE) {
-        pairs[start + slot] = staged_pairs[slot];
+    var index = staged_start + lane_start;
+    for (var slot = lane; slot < next_slot; slot += GROUP_SIZE) {
+        write_pair(index, staged_partners[slot]);
+        index++;
     }
 }

@@ -8,6 +8,7 @@ struct SweepParams {
     boxes: SliceParams,
     filters: SliceParams,
     bucket_count: u32,
+    bucket_shift: u32,
     pair_capacity: u32,
     max_pairs: u32,
     has_filters: u32,

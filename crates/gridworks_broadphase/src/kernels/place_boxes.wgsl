@@ -8,7 +8,9 @@
 
 #import gridworks::broadphase::bodies::{body_at, entry_of, takes_part}
 #import gridworks::broadphase::box_count::box_count
-#import gridworks::broadphase::grid::{Grid, bucket_of, column_tag, span_of, tier_of}
+#import gridworks::broadphase::grid::{
+    GpuGrid, bucket_of, cell_on_level, column_tag, span_of, tier_of,
+}
 #import gridworks::broadphase::params::params
 #import gridworks::constants::{GROUP_SIZE, NEEDS_FILTER, STATIC_TIER}
 #import gridworks::prelude::{U32_MAX, Workgroup, item_index}
@@ -16,7 +18,7 @@
 // The destination of a lane that has no entry to write.
 const NOWHERE: u32 = U32_MAX;
 
-@group(0) @binding(4) var<storage, read> grid: Grid;
+@group(0) @binding(4) var<storage, read> grid: GpuGrid;
 @group(0) @binding(5) var<storage, read> bucket_starts: array<u32>;
 @group(0) @binding(6) var<storage, read> places: array<u32>;
 @group(0) @binding(7) var<storage, read_write> entry_halves: array<vec4u>;
@@ -34,7 +36,7 @@ fn place_boxes(group: Workgroup, @builtin(local_invocation_index) lane: u32) {
         let entry = entry_of(body, id, grid.sweep_axis);
         let span = span_of(entry, grid);
         let tier = tier_of(span, body.is_static, grid);
-        let cell = span.low >> vec3(tier % STATIC_TIER);
+        let cell = cell_on_level(span.low, tier % STATIC_TIER, grid);
         let is_simple = body.mask == U32_MAX && body.radius == 0;
         let tag = column_tag(tier, cell.xy) | select(NEEDS_FILTER, 0u, is_simple);
 

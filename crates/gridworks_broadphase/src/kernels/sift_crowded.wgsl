@@ -12,7 +12,7 @@
 #import gridworks::broadphase::params::params
 #import gridworks::broadphase::run::Run
 #import gridworks::broadphase::run_visitor::{long_run_count, long_runs}
-#import gridworks::broadphase::sweep_buffers::{crowded, entries, status}
+#import gridworks::broadphase::sweep_buffers::{crowded, entry_at, status}
 #import gridworks::broadphase::visit_runs::{begin_sweep, visit_runs}
 #import gridworks::broadphase::work_limit::{leave_to_workgroup, reserve_iterations}
 #import gridworks::constants::{
@@ -60,7 +60,7 @@ fn walk_long_runs(entry: Entry, limit: u32, is_testing: bool) -> u32 {
             layers_left = entry_filter.layers;
             allowed_end = 0u;
         } else if run.start < allowed_end && is_testing {
-            test_pair(entry, entries[run.start], run.tag);
+            test_pair(entry, entry_at(run.start), run.tag);
             run.start++;
         } else if run.start < allowed_end {
             // Count the tests of all allowed entries at once.
@@ -99,7 +99,7 @@ fn sift_box(index: u32) {
 
     // The first walk only counts, so that no pair is emitted for a box that is then handed on.
     let limit = walk_limit(unsifted_iterations);
-    let entry = entries[index];
+    let entry = entry_at(index);
     let step_count = walk_long_runs(entry, limit, false);
     if step_count > limit {
         leave_to_workgroup(index, unsifted_iterations);

@@ -5,7 +5,7 @@
 #import gridworks::broadphase::grid::Entry
 #import gridworks::broadphase::pair_output::test_pair
 #import gridworks::broadphase::run::{Run, is_long, wrap_index}
-#import gridworks::broadphase::sweep_buffers::entries
+#import gridworks::broadphase::sweep_buffers::entry_at
 #import gridworks::constants::GROUP_SIZE
 
 // How far into a run this invocation starts. The kernel sets it to the lane.
@@ -15,7 +15,7 @@ var<private> first_offset: u32;
 fn visit_run(entry: Entry, run: Run, entry_count: u32) -> u32 {
     if is_long(run) {
         for (var position = run.start + first_offset; position < run.end; position += GROUP_SIZE) {
-            test_pair(entry, entries[wrap_index(position, entry_count)], run.tag);
+            test_pair(entry, entry_at(wrap_index(position, entry_count)), run.tag);
         }
     }
     return 0u;

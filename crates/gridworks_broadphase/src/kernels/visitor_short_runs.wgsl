@@ -5,7 +5,7 @@
 #import gridworks::broadphase::grid::Entry
 #import gridworks::broadphase::pair_output::test_pair
 #import gridworks::broadphase::run::{Run, is_long, workgroup_iterations, wrap_index}
-#import gridworks::broadphase::sweep_buffers::entries
+#import gridworks::broadphase::sweep_buffers::entry_at
 
 // Returns the iterations that a workgroup would take over a long run, and 0 for a short one.
 fn visit_run(entry: Entry, run: Run, entry_count: u32) -> u32 {
@@ -14,7 +14,7 @@ fn visit_run(entry: Entry, run: Run, entry_count: u32) -> u32 {
         iterations = workgroup_iterations(run);
     } else {
         for (var position = run.start; position < run.end; position++) {
-            test_pair(entry, entries[wrap_index(position, entry_count)], run.tag);
+            test_pair(entry, entry_at(wrap_index(position, entry_count)), run.tag);
         }
     }
     return iterations;

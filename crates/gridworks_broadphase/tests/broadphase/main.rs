@@ -7,6 +7,7 @@ mod gpu_buffers;
 mod pair_sets;
 mod random_scenes;
 mod reference;
+mod rods;
 mod scenes;
 mod searcher;
 mod shapes;
