@@ -3,7 +3,7 @@
 //!
 //! It differs from the CPU's grid in two ways.
 //!
-//! - A column's place in the table is linear in its cell, for which a kernel needs few instructions.
+//! - A column's place in the table is linear in its cell, which takes few instructions.
 //!   The strides lay the typical columns one after another, and scatter all others.
 //! - Where many boxes are rods, the three levels above the *thin level* hold the rods along each
 //!   axis. Their cells are as long as those of the *rod level* and as narrow as those of the thin

@@ -1,4 +1,4 @@
-//! Lists every pair of boxes that overlap or touch, once each, lower index first.
+//! Lists every pair of bodies that overlap or touch, once each, lower index first.
 //!
 //! The method is sort and sweep (Baraff 1992), within columns. A grid over two axes puts each box
 //! in the column of its low corner; boxes are sorted along the third axis, and each sweeps the few
@@ -10,12 +10,18 @@
 //! CPU searches such a crowd through a tree. A GPU compares its boxes one by one up to a fixed
 //! amount of work, and leaves any more to the CPU.
 //!
+//! A body is a box with a radius around it, or has a [`Shape`]: a turned box, a capsule, or either
+//! of those in motion. Shapes are tested on the CPU, whichever back end has compared their boxes.
+//! Long, thin bodies get columns along their own axis on a GPU. The CPU cuts them into pieces, in
+//! whatever direction they lie.
+//!
 //! | To | Start at |
 //! |---|---|
 //! | Search once, on the CPU | [`find_pairs`] |
 //! | Search in every step, on the CPU or a GPU | [`Searcher`] |
 //! | Record a search among other GPU passes | [`GpuBroadphase`] |
 //! | Ask what lies in a box or a sphere | [`Index::query`] |
+//! | Learn when and where a pair first touches | [`Bodies::first_contact`] |
 //! | Compare one step's pairs with the next | [`PairSet`] |
 //! | Find the points within a radius, or the nearest | [`neighbours`] |
 //!

@@ -1,6 +1,6 @@
 //! The runs of entries that a box must be tested against in one tier.
 //!
-//! `kernels/visit_runs.wgsl` is the GPU's twin. Start at [`Runs::new`].
+//! `kernels/visit_runs.wgsl` does that for a GPU. Start at [`Runs::new`].
 
 use super::index::Index;
 use crate::grid::{Entry, Grid, NEARBY_COLUMNS, SLABS_PER_CELL, Span, TIER_BITS, column_tag};

@@ -5,10 +5,7 @@
 use super::shape::Shape;
 use super::solid::{Contact, Solid};
 use crate::bodies::{Bodies, Body};
-use crate::pairs::pair::PAIRS_PER_TASK;
-use crate::results::Found;
 use glam::Vec3;
-use rayon::prelude::*;
 
 impl Bodies {
     /// When and where two bodies first touch, whatever their layers are. Every pair of a search has
@@ -139,24 +136,5 @@ fn contact_of_plain(body: &Body, other: &Body) -> Contact {
         seconds: 0.0,
         point,
         normal,
-    }
-}
-
-impl Found {
-    /// Drops the pairs whose [shapes](Bodies::shapes) do not touch, and keeps the order.
-    ///
-    /// A [`GpuBroadphase`](crate::GpuBroadphase) sees only the boxes of `bodies`, so call this on
-    /// what it finds. Every other search has done so. Without shapes it costs nothing.
-    pub fn keep_touching(&mut self, bodies: &Bodies) {
-        if bodies.shapes.is_empty() {
-            return;
-        }
-        self.pairs = self
-            .pairs
-            .par_iter()
-            .with_min_len(PAIRS_PER_TASK / 4)
-            .copied()
-            .filter(|&[a, b]| bodies.shapes_allow(a, b))
-            .collect();
     }
 }

@@ -19,13 +19,13 @@ fn overflow_reports_the_room_needed_and_loses_nothing() {
         let input = uploaded.input();
 
         device
-            .run(|recorder| broadphase.record(recorder, &input, DEFAULT_MAX_PAIRS))
+            .run(|recorder| broadphase.record(recorder, input, DEFAULT_MAX_PAIRS))
             .unwrap();
         let status = broadphase.status().read(1).unwrap()[0];
         assert_eq!(broadphase.pairs().capacity(), 1024);
         assert_eq!(status.pair_count(DEFAULT_MAX_PAIRS), Ok(19_900));
 
-        let found = broadphase.find_pairs(&input, DEFAULT_MAX_PAIRS).unwrap();
+        let found = broadphase.find_pairs(input, DEFAULT_MAX_PAIRS).unwrap();
         assert_eq!(found.sorted().pairs, brute_force_of_boxes(&bodies.boxes));
     }
 }
@@ -151,7 +151,7 @@ fn the_least_device_finds_the_cpus_pairs() {
     for bodies in [plain, filtered] {
         let uploaded = GpuBodies::new(device, &bodies).unwrap();
         let input = uploaded.input();
-        let found = broadphase.find_pairs(&input, DEFAULT_MAX_PAIRS).unwrap();
+        let found = broadphase.find_pairs(input, DEFAULT_MAX_PAIRS).unwrap();
         assert!(found.pairs.len() > 10_000);
         assert!(found.sorted() == found_on_cpu(&bodies));
     }

@@ -7,6 +7,7 @@ use crate::aabb::Aabb;
 use crate::bodies::Bodies;
 use crate::shapes::shape::Shape;
 use glam::{DVec3, Vec3, Vec3A, Vec3Swizzles};
+use std::hint::select_unpredictable;
 
 /// Hulls treat further coordinates as this, so that products of two stay finite.
 pub(super) const MAX_COORDINATE: f32 = 1e15;
@@ -158,27 +159,30 @@ impl Projection {
         ]
     }
 
-    /// The parts of a piece that reach below and above the plane at `offset`.
+    /// The parts of a piece below and above the plane at `offset`. Each means something only if the
+    /// piece reaches that [side](Self::sides).
     #[inline]
-    pub fn cut(&self, piece: Piece, offset: f32) -> [Option<Piece>; 2] {
-        match self.sides(&piece, offset) {
-            [false, _] => return [None, Some(piece)],
-            [_, false] => return [Some(piece), None],
-            _ => {}
-        }
+    pub fn cut(&self, piece: Piece, offset: f32) -> [Piece; 2] {
+        let position_at = |level: f32| {
+            let position = (level - self.center) / self.slope;
+            position.min(piece.end).max(piece.start)
+        };
+        let below_until = position_at(offset + self.reach);
+        let above_from = position_at(offset - self.reach);
 
-        let mut below = piece;
-        let mut above = piece;
-        let last_below = (offset + self.reach - self.center) / self.slope;
-        let first_above = (offset - self.reach - self.center) / self.slope;
-        if self.slope > 0.0 {
-            below.end = last_below.min(piece.end).max(piece.start);
-            above.start = first_above.min(piece.end).max(piece.start);
-        } else if self.slope < 0.0 {
-            below.start = last_below.min(piece.end).max(piece.start);
-            above.end = first_above.min(piece.end).max(piece.start);
-        }
-        [Some(below), Some(above)]
+        let rises = self.slope > 0.0;
+        let falls = self.slope < 0.0;
+        let below = Piece {
+            id: piece.id,
+            start: select_unpredictable(falls, below_until, piece.start),
+            end: select_unpredictable(rises, below_until, piece.end),
+        };
+        let above = Piece {
+            id: piece.id,
+            start: select_unpredictable(rises, above_from, piece.start),
+            end: select_unpredictable(falls, above_from, piece.end),
+        };
+        [below, above]
     }
 }
 

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use std::sync::atomic::Ordering;
 
 /// A task is a leaf up to this many tests for each piece. A test of two lines takes a nanosecond.
-const MAX_TESTS_PER_PIECE: u64 = 48;
+const MAX_TESTS_PER_PIECE: u64 = 80;
 /// A leaf has at most this many pieces, so that all threads get some.
 const MAX_LEAF_PIECES: usize = 1 << 13;
 /// The parts of a smaller task stay on one thread.

@@ -147,15 +147,23 @@ impl Task {
     }
 }
 
+/// Each piece is written to both sides, and kept on those that it reaches. A branch for that would
+/// mostly be guessed wrong.
 fn cut_group(scene: &Scene, group: &[Piece], plane: Plane) -> [Vec<Piece>; 2] {
-    let usual_count = group.len() * 3 / 4;
-    let mut below = Vec::with_capacity(usual_count);
-    let mut above = Vec::with_capacity(usual_count);
+    let mut sides = [group.to_vec(), group.to_vec()];
+    let mut counts = [0; 2];
     for piece in group {
         let projection = scene.hull(piece).project(plane.normal);
-        let [lower, upper] = projection.cut(*piece, plane.offset);
-        below.extend(lower);
-        above.extend(upper);
+        let parts = projection.cut(*piece, plane.offset);
+        let is_reached = projection.sides(piece, plane.offset);
+        for side in 0..2 {
+            sides[side][counts[side]] = parts[side];
+            counts[side] += usize::from(is_reached[side]);
+        }
     }
-    [below, above]
+    for (pieces, count) in sides.iter_mut().zip(counts) {
+        pieces.truncate(count);
+        pieces.shrink_to_fit();
+    }
+    sides
 }

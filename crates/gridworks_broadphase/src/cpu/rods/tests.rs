@@ -72,7 +72,7 @@ fn rods_in_three_directions_take_hardly_more_work_each_when_there_are_ten_times_
         let few = work_per_body(&rods(3000));
         let many = work_per_body(&rods(30_000));
         // To test all would be 15,000 for each.
-        assert!(many < 300 && many < 2 * few, "{few}, then {many}");
+        assert!(many < 400 && many < 2 * few, "{few}, then {many}");
     }
 }
 
