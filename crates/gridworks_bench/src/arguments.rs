@@ -10,8 +10,8 @@ use std::path::PathBuf;
 #[command(version)]
 pub(crate) struct Arguments {
     /// cloud-10k, cloud-100k, cloud-1m, cloud-10m, ground-1m, mixed-1m, stack-1m, far-1m, sand-1m,
-    /// rods-1m, tiles-1m, spheres-1m, crossed-10k, -100k or -1m, beams- or needles- with 10k or 100k,
-    /// terrain-N, city-N,
+    /// rods-1m, tiles-1m, spheres-1m, crossed-10k, -100k or -1m,
+    /// beams- or needles- with 10k or 100k, terrain-N, city-N,
     /// jump-, refined- or exact- with N, 1080p, sparse, 3d, outline or dark:IMAGE,
     /// near- or knn- with 20k, 100k, 1m, 10m or clumps,
     /// hills-N, mesh:FILE, boulders-N, place-N, bakegrid-N, loadgrid-N (of hills-N),

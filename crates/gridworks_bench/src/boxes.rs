@@ -43,7 +43,7 @@ impl Workload for Boxes {
 
     fn on_gpu<D: Device>(&self, device: &D, timer: &mut Timer) -> Result<Found, Cause> {
         if !self.bodies.shapes.is_empty() {
-            // The CPU tests shapes, so the whole step is timed by the clock, as a game waits for it.
+            // The CPU tests shapes, so the whole step is timed by the clock.
             let mut searcher = Searcher::default();
             searcher.choose(device.backend().into());
             let mut step = || searcher.find_pairs(&self.bodies, None, Place::Gpu, MAX_PAIRS);

@@ -116,6 +116,7 @@ fn rods_of_every_kind_equal_brute_force_in_3d_in_2d_and_far_away() {
         let expected = brute_force(&bodies);
         assert!(expected.len() > 500);
         assert!(found_on_cpu(&bodies).pairs == expected, "{count}");
+        assert!(agreed_listing(&bodies, DEFAULT_MAX_PAIRS).pairs == expected);
 
         let listing = agreed_listing(&bodies, expected.len() as u32);
         assert!(listing.is_whole && listing.pairs == expected, "{count}");

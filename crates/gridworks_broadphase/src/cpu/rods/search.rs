@@ -1,4 +1,6 @@
-//! Finds every pair that has a rod in it, by splitting tasks on all threads. Start at [`Rods::new`].
+//! Finds every pair that has a rod in it, by splitting tasks on all threads.
+//!
+//! Start at [`Rods::new`].
 
 use super::collector::Collector;
 use super::hull::{Hull, Piece};
