@@ -8,6 +8,9 @@ mod readme {}
 #[doc = include_str!("back-ends.md")]
 mod back_ends {}
 
+#[doc = include_str!("body-queries.md")]
+mod body_queries {}
+
 #[doc = include_str!("broad-phase.md")]
 mod broad_phase {}
 

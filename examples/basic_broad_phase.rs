@@ -1,5 +1,5 @@
-//! Finds which bodies overlap: discs drift about, turn orange while they touch another, and each
-//! pair is joined by a line.
+//! Finds which bodies overlap: discs, boxes and capsules drift and spin, turn orange while they
+//! touch another, and each pair is joined by a line.
 //!
 //! Give each body a `BroadphaseBox`, and read the pairs from the `Overlaps` resource.
 
@@ -7,7 +7,7 @@ use bevy::prelude::*;
 use bevy_gridworks::data::random::Stream;
 use bevy_gridworks::prelude::*;
 
-const BODY_COUNT: u32 = 1200;
+const BODY_COUNT: u32 = 700;
 const AREA: Vec2 = Vec2::new(1360.0, 800.0);
 
 #[derive(Component)]
@@ -39,20 +39,34 @@ fn setup(
 ) {
     commands.spawn(Camera2d);
 
-    let disc = meshes.add(Circle::new(1.0));
+    let shapes = [
+        (BroadphaseBox::sphere(1.0), meshes.add(Circle::new(1.0))),
+        (
+            BroadphaseBox::new(Vec3::new(4.0, 1.2, 0.0)),
+            meshes.add(Rectangle::new(4.0, 1.2)),
+        ),
+        (
+            BroadphaseBox::capsule(0.6, 3.5),
+            meshes.add(Capsule2d::new(0.6, 3.5)),
+        ),
+    ];
     let palette = Palette {
         alone: materials.add(Color::srgba(0.25, 0.55, 0.95, 0.7)),
         touching: materials.add(Color::srgba(1.0, 0.55, 0.15, 0.6)),
     };
     for index in 0..BODY_COUNT {
         let position = (random_vec2(0, index) - 0.5) * AREA;
-        let radius = 3.5 + 24.0 * random_vec2(2, index).x.powi(10);
+        let scale = 4.5 + 20.0 * random_vec2(2, index).x.powi(12);
+        let angle = 6.0 * random_vec2(2, index).y;
+        let (body, mesh) = shapes[index as usize % shapes.len()].clone();
         commands.spawn((
-            // The sphere takes the entity's scale, as the mesh does.
-            BroadphaseBox::sphere(1.0),
-            Transform::from_translation(position.extend(0.0)).with_scale(Vec3::splat(radius)),
+            // The body turns and scales with the entity, as the mesh does.
+            body,
+            Transform::from_translation(position.extend(0.0))
+                .with_rotation(Quat::from_rotation_z(angle))
+                .with_scale(Vec3::splat(scale)),
             Velocity((random_vec2(4, index) - 0.5) * 70.0),
-            Mesh2d(disc.clone()),
+            Mesh2d(mesh),
             MeshMaterial2d(palette.alone.clone()),
         ));
     }
@@ -73,6 +87,7 @@ fn drift(mut bodies: Query<(&mut Transform, &mut Velocity)>, time: Res<Time>) {
         let is_outside = position.abs().cmpgt(AREA / 2.0);
         velocity.0 = Vec2::select(is_outside, velocity.0.copysign(-position), velocity.0);
         transform.translation = position.extend(0.0);
+        transform.rotate_z(0.5 * time.delta_secs());
     }
 }
 

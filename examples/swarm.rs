@@ -1,5 +1,6 @@
 //! Two flocks of sprites in 2D. They glow where they meet the other flock, and are counted as they
-//! pass the gate. The cursor marks those near it.
+//! enter a turning gate, which is a trigger. Hawks watch the nearest bird of each flock, and the
+//! cursor marks those nearest to it.
 
 mod common;
 
@@ -20,8 +21,11 @@ const FLOCK_LAYERS: [u32; 2] = [0b001, 0b010];
 const GATE_LAYER: u32 = 0b100;
 const FLOCK_COLORS: [Color; 2] = [Color::srgb(0.25, 0.55, 0.95), Color::srgb(0.2, 0.75, 0.55)];
 const TOUCHING_COLOR: Color = Color::srgb(1.0, 0.55, 0.15);
+const GATE_COLOR: Color = Color::srgb(1.0, 0.9, 0.3);
+const HAWK_COLOR: Color = Color::srgb(1.0, 0.35, 0.4);
+const HAWK_COUNT: u32 = 7;
 const BIRD_SPEED: f32 = 90.0;
-const CURSOR_RADIUS: f32 = 50.0;
+const MARKED_COUNT: u32 = 200;
 /// Where birds are marked while there is no cursor.
 const DEFAULT_CURSOR: Vec2 = Vec2::new(-400.0, 0.0);
 
@@ -42,6 +46,13 @@ struct Bird {
     /// 0 for the left flock, and 1 for the right.
     flock: usize,
     orbit_radius: f32,
+    phase: f32,
+    is_in_gate: bool,
+}
+
+/// It circles both flocks, and is no body.
+#[derive(Component)]
+struct Hawk {
     phase: f32,
 }
 
@@ -65,7 +76,7 @@ fn main() -> AppExit {
         })
         .insert_resource(arguments)
         .add_systems(Startup, setup)
-        .add_systems(Update, (fly, count_at_gate))
+        .add_systems(Update, (fly, turn_gate, hunt))
         .add_systems(Update, (paint_pairs, paint_near_cursor).chain())
         .add_systems(EguiPrimaryContextPass, show_panel)
         .run()
@@ -89,20 +100,74 @@ fn setup(mut commands: Commands, arguments: Res<Arguments>, adapter: Res<RenderA
                 flock,
                 orbit_radius: 140.0 + 95.0 * (random(0, index) + random(1, index)),
                 phase: TAU * random(2, index),
+                is_in_gate: false,
             },
             Sprite::from_color(FLOCK_COLORS[flock], Vec2::splat(bird_side)),
             BroadphaseBox::sphere(bird_side * 0.7).with_layers(FLOCK_LAYERS[flock], layers_to_meet),
         ));
     }
 
-    commands.spawn((
-        Gate::default(),
-        Sprite::from_color(Color::srgba(1.0, 1.0, 1.0, 0.25), Vec2::new(220.0, 24.0)),
-        Transform::from_xyz(395.0, 0.0, 1.0),
-        BroadphaseBox::fitted()
-            .with_layers(GATE_LAYER, u32::MAX)
-            .with_static(true),
-    ));
+    commands
+        .spawn((
+            Gate::default(),
+            Sprite::from_color(GATE_COLOR.with_alpha(0.12), Vec2::new(280.0, 36.0)),
+            Transform::from_xyz(395.0, 0.0, -1.0),
+            BroadphaseBox::fitted().with_layers(GATE_LAYER, u32::MAX),
+            BroadphaseTrigger,
+        ))
+        .observe(enter_gate)
+        .observe(leave_gate);
+
+    for index in 0..HAWK_COUNT {
+        let phase = TAU * index as f32 / HAWK_COUNT as f32;
+        commands.spawn((
+            Hawk { phase },
+            Sprite::from_color(HAWK_COLOR, Vec2::splat(10.0)),
+        ));
+    }
+}
+
+fn turn_gate(mut gate: Single<&mut Transform, With<Gate>>, time: Res<Time>) {
+    gate.rotation = Quat::from_rotation_z(0.6 + 0.2 * time.elapsed_secs());
+}
+
+fn enter_gate(
+    entered: On<TriggerEntered>,
+    mut gate: Single<&mut Gate>,
+    mut birds: Query<&mut Bird>,
+) {
+    if let Ok(mut bird) = birds.get_mut(entered.other) {
+        bird.is_in_gate = true;
+        gate.passed_count += 1;
+    }
+}
+
+fn leave_gate(left: On<TriggerLeft>, mut birds: Query<&mut Bird>) {
+    if let Ok(mut bird) = birds.get_mut(left.other) {
+        bird.is_in_gate = false;
+    }
+}
+
+fn hunt(
+    mut hawks: Query<(&Hawk, &mut Transform)>,
+    bodies: BroadphaseQuery,
+    time: Res<Time>,
+    mut gizmos: Gizmos,
+) -> Result {
+    for (hawk, mut transform) in &mut hawks {
+        let direction = Vec2::from_angle(hawk.phase + 0.1 * time.elapsed_secs());
+        let position = (direction * Vec2::new(600.0, 345.0)).extend(1.0);
+        transform.translation = position;
+        for layer in FLOCK_LAYERS {
+            let birds = bodies.near_point(position).within(400.0).in_layers(layer);
+            if let Some(prey) = birds.nearest()?
+                && let Some(center) = bodies.center_of(prey.entity)
+            {
+                gizmos.line(position, center, HAWK_COLOR);
+            }
+        }
+    }
+    Ok(())
 }
 
 fn fly(mut birds: Query<(&Bird, &mut Transform)>, time: Res<Time>) {
@@ -117,11 +182,15 @@ fn fly(mut birds: Query<(&Bird, &mut Transform)>, time: Res<Time>) {
 
 fn paint_pairs(mut birds: Query<(&Bird, &mut Sprite)>, overlaps: Res<Overlaps>) {
     for (bird, mut sprite) in &mut birds {
-        sprite.color = FLOCK_COLORS[bird.flock];
+        sprite.color = if bird.is_in_gate {
+            GATE_COLOR
+        } else {
+            FLOCK_COLORS[bird.flock]
+        };
     }
     for (first, second) in overlaps.iter() {
-        for entity in [first, second] {
-            if let Ok((_, mut sprite)) = birds.get_mut(entity) {
+        if let Ok(pair) = birds.get_many_mut([first, second]) {
+            for (_, mut sprite) in pair {
                 sprite.color = TOUCHING_COLOR;
             }
         }
@@ -133,7 +202,7 @@ fn paint_near_cursor(
     bodies: BroadphaseQuery,
     camera: Single<(&Camera, &GlobalTransform)>,
     window: Option<Single<&Window>>,
-) {
+) -> Result {
     let (camera, camera_transform) = *camera;
     let mut center = DEFAULT_CURSOR;
     if let Some(window) = window
@@ -143,21 +212,15 @@ fn paint_near_cursor(
         center = position;
     }
 
-    for entity in bodies.in_radius(center.extend(0.0), CURSOR_RADIUS, u32::MAX) {
-        if let Ok(mut sprite) = birds.get_mut(entity) {
+    for neighbour in bodies
+        .near_point(center.extend(0.0))
+        .k_nearest(MARKED_COUNT)?
+    {
+        if let Ok(mut sprite) = birds.get_mut(neighbour.entity) {
             sprite.color = Color::WHITE;
         }
     }
-}
-
-fn count_at_gate(mut starts: MessageReader<OverlapStarted>, gate: Single<(Entity, &mut Gate)>) {
-    let (gate_entity, mut gate) = gate.into_inner();
-    for start in starts.read() {
-        let (first, second) = start.pair;
-        if first == gate_entity || second == gate_entity {
-            gate.passed_count += 1;
-        }
-    }
+    Ok(())
 }
 
 fn show_panel(

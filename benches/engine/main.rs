@@ -3,6 +3,7 @@
 mod apps;
 mod entities;
 mod idle;
+mod nearest;
 mod physics;
 mod random;
 mod rays;
@@ -14,7 +15,8 @@ use physics::Scenario;
 
 #[derive(Parser)]
 struct Arguments {
-    /// idle-N, entities-N, avian-gas-N or avian-pile-N, for N bodies, or rays:FILE for a glTF file.
+    /// idle-N, entities-N, nearest-N, avian-gas-N or avian-pile-N, for N bodies, or rays:FILE for a
+    /// glTF file.
     #[arg(default_values = ["entities-100000", "avian-gas-50000"])]
     workloads: Vec<String>,
     /// `cargo bench` passes it.
@@ -37,6 +39,7 @@ fn measure(name: &str) -> Result<(), String> {
     match split_body_count(name) {
         Some(("idle", count)) => idle::measure(count).map_err(|error| error.to_string())?,
         Some(("entities", count)) => entities::measure(count)?,
+        Some(("nearest", count)) => nearest::measure(count).map_err(|error| error.to_string())?,
         Some(("avian-gas", count)) => physics::measure(name, Scenario::Gas, count),
         Some(("avian-pile", count)) => physics::measure(name, Scenario::Pile, count),
         _ => return Err(format!("{name}: no such workload; --help lists them")),

@@ -107,7 +107,8 @@ pub mod prelude {
     #[cfg(feature = "broadphase")]
     pub use crate::broadphase::{
         BroadphaseBox, BroadphasePlugin, BroadphaseQuery, BroadphaseSettings, BroadphaseSweep,
-        BroadphaseSystems, BufferSearch, OverlapEnded, OverlapStarted, Overlaps,
+        BroadphaseSystems, BroadphaseTrigger, BufferSearch, Neighbour, NeighbourLists,
+        NeighbourSearch, OverlapEnded, OverlapStarted, Overlaps, TriggerEntered, TriggerLeft,
     };
     #[cfg(feature = "flood")]
     pub use crate::flood::{

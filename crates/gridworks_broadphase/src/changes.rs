@@ -5,7 +5,9 @@
 use crate::aabb::Aabb;
 use crate::bodies::{Bodies, BodyFilter};
 use crate::shapes::shape::Shape;
+use glam::Vec3;
 use rayon::prelude::*;
+use std::borrow::Cow;
 
 /// Fewer values are not worth waking a thread for.
 const VALUES_PER_TASK: usize = 1 << 12;
@@ -15,8 +17,18 @@ const VALUES_PER_TASK: usize = 1 << 12;
 pub struct Dirty {
     /// The bodies whose box or [shape](Bodies::shapes) has changed.
     pub boxes: Vec<u32>,
+    /// Whether every box and shape counts as changed, so that `boxes` may stay empty. Once a third
+    /// of them have, that is quicker than a list.
+    pub has_all_boxes: bool,
     /// The bodies whose [filter](BodyFilter) has changed.
     pub filters: Vec<u32>,
+}
+
+impl Dirty {
+    /// Whether no body has changed.
+    pub fn is_empty(&self) -> bool {
+        self.boxes.is_empty() && !self.has_all_boxes && self.filters.is_empty()
+    }
 }
 
 /// The bodies that have changed, with their new values.
@@ -24,6 +36,8 @@ pub struct Dirty {
 pub struct Changes {
     /// How many bodies there are after the changes.
     pub(crate) body_count: usize,
+    /// Every box, in place of the changed ones.
+    pub(crate) all_boxes: Option<Vec<Aabb>>,
     pub(crate) boxes: ChangedItems<Aabb>,
     pub(crate) filters: ChangedItems<BodyFilter>,
     /// The shapes of those among the changed boxes that have one. No GPU gets them.
@@ -33,26 +47,60 @@ pub struct Changes {
 impl Changes {
     /// Takes the values of the `dirty` bodies from `bodies`. Indices past the last are ignored.
     pub fn new(bodies: &Bodies, dirty: &Dirty) -> Self {
+        let mut changes = Self::of_listed(bodies, dirty);
+        if dirty.has_all_boxes {
+            let boxes = bodies.boxes.par_iter().with_min_len(VALUES_PER_TASK);
+            changes.all_boxes = Some(boxes.copied().collect());
+        }
+        if !bodies.shapes.is_empty() {
+            changes.shapes = ChangedItems::of_shapes(bodies, &changes.moved_indices());
+        }
+        changes
+    }
+
+    /// The changes for a GPU alone, whose caller uploads the boxes itself if
+    /// [all](Dirty::has_all_boxes) have changed.
+    pub(crate) fn of_listed(bodies: &Bodies, dirty: &Dirty) -> Self {
         let body_count = bodies.boxes.len();
+        let listed_boxes: &[u32] = if dirty.has_all_boxes {
+            &[]
+        } else {
+            &dirty.boxes
+        };
         Self {
             body_count,
-            boxes: ChangedItems::new(&dirty.boxes, body_count, |id| bodies.get(id).aabb),
+            all_boxes: None,
+            boxes: ChangedItems::new(listed_boxes, body_count, |id| bodies.get(id).aabb),
             filters: ChangedItems::new(&dirty.filters, body_count, |id| bodies.get(id).filter),
-            shapes: ChangedItems::of_shapes(bodies, &dirty.boxes),
+            shapes: ChangedItems::default(),
+        }
+    }
+
+    /// The bodies whose box or shape has changed.
+    fn moved_indices(&self) -> Cow<'_, [u32]> {
+        match self.all_boxes {
+            Some(_) => (0..self.body_count as u32).collect(),
+            None => Cow::Borrowed(&self.boxes.indices),
         }
     }
 
     /// Brings a copy of the bodies up to date.
     pub fn apply(&self, copy: &mut Bodies) {
         copy.resize(self.body_count);
+        if let Some(boxes) = &self.all_boxes {
+            copy.boxes.copy_from_slice(boxes);
+        }
         self.boxes.apply(&mut copy.boxes);
         self.filters.apply(&mut copy.filters);
-        self.shapes.apply_shapes(&self.boxes.indices, copy);
+        if !self.shapes.indices.is_empty() || !copy.shapes.is_empty() {
+            self.shapes.apply_shapes(&self.moved_indices(), copy);
+        }
     }
 
     /// How many bytes [`GpuBodies::apply`](crate::GpuBodies::apply) uploads for the changes.
     pub fn bytes(&self) -> usize {
-        self.boxes.bytes() + self.filters.bytes()
+        let all_boxes = self.all_boxes.as_deref().unwrap_or_default();
+        size_of_val(all_boxes) + self.boxes.bytes() + self.filters.bytes()
     }
 }
 
@@ -100,26 +148,16 @@ impl<T: Copy + Send> ChangedItems<T> {
 impl ChangedItems<Shape> {
     /// The shapes of those among `dirty_indices` that have one, in that order.
     fn of_shapes(bodies: &Bodies, dirty_indices: &[u32]) -> Self {
-        let mut changed = Self::default();
-        if bodies.shapes.is_empty() {
-            return changed;
-        }
-        for &index in dirty_indices {
-            let has_box = (index as usize) < bodies.boxes.len();
-            if has_box && let Some(shape) = bodies.shape(index) {
-                changed.indices.push(index);
-                changed.values.push(*shape);
-            }
-        }
-        changed
+        let mut indices = dirty_indices.to_vec();
+        indices.retain(|&index| bodies.shape(index).is_some());
+        let no_shape = Shape::sphere(Vec3::ZERO, 0.0);
+        let shape_at = |index| *bodies.shape(index).unwrap_or(&no_shape);
+        Self::new(&indices, bodies.boxes.len(), shape_at)
     }
 
     /// Stores the shapes, and makes the other bodies among `dirty_indices` plain. Those must have
     /// the order that [`Self::of_shapes`] was given.
     fn apply_shapes(&self, dirty_indices: &[u32], copy: &mut Bodies) {
-        if self.indices.is_empty() && copy.shapes.is_empty() {
-            return;
-        }
         let mut next = 0;
         for &index in dirty_indices {
             if self.indices.get(next) == Some(&index) {

@@ -11,6 +11,7 @@ use crate::kernels::{SCATTER_WORDS, ScatterParams, words_of};
 use bytemuck::Pod;
 use gridworks_gpu::{Buffer, BufferSlice, Device, GpuError, Recorder};
 
+const BOXES_LABEL: &str = "gridworks.broadphase.boxes";
 const INDICES_LABEL: &str = "gridworks.broadphase.changed_indices";
 const VALUES_LABEL: &str = "gridworks.broadphase.changed_values";
 
@@ -37,7 +38,7 @@ impl<D: Device> GpuBodies<D> {
         let mut gpu_bodies = Self {
             device: device.clone(),
             scatter_words: device.compile(&SCATTER_WORDS)?,
-            boxes: Buffer::new(device, "gridworks.broadphase.boxes")?,
+            boxes: Buffer::new(device, BOXES_LABEL)?,
             filters: Buffer::new(device, "gridworks.broadphase.filters")?,
             has_filters: false,
             body_count: 0,
@@ -69,6 +70,11 @@ impl<D: Device> GpuBodies<D> {
         Ok(())
     }
 
+    /// Replaces all boxes, ahead of the [changes](Self::apply) that give their count.
+    pub(crate) fn upload_boxes(&mut self, boxes: &[Aabb]) -> Result<(), GpuError> {
+        self.boxes.upload(boxes)
+    }
+
     /// Records `changes`, after whatever was recorded before.
     ///
     /// # Errors
@@ -82,6 +88,11 @@ impl<D: Device> GpuBodies<D> {
             self.has_filters = true;
             self.filters
                 .upload(&vec![BodyFilter::PLAIN; self.body_count])?;
+        }
+
+        if let Some(boxes) = &changes.all_boxes {
+            // An upload to the old buffer would arrive ahead of the passes that still need it.
+            self.boxes = Buffer::from_slice(&self.device, BOXES_LABEL, boxes)?;
         }
 
         let device = &self.device;

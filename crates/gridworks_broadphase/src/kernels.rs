@@ -43,6 +43,9 @@ const STAGED_PER_LANE: u32 = 15;
 /// How many vectors of four buckets one workgroup of `choose_grid` clears.
 pub(crate) const CLEARED_PER_GROUP: u32 = 2048;
 
+/// A GPU sorts the pairs of one first index if they are no more than this.
+pub(crate) const MAX_SORTED_GROUP: u32 = 128;
+
 /// The bit of an entry's tag that says, on a GPU, that the body has a mask or a radius.
 const NEEDS_FILTER: u32 = 1 << 31;
 /// The bits of [`MAX_RADIUS`], which are also its key.
@@ -120,6 +123,7 @@ const CONSTANTS: &[Constant] = constants![
     MAX_LEVEL,
     MAX_RADIUS_BITS,
     MAX_SHORT_RUN,
+    MAX_SORTED_GROUP,
     MAX_WALK_LIMIT,
     MAX_WRAPS,
     MIN_WALK_LIMIT,
@@ -256,6 +260,10 @@ const GROUP_PAIRS: KernelSource = kernel(
     "gridworks.broadphase.group_pairs",
     wgsl_file!("kernels/group_pairs.wgsl"),
 );
+const SORT_GROUPS: KernelSource = kernel(
+    "gridworks.broadphase.sort_groups",
+    wgsl_file!("kernels/sort_groups.wgsl"),
+);
 pub(crate) const SCATTER_WORDS: KernelSource = kernel(
     "gridworks.broadphase.scatter_words",
     wgsl_file!("kernels/scatter_words.wgsl"),
@@ -278,6 +286,7 @@ pub(crate) struct SearchKernels<D: Device> {
     pub summarize: D::Kernel,
     pub count_firsts: D::Kernel,
     pub group_pairs: D::Kernel,
+    pub sort_groups: D::Kernel,
 }
 
 impl<D: Device> SearchKernels<D> {
@@ -294,6 +303,7 @@ impl<D: Device> SearchKernels<D> {
             summarize: device.compile(&SUMMARIZE)?,
             count_firsts: device.compile(&COUNT_FIRSTS)?,
             group_pairs: device.compile(&GROUP_PAIRS)?,
+            sort_groups: device.compile(&SORT_GROUPS)?,
         })
     }
 }
@@ -311,6 +321,7 @@ const KERNELS: &[KernelSource] = &[
     SUMMARIZE,
     COUNT_FIRSTS,
     GROUP_PAIRS,
+    SORT_GROUPS,
     SCATTER_WORDS,
     GATHER_WORDS,
 ];

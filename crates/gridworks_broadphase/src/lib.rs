@@ -20,7 +20,7 @@
 //! | Search once, on the CPU | [`find_pairs`] |
 //! | Search in every step, on the CPU or a GPU | [`Searcher`] |
 //! | Record a search among other GPU passes | [`GpuBroadphase`] |
-//! | Ask what lies in a box or a sphere | [`Index::query`] |
+//! | Ask what lies in a box or a sphere, or along a ray | [`BodyTree`] |
 //! | Learn when and where a pair first touches | [`Bodies::first_contact`] |
 //! | Compare one step's pairs with the next | [`PairSet`] |
 //! | Find the points within a radius, or the nearest | [`neighbours`] |
@@ -40,6 +40,7 @@
 
 mod aabb;
 mod bodies;
+mod body_tree;
 mod changes;
 mod cpu;
 mod error;
@@ -60,6 +61,7 @@ mod status;
 
 pub use aabb::Aabb;
 pub use bodies::{Bodies, Body, BodyFilter};
+pub use body_tree::BodyTree;
 pub use changes::{Changes, Dirty};
 pub use cpu::index::Index;
 pub use cpu::search::find_pairs;

@@ -1,4 +1,4 @@
-//! Searches whose pairs come back to the CPU in one round trip, nearly sorted.
+//! Searches whose pairs come back to the CPU in one round trip, in ascending order.
 //!
 //! The size of the copy must be known before the count of pairs is, so it follows the counts of
 //! earlier searches. Start at [`GpuBroadphase::record_for_readback`].
@@ -7,8 +7,9 @@ use crate::changes::Changes;
 use crate::error::BroadphaseError;
 use crate::gpu_bodies::GpuBodies;
 use crate::gpu_input::BodySlices;
-use crate::kernels::{SweepParams, WORD_BYTES};
+use crate::kernels::{MAX_SORTED_GROUP, SweepParams, WORD_BYTES};
 use crate::limits::max_plain_pairs;
+use crate::pairs::groups::sort_pairs;
 use crate::pairs::pair::Pair;
 use crate::passes::{FIRST_PAIR_CAPACITY, GpuBroadphase, SearchLimits};
 use crate::results::Found;
@@ -65,8 +66,8 @@ impl<D: Device> GpuBroadphase<D> {
             if let Some(changes) = changes {
                 bodies.apply(recorder, &changes)?;
             }
-            self.record_for_readback(recorder, &bodies.input(), max_pairs)?;
-            self.record_grouping(recorder)?;
+            self.record_for_readback(recorder, bodies.input(), max_pairs)?;
+            self.record_pair_sort(recorder)?;
             Ok::<_, BroadphaseError>(())
         })?;
 
@@ -87,25 +88,29 @@ impl<D: Device> GpuBroadphase<D> {
         let mut pairs = pairs_from_words(parts.swap_remove(PAIRS_PART));
         pairs.truncate(pair_count);
         Ok(Some(Found {
-            pairs,
+            pairs: finish_sorting(pairs),
             invalid: status.invalid(),
         }))
     }
 
     /// How many pairs the next readback copies.
     fn readback_capacity(&self) -> usize {
-        self.pairs.capacity().min(self.expected_pair_count)
+        // A size that seldom changes lets CUDA send the same graph of launches again.
+        let step = self.expected_pair_count.next_power_of_two().div_ceil(16);
+        let rounded_count = self.expected_pair_count.next_multiple_of(step);
+        self.pairs.capacity().min(rounded_count)
     }
 
     /// The buffers that a readback copies, each with its number of bytes.
     fn readback_sources(&self) -> [(&D::Storage, u64); 2] {
         let status_bytes = self.status.capacity_bytes();
         let pair_bytes = Buffer::<D, Pair>::bytes_of(self.readback_capacity());
-        [(&self.status, status_bytes), (&self.grouped, pair_bytes)]
+        [(&self.status, status_bytes), (&self.pairs, pair_bytes)]
     }
 
-    /// Records a counting sort of the last search's pairs by their first index, into `grouped`.
-    fn record_grouping(&mut self, recorder: &mut impl Recorder<D>) -> Result<(), GpuError> {
+    /// Records a counting sort of the last search's pairs by their first index, and then a sort of
+    /// each short group by the second.
+    fn record_pair_sort(&mut self, recorder: &mut impl Recorder<D>) -> Result<(), GpuError> {
         let capacity = self.readback_capacity();
         self.grouped.reserve(capacity)?;
         let box_count = self.last_params.boxes.max_count;
@@ -127,6 +132,9 @@ impl<D: Device> GpuBroadphase<D> {
 
         let buffers = [&*self.status, &self.pairs, &self.buckets, &self.grouped];
         recorder.launch(&self.kernels.group_pairs, pair_capacity, &params, &buffers);
+
+        let buffers = [&*self.status, &self.grouped, &self.buckets, &self.pairs];
+        recorder.launch(&self.kernels.sort_groups, pair_capacity, &params, &buffers);
         Ok(())
     }
 
@@ -182,12 +190,12 @@ impl GpuBroadphase<WgpuDevice> {
         readback: &mut Readback<usize>,
         frame: u32,
     ) -> Result<(), GpuError> {
-        self.record_grouping(recorder)?;
+        self.record_pair_sort(recorder)?;
         let capacity = self.readback_capacity();
         readback.request(recorder, frame, capacity, &self.readback_sources())
     }
 
-    /// Takes the pairs from a copy that [`Self::request_pairs`] asked for.
+    /// Takes the pairs, in ascending order, from a copy that [`Self::request_pairs`] asked for.
     ///
     /// If not all pairs came back, it makes room and returns `None`: search again.
     ///
@@ -204,10 +212,22 @@ impl GpuBroadphase<WgpuDevice> {
             return Ok(None);
         };
         Ok(Some(Found {
-            pairs: data.first_of_part(PAIRS_PART, pair_count)?,
+            pairs: finish_sorting(data.first_of_part(PAIRS_PART, pair_count)?),
             invalid: status.invalid(),
         }))
     }
+}
+
+/// Sorts the groups that were too long for the GPU, if there are any.
+fn finish_sorting(pairs: Vec<Pair>) -> Vec<Pair> {
+    // Such a group reaches from one of these steps to the next.
+    let step = MAX_SORTED_GROUP as usize / 2;
+    for index in (step..pairs.len()).step_by(step) {
+        if pairs[index - step][0] == pairs[index][0] {
+            return sort_pairs(pairs);
+        }
+    }
+    pairs
 }
 
 /// Takes words two at a time, without a copy if their allocation allows that.

@@ -1,4 +1,4 @@
-//! What a search returns: a plain list in [`Found`], or a packed one in [`Listing`].
+//! What a search returns: a plain list in [`Found`], or a sorted set in [`Listing`].
 
 use crate::pairs::groups::sort_pairs;
 use crate::pairs::pair::Pair;
@@ -42,12 +42,19 @@ pub struct Listing {
     pub invalid: Option<InvalidBoxes>,
 }
 
-impl From<Found> for Listing {
-    fn from(found: Found) -> Self {
+impl Listing {
+    /// Takes pairs that are in ascending order already, as those of a readback are.
+    pub fn from_ascending(found: Found) -> Self {
         Self {
-            pairs: PairSet::new(found.pairs),
+            pairs: PairSet::from_ascending(found.pairs),
             is_whole: true,
             invalid: found.invalid,
         }
+    }
+}
+
+impl From<Found> for Listing {
+    fn from(found: Found) -> Self {
+        Self::from_ascending(found.sorted())
     }
 }

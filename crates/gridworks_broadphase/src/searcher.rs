@@ -119,17 +119,27 @@ impl Searcher {
 }
 
 /// A form of the result: converted from what a GPU has found, or taken from an index on the CPU.
-trait SearchResult: From<Found> {
+trait SearchResult: Sized {
+    fn from_readback(found: Found) -> Self;
+
     fn from_index(index: &Index, bodies: &Bodies, max_pairs: u32) -> Result<Self, BroadphaseError>;
 }
 
 impl SearchResult for Found {
+    fn from_readback(found: Found) -> Self {
+        found
+    }
+
     fn from_index(index: &Index, bodies: &Bodies, max_pairs: u32) -> Result<Self, BroadphaseError> {
         index.find_pairs(bodies, max_pairs)
     }
 }
 
 impl SearchResult for Listing {
+    fn from_readback(found: Found) -> Self {
+        Self::from_ascending(found)
+    }
+
     fn from_index(index: &Index, bodies: &Bodies, max_pairs: u32) -> Result<Self, BroadphaseError> {
         Ok(index.list_pairs(bodies, max_pairs))
     }
@@ -158,7 +168,7 @@ impl Step<'_> {
         match gpu.find_pairs(self) {
             Ok(mut found) => {
                 found.keep_touching(self.bodies);
-                Ok(T::from(found))
+                Ok(T::from_readback(found))
             }
             // The CPU takes over here, so that the chooser sees what such a step costs in all.
             Err(BroadphaseError::TooManyPairs { .. } | BroadphaseError::TooCrowded) => {
@@ -194,7 +204,10 @@ impl GpuSearcher {
 
         let mut changes = None;
         if holds_previous_step && let Some(dirty) = step.dirty {
-            changes = Some(Changes::new(step.bodies, dirty));
+            if dirty.has_all_boxes {
+                self.bodies.upload_boxes(&step.bodies.boxes)?;
+            }
+            changes = Some(Changes::of_listed(step.bodies, dirty));
         } else {
             self.bodies.upload(step.bodies)?;
         }

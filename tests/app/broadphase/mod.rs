@@ -2,9 +2,12 @@
 
 mod avian;
 mod buffers;
+mod exact;
 mod fixtures;
 mod limits;
 mod messages;
+mod nearest;
 mod pairs;
 mod shapes;
 mod ticks;
+mod triggers;

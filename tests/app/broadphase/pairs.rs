@@ -157,3 +157,49 @@ fn a_ball_on_static_tiles_is_one_pair_and_only_it_is_uploaded_as_it_rolls() {
     let uploaded_bytes = last_value(game.world(), &BroadphasePlugin::UPLOADED_BYTES);
     assert_eq!(uploaded_bytes, Some(28.0));
 }
+
+#[derive(Component)]
+#[component(storage = "SparseSet")]
+struct Asleep;
+
+/// Moves every second body to and fro, between its two neighbours.
+fn shuttle(mut bodies: Query<&mut Transform>) {
+    for mut transform in &mut bodies {
+        let x = transform.translation.x;
+        if x % 4.0 == 1.0 {
+            transform.translation.x += 2.0;
+        } else if x % 4.0 == 3.0 {
+            transform.translation.x -= 2.0;
+        }
+    }
+}
+
+#[test]
+fn thousands_of_bodies_are_gathered_from_frames_and_ticks_whatever_disables_entities() {
+    for (moves_in_ticks, disables_sparsely) in [(false, false), (true, false), (false, true)] {
+        let mut game = Game::stepping(move |app: &mut App| {
+            if disables_sparsely {
+                app.world_mut().register_disabling_component::<Asleep>();
+            }
+            app.add_plugins(BroadphasePlugin);
+        });
+        let mut posts = Vec::new();
+        let mut shuttles = Vec::new();
+        for index in 0..2500 {
+            posts.push(game.spawn(cube_at(4.0 * index as f32, 0.0, 0.0)));
+            shuttles.push(game.spawn(cube_at(4.0 * index as f32 + 1.0, 0.0, 0.0)));
+        }
+        game.frames(2);
+        if moves_in_ticks {
+            game.add_systems(FixedUpdate, shuttle);
+        } else {
+            game.add_systems(Update, shuttle);
+        }
+
+        for touched_posts in [&posts[1..], &posts[..]] {
+            game.frames(1);
+            let expected = touched_posts.iter().copied().zip(shuttles.iter().copied());
+            assert!(sorted(game.resource::<Overlaps>().iter()) == sorted(expected));
+        }
+    }
+}

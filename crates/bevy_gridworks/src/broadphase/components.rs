@@ -33,23 +33,37 @@ pub struct BroadphaseBox {
     pub mask: u32,
     /// Two static bodies are no pair, and are never compared. One may still be moved.
     pub is_static: bool,
+    /// Whether the axis-aligned box in the world around the shape and its sweep stands in for them.
+    /// That is quicker for a body that is turned or swept, but gives pairs that do not touch.
+    pub is_bounds_only: bool,
 }
 
 /// What is tested of a [`BroadphaseBox`].
 #[derive(Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum BodyShape {
-    /// The axis-aligned box in the world around a box with these sides, which may be infinite.
+    /// A box with these sides, which may be infinite. It turns and scales with the entity.
     Box(Vec3),
-    /// A sphere of this radius, or in 2D a circle, tested exactly. The radius takes the entity's
-    /// largest scale.
+    /// A sphere of this radius, or in 2D a circle. The radius takes the entity's largest scale.
     Sphere(f32),
-    /// The axis-aligned box in the world around the bounds of the entity's mesh or sprite. It pairs
-    /// with nothing until that has loaded.
+    /// The box around the entity's mesh or sprite, which turns with the entity. It pairs with
+    /// nothing until that has loaded.
     Fitted,
+    /// All within a radius of a line along the entity's y axis, as Bevy's capsules are.
+    Capsule {
+        /// It takes the larger of the entity's scales in x and z.
+        radius: f32,
+        /// The length of the line, without the round ends.
+        length: f32,
+    },
 }
 
-/// Stretches a [`BroadphaseBox`] over where it is about to go, so that a fast body misses nothing.
+/// Moves a [`BroadphaseBox`] along the path that it is about to take, so that a fast body misses
+/// nothing. It pairs with what it touches on the way, and
+/// [`Overlaps::contacts`](super::Overlaps::contacts) says when.
+///
+/// All sweeps start at the same moment, so two bodies whose paths cross at different times are no
+/// pair.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -69,9 +83,29 @@ pub enum BodyShape {
 pub struct BroadphaseSweep {
     /// The body's velocity in the world.
     pub velocity: Vec3,
-    /// How far ahead to look. Below zero, it looks back.
+    /// How far ahead to look. Below zero, the sweep starts where the body was that long ago.
     pub seconds: f32,
 }
+
+/// Makes a body a trigger, whose observers hear of each body that enters it or leaves it.
+///
+/// Once an app has had a trigger, only pairs with a trigger have
+/// [`OverlapStarted`](super::OverlapStarted) and [`OverlapEnded`](super::OverlapEnded) messages,
+/// unless [`reports_all_pairs`](super::BroadphaseSettings::reports_all_pairs) is set.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_gridworks::prelude::*;
+/// fn spawn_zone(mut commands: Commands) {
+///     commands
+///         .spawn((BroadphaseBox::sphere(20.0), BroadphaseTrigger))
+///         .observe(|entered: On<TriggerEntered>| println!("{} has come in", entered.other));
+/// }
+/// ```
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(Component, Default, Serialize, Deserialize)]
+#[type_path = "bevy_gridworks::broadphase"]
+pub struct BroadphaseTrigger;
 
 impl Default for BroadphaseSweep {
     fn default() -> Self {
@@ -97,6 +131,7 @@ impl From<BodyShape> for BroadphaseBox {
             layers: 1,
             mask: u32::MAX,
             is_static: false,
+            is_bounds_only: false,
         }
     }
 }
@@ -115,6 +150,12 @@ impl BroadphaseBox {
     /// A sphere, or in 2D a circle, in the first layer, that pairs with all.
     pub fn sphere(radius: f32) -> Self {
         BodyShape::Sphere(radius).into()
+    }
+
+    /// A capsule along the entity's y axis, in the first layer, that pairs with all. Its `length`
+    /// does not include the round ends.
+    pub fn capsule(radius: f32, length: f32) -> Self {
+        BodyShape::Capsule { radius, length }.into()
     }
 
     /// A box around the entity's mesh or sprite, in the first layer, that pairs with all.
@@ -140,16 +181,20 @@ impl BroadphaseBox {
     pub fn with_static(self, is_static: bool) -> Self {
         Self { is_static, ..self }
     }
+
+    /// Sets whether only the axis-aligned box around the shape and its sweep is tested.
+    pub fn with_bounds_only(self, is_bounds_only: bool) -> Self {
+        Self {
+            is_bounds_only,
+            ..self
+        }
+    }
 }
 
 /// Keeps an entity in its slot while it is disabled or has no box, so that a pair of entities is
 /// always the same pair of slots.
 #[derive(Component, Default)]
-pub(super) struct HasSlot {
-    /// Whether the body has moved in the last fixed tick. Frames then leave it there, or
-    /// interpolation would take it back in time.
-    pub follows_ticks: bool,
-}
+pub(super) struct HasSlot;
 
 /// Finds the pairs of boxes in a GPU buffer in every frame, and leaves them on the GPU.
 ///

@@ -1,112 +1,162 @@
 //! Brings the bodies in the slots up to date with their entities, after a frame or a fixed tick.
 
-use super::body::BodyParts;
-use super::components::{BroadphaseBox, BroadphaseSweep, HasSlot};
+use super::body::PlacedBody;
 use super::settings::BroadphaseSettings;
+use super::slot_writer::SlotWriter;
 use super::slots::{BodySlots, SlotHolders, Writes};
-use crate::core::reports::Reports;
-use bevy::camera::primitives::Aabb as DrawnBounds;
-use bevy::ecs::batching::BatchingStrategy;
-use bevy::ecs::system::SystemParam;
+use super::tables::{BodyRow, BodyTables, ChangedBodies};
+use bevy::ecs::change_detection::Tick;
+use bevy::ecs::entity::EntityHashSet;
+use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
-use bevy::utils::Parallel;
-
-/// Fewer bodies are not worth waking a thread for.
-const BODIES_PER_TASK: usize = 2048;
-
-type BodyChanged = Or<(
-    Changed<GlobalTransform>,
-    Changed<BroadphaseBox>,
-    Changed<BroadphaseSweep>,
-    Changed<DrawnBounds>,
-)>;
 
 /// Whether fixed ticks are coming, which they do not while the game is paused.
 pub(super) fn is_ticking(time: Option<&Time<Virtual>>) -> bool {
     time.is_some_and(|time| time.effective_speed() > 0.0)
 }
 
-pub(super) fn have_bodies_changed(
-    changed: Query<(), (With<BroadphaseBox>, BodyChanged)>,
-    slots: Res<BodySlots>,
-    settings: Res<BroadphaseSettings>,
-) -> bool {
-    slots.has_touched_entities() || slots.ignores_z != settings.ignores_z || !changed.is_empty()
+/// Gathers bodies after transforms have propagated.
+#[derive(SystemParam)]
+pub(super) struct FrameGatherer<'w, 's> {
+    pub tables: BodyTables<'w, 's, GlobalTransform>,
+    holders: SlotHolders<'w, 's>,
+    settings: Res<'w, BroadphaseSettings>,
+    time: Option<Res<'w, Time<Virtual>>>,
 }
 
-pub(super) fn gather_bodies(
-    all: Query<(Entity, BodyParts, &GlobalTransform)>,
-    changed: Query<(Entity, BodyParts, &GlobalTransform, &HasSlot), BodyChanged>,
-    holders: SlotHolders,
-    settings: Res<BroadphaseSettings>,
-    time: Option<Res<Time<Virtual>>>,
-    reports: Res<Reports>,
-    mut slots: ResMut<BodySlots>,
-    mut writes_by_thread: Local<Parallel<Writes>>,
-) {
-    let ignores_z = settings.ignores_z;
-    let mut touched = slots.update_holders(&holders);
-    if slots.ignores_z != ignores_z {
-        slots.ignores_z = ignores_z;
-        touched.clone_from(&slots.entities);
-    }
+impl FrameGatherer<'_, '_> {
+    /// Gathers the bodies that have `changed`, and those that have come or gone.
+    pub fn gather(&self, changed: &ChangedBodies<GlobalTransform>, slots: &mut BodySlots) {
+        let ignores_z = self.settings.ignores_z;
+        let mut touched = slots.update_holders(&self.holders);
+        if slots.ignores_z != ignores_z {
+            slots.ignores_z = ignores_z;
+            touched.clone_from(&slots.entities);
+        }
 
-    let writer = slots.writer();
-    for (entity, parts, transform) in all.iter_many(touched) {
-        let body = parts.in_world(transform, ignores_z);
-        // SAFETY: there is no other thread yet.
-        unsafe { writer.write(entity, body, &mut writes_by_thread.borrow_local_mut()) };
-    }
-
-    let is_ticking = is_ticking(time.as_deref());
-    let batches = BatchingStrategy::new().min_batch_size(BODIES_PER_TASK);
-    changed.par_iter().batching_strategy(batches).for_each_init(
-        || writes_by_thread.borrow_local_mut(),
-        |writes, (entity, parts, transform, slot)| {
-            if slot.follows_ticks && is_ticking {
+        let is_ticking = is_ticking(self.time.as_deref());
+        let mut writer = SlotWriter::new(slots);
+        let mut all_writes = changed.visit(|row, writes| {
+            // SAFETY: each body is visited once.
+            let Some(slot) = (unsafe { writer.shared_slot(row.entity) }) else {
                 return;
+            };
+            let is_left_to_ticks = is_ticking && *slot.follows_ticks;
+            if !is_left_to_ticks {
+                slot.store(row.parts.in_world(row.transform, ignores_z), writes);
             }
-            let body = parts.in_world(transform, ignores_z);
-            // SAFETY: a query gives each entity to one thread.
-            unsafe { writer.write(entity, body, writes) };
-        },
-    );
+        });
 
-    for writes in writes_by_thread.iter_mut() {
-        slots.commit(writes, &reports);
+        let mut writes = Writes::default();
+        for entity in touched {
+            if let Some(row) = self.tables.get(entity)
+                && let Some(slot) = writer.slot(entity)
+            {
+                slot.store(row.parts.in_world(row.transform, ignores_z), &mut writes);
+            }
+        }
+        all_writes.push(writes);
+        slots.commit(all_writes);
     }
-    slots.forget_stale_index();
 }
 
 /// Gathers bodies at the end of a fixed tick.
 #[derive(SystemParam)]
 pub(super) struct TickGatherer<'w, 's> {
-    slots: ResMut<'w, BodySlots>,
+    tables: BodyTables<'w, 's, Transform>,
     holders: SlotHolders<'w, 's>,
-    parts: Query<'w, 's, BodyParts>,
+    parents: Query<'w, 's, (Entity, Ref<'static, Transform>), (With<Children>, Changed<Transform>)>,
+    children: Query<'w, 's, &'static Children>,
     transforms: TransformHelper<'w, 's>,
-    reports: Res<'w, Reports>,
+    now: SystemChangeTick,
+}
+
+/// The bodies that a fixed tick has moved.
+pub(super) struct MovedBodies<'a> {
+    pub changed: ChangedBodies<'a, Transform>,
+    /// The bodies under an entity that has moved.
+    carried: Vec<Entity>,
+}
+
+impl MovedBodies<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.changed.is_empty() && self.carried.is_empty()
+    }
 }
 
 impl TickGatherer<'_, '_> {
-    /// Gathers the bodies that have `moved`, and those that have come or gone.
-    ///
-    /// Transforms do not propagate between ticks, so each one's is worked out from its ancestors.
-    pub fn gather(&mut self, moved: &[Entity]) {
-        let touched = self.slots.update_holders(&self.holders);
-        let ignores_z = self.slots.ignores_z;
-        let writer = self.slots.writer();
-        let mut writes = Writes::default();
-        for &entity in touched.iter().chain(moved) {
-            if let Ok(parts) = self.parts.get(entity)
-                && let Ok(transform) = self.transforms.compute_global_transform(entity)
-            {
-                let body = parts.in_world(&transform, ignores_z);
-                // SAFETY: there is no other thread.
-                unsafe { writer.write(entity, body, &mut writes) };
+    /// The bodies that have moved since `start`. A change from before is a frame's.
+    pub fn moved_since(&self, start: Tick) -> MovedBodies<'_> {
+        let mut carried = Vec::new();
+        let mut visited = EntityHashSet::new();
+        for (parent, transform) in &self.parents {
+            let changed = transform.last_changed();
+            if !changed.is_newer_than(start, self.now.this_run()) || visited.contains(&parent) {
+                continue;
+            }
+            for descendant in self.children.iter_descendants(parent) {
+                if visited.insert(descendant) && self.tables.get(descendant).is_some() {
+                    carried.push(descendant);
+                }
             }
         }
-        self.slots.commit(&mut writes, &self.reports);
-        self.slots.forget_stale_index();
+        MovedBodies {
+            changed: self.tables.changed_since(start),
+            carried,
+        }
+    }
+
+    /// Gathers the bodies that have `moved` or have just stopped, and those that have come or gone.
+    pub fn gather(&self, moved: &MovedBodies, slots: &mut BodySlots) {
+        let mut due = slots.update_holders(&self.holders);
+        let ignores_z = slots.ignores_z;
+        let none_moved = vec![false; slots.follows_ticks.len()];
+        let moved_before = std::mem::replace(&mut slots.follows_ticks, none_moved);
+
+        let mut writer = SlotWriter::new(slots);
+        let mut all_writes = moved.changed.visit(|row, writes| {
+            // SAFETY: each body is visited once.
+            if let Some(slot) = unsafe { writer.shared_slot(row.entity) } {
+                *slot.follows_ticks = true;
+                slot.store(self.place(row, ignores_z), writes);
+            }
+        });
+        for &entity in &moved.carried {
+            if let Some(slot) = writer.slot(entity) {
+                *slot.follows_ticks = true;
+                due.push(entity);
+            }
+        }
+
+        // Bodies that have just stopped are gathered once more, since frames have left them alone.
+        for (slot, &has_moved) in slots.follows_ticks.iter().enumerate() {
+            if moved_before[slot] && !has_moved {
+                due.push(slots.entities[slot]);
+            }
+        }
+
+        let mut writer = SlotWriter::new(slots);
+        let mut writes = Writes::default();
+        for entity in due {
+            if let Some(row) = self.tables.get(entity)
+                && let Some(slot) = writer.slot(entity)
+            {
+                slot.store(self.place(&row, ignores_z), &mut writes);
+            }
+        }
+        all_writes.push(writes);
+        slots.commit(all_writes);
+    }
+
+    /// Transforms do not propagate between ticks, so a child's is worked out from its ancestors.
+    #[inline(always)]
+    fn place(&self, row: &BodyRow<Transform>, ignores_z: bool) -> Option<PlacedBody> {
+        let mut transform = GlobalTransform::from(*row.transform);
+        if row.has_parent
+            && let Ok(inherited) = self.transforms.compute_global_transform(row.entity)
+        {
+            transform = inherited;
+        }
+        row.parts.in_world(&transform, ignores_z)
     }
 }

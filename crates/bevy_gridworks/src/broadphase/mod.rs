@@ -1,8 +1,9 @@
-//! Finds every pair of entities whose boxes or spheres overlap or touch.
+//! Finds every pair of entities whose boxes, spheres or capsules touch, and the nearest of them.
 //!
-//! Give entities a [`BroadphaseBox`]. Then read all pairs from [`Overlaps`], hear of changes
-//! through [`OverlapStarted`] and [`OverlapEnded`], or look for the bodies at a place with
-//! [`BroadphaseQuery`]. Boxes that live in your own GPU buffers go through a [`BufferSearch`].
+//! Give entities a [`BroadphaseBox`]. Then read all pairs from [`Overlaps`], and hear of changes
+//! through a [`BroadphaseTrigger`] or through [`OverlapStarted`] and [`OverlapEnded`]. Look for the
+//! nearest bodies, or those at a place, with [`BroadphaseQuery`], and for the neighbours of all with
+//! a [`NeighbourSearch`]. Boxes that live in your own GPU buffers go through a [`BufferSearch`].
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -27,24 +28,32 @@
 //! ```
 //!
 //! A [`GridworksError`](crate::GridworksError) of this job downcasts to [`OverlapError`],
-//! [`BroadphaseError`] or [`BufferError`](crate::BufferError).
+//! [`BroadphaseError`], [`NeighbourError`] or [`BufferError`](crate::BufferError).
 
+mod batches;
 mod body;
 pub(crate) mod components;
+mod contacts;
 pub(crate) mod error;
 mod fitting;
 mod gather;
+mod lazy_index;
+mod nearby;
 pub(crate) mod overlaps;
 mod pair_list;
 mod queries;
 mod receive;
 mod render;
+mod result;
 mod same_step;
 pub(crate) mod sets;
 pub(crate) mod settings;
+mod slot_writer;
 pub(crate) mod slots;
 mod submit;
+mod tables;
 mod ticks;
+mod triggers;
 mod view;
 mod work;
 
@@ -52,13 +61,19 @@ mod work;
 pub use crate::integrations::avian2d;
 #[cfg(feature = "avian3d")]
 pub use crate::integrations::avian3d;
-pub use components::{BodyShape, BroadphaseBox, BroadphaseSweep, BufferSearch};
+pub use batches::lists::NeighbourLists;
+pub use batches::search::NeighbourSearch;
+pub use components::{BodyShape, BroadphaseBox, BroadphaseSweep, BroadphaseTrigger, BufferSearch};
+pub use contacts::FirstContact;
 pub use error::OverlapError;
+pub use gridworks_broadphase::neighbours::NeighbourError;
 pub use gridworks_broadphase::{Aabb, BodyFilter, BroadphaseError, PairSummary};
+pub use nearby::{Nearby, Neighbour};
 pub use overlaps::{OverlapEnded, OverlapStarted, Overlaps};
-pub use queries::BroadphaseQuery;
+pub use queries::{BodyHit, BroadphaseQuery};
 pub use sets::BroadphaseSystems;
 pub use settings::BroadphaseSettings;
+pub use triggers::{TriggerEntered, TriggerLeft};
 
 use crate::core::buffer_component::add_buffer_component;
 use crate::core::channel::add_channel;
@@ -99,12 +114,14 @@ impl Plugin for BroadphasePlugin {
         add_channel::<work::PairSearch>(app);
         add_buffer_component::<BufferSearch>(app);
         slots::add_slots(app);
+        batches::add_batches(app);
         ticks::add_tick_schedules(app);
 
         app.init_resource::<Overlaps>()
             .init_resource::<receive::Views>()
             .init_resource::<same_step::SameStepSearcher>()
             .init_resource::<submit::Routing>()
+            .init_resource::<triggers::TriggerQueue>()
             .add_message::<AssetEvent<Mesh>>()
             .add_message::<OverlapStarted>()
             .add_message::<OverlapEnded>()
@@ -112,9 +129,12 @@ impl Plugin for BroadphasePlugin {
 
         app.add_systems(
             PreUpdate,
-            receive::receive_pairs
-                .in_set(BroadphaseSystems::Receive)
-                .run_if(receive::has_pairs_to_receive),
+            (
+                receive::receive_pairs.run_if(receive::has_pairs_to_receive),
+                triggers::tell_triggers.run_if(triggers::has_triggers_to_tell),
+            )
+                .chain()
+                .in_set(BroadphaseSystems::Receive),
         );
         app.configure_sets(
             PostUpdate,
@@ -133,11 +153,14 @@ impl Plugin for BroadphasePlugin {
         app.add_systems(
             PostUpdate,
             (
-                gather::gather_bodies.run_if(gather::have_bodies_changed),
-                submit::search_frame.run_if(submit::is_search_due),
+                submit::search_frame
+                    .in_set(BroadphaseSystems::Search)
+                    .run_if(submit::is_search_due),
+                triggers::tell_triggers
+                    .in_set(BroadphaseSystems::Submit)
+                    .run_if(triggers::has_triggers_to_tell),
             )
-                .chain()
-                .in_set(BroadphaseSystems::Search),
+                .chain(),
         );
 
         if let Some(render_app) = app.get_sub_app_mut(RenderApp) {

@@ -1,5 +1,6 @@
 //! The pairs as systems read them.
 
+use super::contacts::FirstContact;
 use super::pair_list::PairList;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -37,7 +38,8 @@ pub struct Overlaps {
 /// Two bodies that have become a pair in [`Overlaps`].
 ///
 /// A pair has one message at most for each change of that resource, so these and [`OverlapEnded`]
-/// can be read in any order.
+/// can be read in any order. Once an app has had a
+/// [`BroadphaseTrigger`](super::BroadphaseTrigger), only the pairs of triggers have messages.
 #[derive(Message, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[non_exhaustive]
 pub struct OverlapStarted {
@@ -101,6 +103,27 @@ impl Overlaps {
         self.lists
             .iter()
             .flat_map(move |list| list.partners(entity))
+    }
+
+    /// The partners of `entity` in pairs that have a [swept](super::BroadphaseSweep) body, each
+    /// with when and where they first touch. The earliest comes first.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_gridworks::prelude::*;
+    /// fn report_hits(overlaps: Res<Overlaps>, bullets: Query<Entity, With<BroadphaseSweep>>) {
+    ///     for bullet in &bullets {
+    ///         if let Some((target, contact)) = overlaps.contacts(bullet).next() {
+    ///             println!("{bullet} hits {target} after {} s", contact.seconds);
+    ///         }
+    ///     }
+    /// }
+    /// ```
+    pub fn contacts(&self, entity: Entity) -> impl Iterator<Item = (Entity, FirstContact)> {
+        // The further lists hold contacts that have already ended, oldest first.
+        let latest = self.lists.iter().take(1);
+        let lists = self.lists.iter().skip(1).chain(latest);
+        lists.flat_map(move |list| list.contacts(entity))
     }
 
     /// How many pairs there are.

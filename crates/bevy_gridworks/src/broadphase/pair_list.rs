@@ -1,5 +1,6 @@
 //! Pairs of entities, stored as pairs of slots.
 
+use super::contacts::{Contacts, FirstContact};
 use bevy::prelude::*;
 use gridworks_broadphase::{MAX_BOXES, Pair, PairSet, Partners};
 use serde::{Deserialize, Serialize};
@@ -16,9 +17,20 @@ pub(crate) type SlotEntities = Arc<Vec<Entity>>;
 #[serde(into = "StoredPairList", try_from = "StoredPairList")]
 pub(super) struct PairList {
     slots: PairSet,
+    contacts: Contacts,
     entities: SlotEntities,
     /// Made for the first call of [`Self::partners`].
     by_entity: OnceLock<PartnerIndex>,
+    /// Each contact from both sides, by entity and then by time. It is made for the first call of
+    /// [`Self::contacts`].
+    contacts_by_entity: OnceLock<Vec<ContactSide>>,
+}
+
+#[derive(Clone, Debug)]
+struct ContactSide {
+    entity: Entity,
+    partner: Entity,
+    contact: FirstContact,
 }
 
 #[derive(Clone, Debug)]
@@ -36,12 +48,20 @@ pub(super) struct PairChanges {
 }
 
 impl PairList {
-    pub fn new(slots: PairSet, entities: &SlotEntities) -> Self {
+    pub fn new(slots: PairSet, contacts: Contacts, entities: &SlotEntities) -> Self {
         Self {
             slots,
+            contacts,
             entities: entities.clone(),
             by_entity: OnceLock::new(),
+            contacts_by_entity: OnceLock::new(),
         }
+    }
+
+    /// The list of some of this one's pairs.
+    fn part(&self, slots: PairSet) -> Self {
+        let contacts = self.contacts.of_pairs(&slots);
+        Self::new(slots, contacts, &self.entities)
     }
 
     pub fn len(&self) -> usize {
@@ -52,13 +72,23 @@ impl PairList {
         self.slots.is_empty()
     }
 
+    pub fn slots(&self) -> &PairSet {
+        &self.slots
+    }
+
+    #[inline]
+    pub fn entity(&self, slot: u32) -> Entity {
+        self.entities[slot as usize]
+    }
+
+    /// The pairs of which `is_marked` marks either slot.
+    pub fn of_marked(&self, is_marked: &[bool]) -> Self {
+        self.part(self.slots.of_marked(is_marked))
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, Entity)> {
-        self.slots.iter().map(|[first, second]| {
-            (
-                self.entities[first as usize],
-                self.entities[second as usize],
-            )
-        })
+        let pairs = self.slots.iter();
+        pairs.map(|[first, second]| (self.entity(first), self.entity(second)))
     }
 
     pub fn partners(&self, entity: Entity) -> impl Iterator<Item = Entity> {
@@ -80,13 +110,50 @@ impl PairList {
             .map(|partner| self.entities[partner as usize])
     }
 
+    /// The contact as the body in `slot` meets it, if either body is swept.
+    pub fn contact(&self, slot: u32, partner: u32) -> Option<FirstContact> {
+        self.contacts.between(slot, partner)
+    }
+
+    /// The partners with which `entity` has a contact, earliest first.
+    pub fn contacts(&self, entity: Entity) -> impl Iterator<Item = (Entity, FirstContact)> {
+        let sides = self.contacts_by_entity.get_or_init(|| self.contact_sides());
+        let start = sides.partition_point(|side| side.entity < entity);
+        sides[start..]
+            .iter()
+            .take_while(move |side| side.entity == entity)
+            .map(|side| (side.partner, side.contact))
+    }
+
+    fn contact_sides(&self) -> Vec<ContactSide> {
+        let mut sides = Vec::with_capacity(2 * self.contacts.0.len());
+        for &([first, second], contact) in &self.contacts.0 {
+            sides.push(ContactSide {
+                entity: self.entity(first),
+                partner: self.entity(second),
+                contact,
+            });
+            sides.push(ContactSide {
+                entity: self.entity(second),
+                partner: self.entity(first),
+                contact: contact.reversed(),
+            });
+        }
+        // It is stable, so that contacts at one time stay in the order of the slots.
+        sides.sort_by(|a, b| {
+            let by_entity = a.entity.cmp(&b.entity);
+            by_entity.then(a.contact.seconds.total_cmp(&b.contact.seconds))
+        });
+        sides
+    }
+
     pub fn changes_to(&self, newer: &Self) -> PairChanges {
         let differences = self
             .slots
             .differences(&newer.slots, &self.replaced_slots(newer));
         PairChanges {
-            ended: Self::new(differences.ended, &self.entities),
-            started: Self::new(differences.started, &newer.entities),
+            ended: self.part(differences.ended),
+            started: newer.part(differences.started),
         }
     }
 
@@ -98,7 +165,7 @@ impl PairList {
                 slots = slots.without(&other.slots, &self.replaced_slots(other));
             }
         }
-        Self::new(slots, &self.entities)
+        self.part(slots)
     }
 
     /// For each slot, whether `other` has another entity there.
@@ -135,6 +202,8 @@ impl PartnerIndex {
 struct StoredPairList {
     entities: Vec<Entity>,
     slots: Vec<Pair>,
+    #[serde(default)]
+    contacts: Contacts,
 }
 
 impl From<PairList> for StoredPairList {
@@ -142,6 +211,7 @@ impl From<PairList> for StoredPairList {
         Self {
             entities: list.entities.to_vec(),
             slots: list.slots.iter().collect(),
+            contacts: list.contacts,
         }
     }
 }
@@ -149,13 +219,22 @@ impl From<PairList> for StoredPairList {
 impl TryFrom<StoredPairList> for PairList {
     type Error = &'static str;
 
-    fn try_from(StoredPairList { entities, slots }: StoredPairList) -> Result<Self, Self::Error> {
+    fn try_from(
+        StoredPairList {
+            entities,
+            slots,
+            contacts,
+        }: StoredPairList,
+    ) -> Result<Self, Self::Error> {
         let slot_count = entities.len().min(MAX_BOXES);
         let is_ascending = slots.is_sorted_by(|earlier, later| earlier < later);
         if !is_ascending || !slots.iter().all(|&pair| is_pair_of_slots(pair, slot_count)) {
             return Err("the pairs are out of order, or name a slot that has no entity");
         }
-        Ok(Self::new(PairSet::new(slots), &Arc::new(entities)))
+        let slots = PairSet::from_ascending(slots);
+        // That drops any contact which is of no pair.
+        let contacts = contacts.of_pairs(&slots);
+        Ok(Self::new(slots, contacts, &Arc::new(entities)))
     }
 }
 

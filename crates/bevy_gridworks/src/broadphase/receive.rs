@@ -1,41 +1,24 @@
-//! Hands results to the frames' view and to the fixed ticks' view.
+//! Hands results to the frames' view, to the fixed ticks' view and to the triggers.
 
 use super::gather::is_ticking;
 use super::settings::BroadphaseSettings;
-use super::view::{Output, SearchResult, View};
+use super::triggers::TriggerQueue;
+use super::view::{Output, View};
 use super::work::{PairSearch, SearchResponse};
 use crate::core::channel::{Channel, has_responses, is_no_older};
 use crate::core::job::Job;
 use crate::core::reports::Reports;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use gridworks_formats::Cause;
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 #[derive(Resource, Default)]
 pub(super) struct Views {
     pub of_frames: View,
     pub of_ticks: View,
     /// Results from the render graph that wait for a frame of their own.
-    waiting: VecDeque<WaitingResult>,
+    waiting: VecDeque<SearchResponse>,
     frame_turn: Turn,
-}
-
-struct WaitingResult {
-    frame: u32,
-    result: Arc<SearchResult>,
-    error: Option<Cause>,
-}
-
-impl WaitingResult {
-    fn new(frame: u32, response: SearchResponse) -> Self {
-        Self {
-            frame,
-            result: SearchResult::new(frame, response.pairs, response.error.is_some()),
-            error: response.error,
-        }
-    }
 }
 
 /// When the frames' view has had its turn in this frame. Every system has to run between two turns.
@@ -51,6 +34,7 @@ enum Turn {
 #[derive(SystemParam)]
 pub(super) struct Publisher<'w> {
     views: ResMut<'w, Views>,
+    triggers: ResMut<'w, TriggerQueue>,
     time: Option<Res<'w, Time<Virtual>>>,
     settings: Res<'w, BroadphaseSettings>,
     reports: Res<'w, Reports>,
@@ -58,11 +42,11 @@ pub(super) struct Publisher<'w> {
 
 impl Publisher<'_> {
     /// Takes a result from within this step, after the older ones from the render graph.
-    pub fn receive_at_once(&mut self, frame: u32, response: SearchResponse) {
+    pub fn receive_at_once(&mut self, response: SearchResponse) {
         for waiting in std::mem::take(&mut self.views.waiting) {
             self.receive(waiting);
         }
-        self.receive(WaitingResult::new(frame, response));
+        self.receive(response);
     }
 
     /// Gives the frames' view its turn, unless it has had one in this frame.
@@ -73,16 +57,18 @@ impl Publisher<'_> {
         }
     }
 
-    fn receive(&mut self, waiting: WaitingResult) {
-        if !is_no_older(waiting.frame, self.views.of_frames.latest_frame()) {
+    fn receive(&mut self, response: SearchResponse) {
+        let result = response.result;
+        let frame = result.frame.unwrap_or_default();
+        if !is_no_older(frame, self.views.of_frames.latest_frame()) {
             return;
         }
-        match waiting.error {
+        match response.error {
             Some(error) => self.reports.error(Job::Broadphase, None, error),
             None => self.reports.mended(Job::Broadphase, None),
         }
 
-        let result = waiting.result;
+        self.triggers.push(&result);
         let sends_messages = self.settings.sends_messages;
         // While no tick comes, the brief contacts that are kept for it would pile up.
         let sends_to_ticks = sends_messages && is_ticking(self.time.as_deref());
@@ -101,9 +87,11 @@ impl Publisher<'_> {
     /// Shows one waiting result, so that each is exactly its frame's. After a hitch it catches up
     /// by showing two, whenever no pair changes in both.
     fn show_waiting(&mut self, output: &mut Output) {
-        if !self.settings.sends_messages {
-            let skipped_count = self.views.waiting.len().saturating_sub(1);
-            self.views.waiting.drain(..skipped_count);
+        while !self.settings.sends_messages
+            && self.views.waiting.len() > 1
+            && let Some(never_shown) = self.views.waiting.pop_front()
+        {
+            self.receive(never_shown);
         }
         let Some(first) = self.views.waiting.pop_front() else {
             return;
@@ -135,8 +123,7 @@ pub(super) fn receive_pairs(
     mut output: Output,
 ) {
     for response in channel.take_responses() {
-        let waiting = WaitingResult::new(response.frame, response.value);
-        publisher.views.waiting.push_back(waiting);
+        publisher.views.waiting.push_back(response.value);
     }
 
     let last_turn = std::mem::take(&mut publisher.views.frame_turn);

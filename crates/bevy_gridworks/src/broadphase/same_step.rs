@@ -1,7 +1,7 @@
 //! The search within the step, on the CPU or on a GPU of the job's own.
 
 use super::slots::BodySlots;
-use super::work::SearchResponse;
+use super::work::{SearchContext, SearchResponse};
 use crate::core::job::Job;
 use crate::core::placement::report_fallback;
 use crate::core::reports::{MemoryPart, Reports};
@@ -30,17 +30,18 @@ impl SameStepSearcher {
         slots: &BodySlots,
         choice: Choice,
         place: Place,
-        max_pairs: u32,
+        context: &SearchContext,
         reports: &Reports,
         publish: impl FnOnce(SearchResponse) + Send,
     ) {
         let searcher = self.0.get();
         searcher.choose(choice);
         reports.timed(Job::Broadphase, || {
-            run_near_threads(slots.entities.len(), || {
+            run_near_threads(slots.entities.len() >= MIN_PARALLEL_BODIES, || {
+                let max_pairs = context.settings.max_pairs;
                 let dirty = Some(&slots.dirty);
                 let listing = searcher.list_pairs(&slots.bodies, dirty, place, max_pairs);
-                publish(SearchResponse::new(listing, &slots.entities, max_pairs));
+                publish(SearchResponse::new(listing, &slots.bodies, context));
             });
         });
         report_fallback(reports, Job::Broadphase, searcher.take_fallback());
@@ -48,12 +49,12 @@ impl SameStepSearcher {
     }
 }
 
-/// Runs a large search within rayon's pool, which spares each parallel part the waking of the
-/// calling thread.
-fn run_near_threads(body_count: usize, search: impl FnOnce() + Send) {
-    if body_count >= MIN_PARALLEL_BODIES {
-        rayon::scope(|_| search());
+/// Runs large work within rayon's pool, which spares each parallel part the waking of the calling
+/// thread.
+pub(super) fn run_near_threads(is_large: bool, work: impl FnOnce() + Send) {
+    if is_large {
+        rayon::scope(|_| work());
     } else {
-        search();
+        work();
     }
 }

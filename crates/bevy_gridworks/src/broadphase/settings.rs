@@ -33,6 +33,9 @@ pub struct BroadphaseSettings {
     /// are sent. Without them, no result is compared with the last, so
     /// [`Overlaps`](super::Overlaps) holds no contact that has already ended.
     pub sends_messages: bool,
+    /// Whether every pair has messages even after the app has had a
+    /// [`BroadphaseTrigger`](super::BroadphaseTrigger). Otherwise only the pairs of triggers then do.
+    pub reports_all_pairs: bool,
 }
 
 impl Default for BroadphaseSettings {
@@ -42,6 +45,7 @@ impl Default for BroadphaseSettings {
             max_pairs: DEFAULT_MAX_PAIRS,
             ignores_z: false,
             sends_messages: true,
+            reports_all_pairs: false,
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Starts a search whenever the bodies have changed: at once, or in the render graph.
 
+use super::gather::FrameGatherer;
 use super::receive::{Publisher, Views};
-use super::same_step::SameStepSearcher;
+use super::same_step::{SameStepSearcher, run_near_threads};
 use super::settings::BroadphaseSettings;
 use super::slots::BodySlots;
+use super::tables::BodyTables;
 use super::view::Output;
-use super::work::{PairSearch, SearchRequest};
+use super::work::{PairSearch, SearchContext, SearchRequest};
 use crate::core::channel::Channel;
 use crate::core::job::Job;
 use crate::core::placement::{Placement, Route};
@@ -14,7 +16,7 @@ use crate::core::settings::RunOn;
 use bevy::diagnostic::{DiagnosticPath, FrameCount};
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use gridworks_broadphase::Changes;
+use gridworks_broadphase::{Changes, Dirty};
 use gridworks_gpu::Place;
 
 pub(super) const UPLOADED_BYTES: DiagnosticPath =
@@ -38,8 +40,8 @@ impl Routing {
 /// Searches the slots, after a frame or a fixed tick.
 #[derive(SystemParam)]
 pub(super) struct Submitter<'w> {
-    slots: ResMut<'w, BodySlots>,
-    routing: ResMut<'w, Routing>,
+    pub slots: ResMut<'w, BodySlots>,
+    pub routing: ResMut<'w, Routing>,
     searcher: ResMut<'w, SameStepSearcher>,
     channel: Res<'w, Channel<PairSearch>>,
     publisher: Publisher<'w>,
@@ -66,8 +68,17 @@ impl Submitter<'_> {
             Route::RenderGraph => self.send_to_render_graph(),
             Route::SameStep(place) => self.search_now(place),
         }
-        self.slots.dirty.boxes.clear();
-        self.slots.dirty.filters.clear();
+        self.slots.dirty = Dirty::default();
+    }
+
+    fn context(&self) -> SearchContext {
+        SearchContext {
+            frame: self.frame.0,
+            entities: self.slots.entities.clone(),
+            is_trigger: self.slots.is_trigger.clone(),
+            may_have_sweeps: self.slots.has_had_sweeps,
+            settings: self.settings.clone(),
+        }
     }
 
     fn route(&self) -> Route {
@@ -80,14 +91,14 @@ impl Submitter<'_> {
     }
 
     fn search_now(&mut self, place: Place) {
-        let frame = self.frame.0;
+        let context = self.context();
         self.searcher.search(
             &self.slots,
             self.placement.choice(),
             place,
-            self.settings.max_pairs,
+            &context,
             &self.reports,
-            |response| self.publisher.receive_at_once(frame, response),
+            |response| self.publisher.receive_at_once(response),
         );
     }
 
@@ -96,14 +107,14 @@ impl Submitter<'_> {
         self.reports.measure(UPLOADED_BYTES, changes.bytes() as f64);
         let request = SearchRequest {
             changes,
-            entities: self.slots.entities.clone(),
-            max_pairs: self.settings.max_pairs,
+            context: self.context(),
         };
         self.channel.send_request(self.frame.0, request);
     }
 }
 
 pub(super) fn is_search_due(
+    tables: BodyTables<GlobalTransform>,
     slots: Res<BodySlots>,
     routing: Res<Routing>,
     views: Res<Views>,
@@ -111,23 +122,25 @@ pub(super) fn is_search_due(
     placement: Placement,
 ) -> bool {
     let has_pairs_to_show = routing.was_same_step() && views.of_frames.needs_turn();
-    slots.has_changed() || settings.is_changed() || placement.has_changed() || has_pairs_to_show
+    let has_new_settings = settings.is_changed() || placement.has_changed();
+    let have_slots_changed = slots.has_changed() || slots.has_touched_entities();
+    has_pairs_to_show || has_new_settings || have_slots_changed || !tables.changed().is_empty()
 }
 
-pub(super) fn search_frame(mut submitter: Submitter, mut output: Output) {
-    let has_new_settings = submitter.settings.is_changed() || submitter.placement.has_changed();
-    let has_searched = submitter.routing.last_route.is_some();
-    if submitter.slots.has_changed() || (has_new_settings && has_searched) {
-        submitter.search();
-    }
-    // On the other route, results are shown in `PreUpdate`.
-    if submitter.routing.was_same_step() {
-        submitter.publisher.show_after_update(&mut output);
-    }
-}
+/// Gathering and searching are one system, so that the threads stay awake between them.
+pub(super) fn search_frame(gatherer: FrameGatherer, mut submitter: Submitter, mut output: Output) {
+    let changed = gatherer.tables.changed();
+    run_near_threads(changed.is_worth_threads(), || {
+        gatherer.gather(&changed, &mut submitter.slots);
 
-pub(super) fn search_tick(mut submitter: Submitter) {
-    if submitter.routing.ticks_move_bodies && submitter.slots.has_changed() {
-        submitter.search();
-    }
+        let has_new_settings = submitter.settings.is_changed() || submitter.placement.has_changed();
+        let has_searched = submitter.routing.last_route.is_some();
+        if submitter.slots.has_changed() || (has_new_settings && has_searched) {
+            submitter.search();
+        }
+        // On the other route, results are shown in `PreUpdate`.
+        if submitter.routing.was_same_step() {
+            submitter.publisher.show_after_update(&mut output);
+        }
+    });
 }

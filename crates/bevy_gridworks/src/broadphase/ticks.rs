@@ -1,17 +1,17 @@
 //! Gives the fixed schedules pairs of their own, and searches after each tick in which bodies move.
 
-use super::components::{BroadphaseBox, BroadphaseSweep, HasSlot};
 use super::gather::TickGatherer;
 use super::overlaps::{OverlapEnded, OverlapStarted, Overlaps};
 use super::receive::Views;
+use super::same_step::run_near_threads;
 use super::settings::BroadphaseSettings;
-use super::submit::{Routing, search_tick};
+use super::submit::{Routing, Submitter};
+use super::triggers::{has_triggers_to_tell, tell_triggers};
 use super::view::Output;
 use bevy::app::FixedMainScheduleOrder;
 use bevy::ecs::change_detection::Tick;
-use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
-use bevy::ecs::system::{SystemChangeTick, SystemParam};
+use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
 
 /// The fixed schedules wait for this many ticks at most while the frames' view holds a burst of
@@ -48,9 +48,10 @@ pub(super) fn add_tick_schedules(app: &mut App) {
     before
         .set_executor(SingleThreadedExecutor::new())
         .add_systems(begin_tick);
+    let tell = tell_triggers.run_if(has_triggers_to_tell);
     after
         .set_executor(SingleThreadedExecutor::new())
-        .add_systems((gather_tick, search_tick, end_tick).chain());
+        .add_systems((search_tick, end_tick, tell).chain());
     app.init_resource::<SetAside>()
         .init_resource::<Ticks>()
         .add_schedule(before)
@@ -104,86 +105,17 @@ fn end_tick(mut output: Output, mut set_aside: ResMut<SetAside>, mut views: ResM
     set_aside.swap(&mut output);
 }
 
-/// What the tick that is running has changed.
-#[derive(SystemParam)]
-struct TickChanges<'w, 's> {
-    bodies: Query<
-        'w,
-        's,
-        (
-            Entity,
-            Ref<'static, Transform>,
-            Ref<'static, BroadphaseBox>,
-            Option<Ref<'static, BroadphaseSweep>>,
-        ),
-        Or<(
-            Changed<Transform>,
-            Changed<BroadphaseBox>,
-            Changed<BroadphaseSweep>,
-        )>,
-    >,
-    parents: Query<'w, 's, (Entity, Ref<'static, Transform>), (With<Children>, Changed<Transform>)>,
-    children: Query<'w, 's, &'static Children>,
-    is_body: Query<'w, 's, (), With<BroadphaseBox>>,
-    now: SystemChangeTick,
-}
-
-impl TickChanges<'_, '_> {
-    /// Adds the bodies that have changed since `start`. A change from before is a frame's.
-    fn list_bodies(&self, start: Tick, moved: &mut Vec<Entity>) {
-        let is_new = |changed: Tick| changed.is_newer_than(start, self.now.this_run());
-        for (entity, transform, shape, sweep) in &self.bodies {
-            let has_new_sweep = sweep.is_some_and(|sweep| is_new(sweep.last_changed()));
-            if is_new(transform.last_changed()) || is_new(shape.last_changed()) || has_new_sweep {
-                moved.push(entity);
-            }
-        }
-        let mut visited = EntityHashSet::new();
-        for (parent, transform) in &self.parents {
-            if !is_new(transform.last_changed()) || visited.contains(&parent) {
-                continue;
-            }
-            for descendant in self.children.iter_descendants(parent) {
-                if visited.insert(descendant) && self.is_body.contains(descendant) {
-                    moved.push(descendant);
-                }
-            }
-        }
-    }
-}
-
-fn gather_tick(
-    changes: TickChanges,
-    ticks: Res<Ticks>,
-    mut bodies: Query<&mut HasSlot, With<BroadphaseBox>>,
-    mut gatherer: TickGatherer,
-    mut routing: ResMut<Routing>,
-    mut moved: Local<Vec<Entity>>,
-) {
-    let mut moved_before = std::mem::take(&mut *moved);
-    changes.list_bodies(ticks.start, &mut moved);
-    routing.ticks_move_bodies |= !moved.is_empty();
-    if !routing.ticks_move_bodies {
+fn search_tick(gatherer: TickGatherer, mut submitter: Submitter, ticks: Res<Ticks>) {
+    let moved = gatherer.moved_since(ticks.start);
+    submitter.routing.ticks_move_bodies |= !moved.is_empty();
+    if !submitter.routing.ticks_move_bodies {
         return;
     }
 
-    set_follows_ticks(&mut bodies, &moved_before, false);
-    set_follows_ticks(&mut bodies, &moved, true);
-    // Bodies that have just stopped are gathered once more, since frames have left them alone.
-    moved_before.retain(|&entity| bodies.get(entity).is_ok_and(|slot| !slot.follows_ticks));
-    let mut due = moved_before;
-    due.extend_from_slice(&moved);
-    gatherer.gather(&due);
-}
-
-fn set_follows_ticks(
-    bodies: &mut Query<&mut HasSlot, With<BroadphaseBox>>,
-    entities: &[Entity],
-    follows_ticks: bool,
-) {
-    for &entity in entities {
-        if let Ok(mut slot) = bodies.get_mut(entity) {
-            slot.follows_ticks = follows_ticks;
+    run_near_threads(moved.changed.is_worth_threads(), || {
+        gatherer.gather(&moved, &mut submitter.slots);
+        if submitter.slots.has_changed() {
+            submitter.search();
         }
-    }
+    });
 }

@@ -6,56 +6,16 @@
 //! have come and gone meanwhile.
 
 use super::overlaps::{OverlapEnded, OverlapStarted, Overlaps};
-use super::pair_list::{PairChanges, PairList};
+use super::pair_list::PairList;
+use super::result::SearchResult;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::reflect::{GetPath, Typed};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::Arc;
 
 /// More messages than this are freed as soon as every system has had its turn, and their memory
 /// with them.
 const BURST_MESSAGES: usize = 1 << 20;
-
-/// The result of one search.
-#[derive(Default)]
-pub(super) struct SearchResult {
-    frame: Option<u32>,
-    is_partial: bool,
-    pairs: Arc<PairList>,
-    /// The first comparison with an older result. The other view mostly asks for the same.
-    comparison: OnceLock<Comparison>,
-}
-
-struct Comparison {
-    older_pairs: Weak<PairList>,
-    changes: Arc<PairChanges>,
-}
-
-impl SearchResult {
-    pub fn new(frame: u32, pairs: PairList, is_partial: bool) -> Arc<Self> {
-        Arc::new(Self {
-            frame: Some(frame),
-            is_partial,
-            pairs: Arc::new(pairs),
-            comparison: OnceLock::new(),
-        })
-    }
-
-    fn changes_since(&self, older: &Self) -> Arc<PairChanges> {
-        if Arc::ptr_eq(&self.pairs, &older.pairs) {
-            return Arc::default();
-        }
-        let comparison = self.comparison.get_or_init(|| Comparison {
-            older_pairs: Arc::downgrade(&older.pairs),
-            changes: Arc::new(older.pairs.changes_to(&self.pairs)),
-        });
-        if comparison.older_pairs.as_ptr() == Arc::as_ptr(&older.pairs) {
-            comparison.changes.clone()
-        } else {
-            Arc::new(older.pairs.changes_to(&self.pairs))
-        }
-    }
-}
 
 /// What frames, or fixed ticks, have been shown of the results.
 #[derive(Default)]
@@ -75,7 +35,7 @@ impl View {
     pub fn receive(&mut self, result: Arc<SearchResult>, keeps_brief_contacts: bool) {
         if keeps_brief_contacts && !Arc::ptr_eq(&self.latest, &self.shown) {
             let ended = &result.changes_since(&self.latest).ended;
-            let brief = ended.without(self.unshown_brief.iter().chain([&*self.shown.pairs]));
+            let brief = ended.without(self.unshown_brief.iter().chain([&*self.shown.reported]));
             if !brief.is_empty() {
                 self.unshown_brief.push(brief);
             }
@@ -145,7 +105,7 @@ impl View {
 
         output.write_ended(&changes.ended, frame);
         for list in &self.shown_brief {
-            let still_shown = brief.iter().chain([&self.latest.pairs]);
+            let still_shown = brief.iter().chain([&self.latest.reported]);
             output.write_ended(&list.without(still_shown.map(Arc::as_ref)), frame);
         }
 

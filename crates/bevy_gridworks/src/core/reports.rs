@@ -37,6 +37,8 @@ pub(crate) enum MemoryPart {
     SameStep,
     /// The search for Avian's colliders.
     Colliders,
+    /// The batches of neighbours of entities, in the same step.
+    Neighbours,
     /// The chunks of volumes.
     Meshes,
 }

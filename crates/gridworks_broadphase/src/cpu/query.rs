@@ -11,7 +11,8 @@ impl Index {
     /// whatever their masks are.
     ///
     /// `bodies` must be those that the index was built from. A probe that is not valid meets
-    /// nothing.
+    /// nothing. For probes that are much wider than the bodies, a [`BodyTree`](crate::BodyTree) is
+    /// far quicker.
     pub fn query(&self, bodies: &Bodies, probe: &Body) -> Vec<u32> {
         let mut ids = Vec::new();
         if !probe.takes_part() {

@@ -4,7 +4,7 @@
 //! are stored. Start at [`BlockWriter`].
 
 use super::gaps::{self, Ascending, PADDING_BYTES};
-use super::pair::Pair;
+use super::pair::{Pair, has_marked_index};
 use crate::limits::{INDEX_BITS, MAX_BOXES};
 
 /// How many first indices in a row share a block.
@@ -27,14 +27,6 @@ pub(crate) fn pair_of(key: u64) -> Pair {
     let first = key >> INDEX_BITS;
     let second = key % MAX_BOXES as u64;
     [first as u32, second as u32]
-}
-
-/// Whether `is_replaced`, which may end before the indices do, marks either index of a pair.
-#[inline]
-fn has_replaced_body(key: u64, is_replaced: &[bool]) -> bool {
-    let [first, second] = pair_of(key);
-    is_replaced.get(first as usize) == Some(&true)
-        || is_replaced.get(second as usize) == Some(&true)
 }
 
 /// The pairs of [`FIRSTS_PER_BLOCK`] first indices.
@@ -72,7 +64,7 @@ impl Block {
             merge(self, newer, |key, held_by| match held_by {
                 HeldBy::Left => ended.push_key(key),
                 HeldBy::Right => started.push_key(key),
-                HeldBy::Both if has_replaced_body(key, is_replaced) => {
+                HeldBy::Both if has_marked_index(pair_of(key), is_replaced) => {
                     ended.push_key(key);
                     started.push_key(key);
                 }
@@ -88,7 +80,7 @@ impl Block {
         if self.pair_count > 0 {
             merge(self, other, |key, held_by| match held_by {
                 HeldBy::Left => writer.push_key(key),
-                HeldBy::Both if has_replaced_body(key, is_replaced) => writer.push_key(key),
+                HeldBy::Both if has_marked_index(pair_of(key), is_replaced) => writer.push_key(key),
                 HeldBy::Right | HeldBy::Both => {}
             });
         }

@@ -1,6 +1,7 @@
 //! Holds the CPU to brute force, and every GPU back end to the CPU.
 
 mod backends;
+mod body_tree;
 mod crowds;
 mod edge_cases;
 mod gpu_buffers;

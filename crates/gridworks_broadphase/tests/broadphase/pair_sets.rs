@@ -32,6 +32,12 @@ fn pack(pairs: &BTreeSet<Pair>) -> PairSet {
     PairSet::new(pairs.iter().rev().copied().collect())
 }
 
+/// The pairs in each form that a set can have.
+fn both_forms(pairs: &BTreeSet<Pair>) -> [PairSet; 2] {
+    let plain = PairSet::from_ascending(pairs.iter().copied().collect());
+    [pack(pairs), plain]
+}
+
 /// The pairs of `set` that `other` lacks, or that have the replaced index.
 fn not_kept(set: &BTreeSet<Pair>, other: &BTreeSet<Pair>) -> Vec<Pair> {
     let mut pairs = Vec::new();
@@ -59,27 +65,42 @@ fn unions_and_differences_are_those_of_plain_sets() {
     let mut is_replaced = vec![false; 100];
     is_replaced[REPLACED_INDEX as usize] = true;
     let sets = [
-        random_pairs(1, 30_000),
-        random_pairs(2, 9000),
+        random_pairs(1, 60_000),
+        random_pairs(2, 40_000),
         random_pairs(3, 1),
         BTreeSet::new(),
     ];
 
     for older in &sets {
         for newer in &sets {
-            let packed_older = pack(older);
-            let packed_newer = pack(newer);
+            let union: Vec<Pair> = older.union(newer).copied().collect();
+            let ended = not_kept(older, newer);
+            let started = not_kept(newer, older);
+            let newer_forms = both_forms(newer);
+            for older in &both_forms(older) {
+                for newer in &newer_forms {
+                    assert!(older.union(newer).iter().eq(union.clone()));
 
-            let union = packed_older.union(&packed_newer);
-            assert!(union.iter().eq(older.union(newer).copied()));
-
-            let differences = packed_older.differences(&packed_newer, &is_replaced);
-            assert!(differences.ended.iter().eq(not_kept(older, newer)));
-            assert!(differences.started.iter().eq(not_kept(newer, older)));
-
-            let rest = packed_older.without(&packed_newer, &is_replaced);
-            assert!(rest.iter().eq(differences.ended.iter()));
+                    let differences = older.differences(newer, &is_replaced);
+                    assert!(differences.ended.iter().eq(ended.clone()));
+                    assert!(differences.started.iter().eq(started.clone()));
+                    assert!(older.without(newer, &is_replaced).iter().eq(ended.clone()));
+                }
+            }
         }
+    }
+}
+
+#[test]
+fn the_pairs_of_marked_indices_come_from_both_sides() {
+    let pairs = random_pairs(1, 60_000);
+    let mut is_marked = vec![false; 2001];
+    is_marked[7] = true;
+    is_marked[2000] = true;
+    let mut expected = pairs.clone();
+    expected.retain(|pair| pair.contains(&7) || pair.contains(&2000));
+    for set in both_forms(&pairs) {
+        assert!(set.of_marked(&is_marked).iter().eq(expected.clone()));
     }
 }
 

@@ -55,7 +55,11 @@ fn a_gpu_that_gets_only_changes_keeps_up_and_differences_lead_from_each_result_t
         let mut bodies = Bodies::default();
         let mut last_pairs = Vec::new();
         for (step, body_count) in (0..).zip(BODY_COUNTS) {
-            let dirty = change_bodies(&mut bodies, step, body_count);
+            let mut dirty = change_bodies(&mut bodies, step, body_count);
+            if step % 3 == 2 {
+                dirty.boxes.clear();
+                dirty.has_all_boxes = true;
+            }
             let place = if step == CPU_STEP {
                 Place::Cpu
             } else {
@@ -69,6 +73,23 @@ fn a_gpu_that_gets_only_changes_keeps_up_and_differences_lead_from_each_result_t
 
             assert_differences_lead_from(&last_pairs, &pairs);
             last_pairs = pairs;
+        }
+    }
+}
+
+#[test]
+fn a_gpu_lists_short_and_long_groups_of_pairs_in_ascending_order() {
+    for floor_side in [0.0, 4.0, 30.0] {
+        let mut bodies = Bodies::default();
+        change_bodies(&mut bodies, 0, 30_000);
+        bodies.boxes[5] = cube([0.0; 3], floor_side);
+        bodies.filters[5].layers = 1;
+        let expected = found_on_cpu(&bodies).pairs;
+        for backend in testing::backends() {
+            let mut searcher = searcher_on(backend);
+            let listing = searcher.list_pairs(&bodies, None, Place::Gpu, DEFAULT_MAX_PAIRS);
+            assert!(listing.unwrap().pairs.iter().eq(expected.clone()));
+            assert!(searcher.used_gpu());
         }
     }
 }

@@ -328,15 +328,19 @@ fn a_shape_that_is_not_valid_is_reported_and_touches_nothing() {
 fn changes_bring_new_changed_and_removed_shapes_to_a_copy() {
     let ball = Shape::sphere(Vec3::ZERO, 1.0);
     let mut bodies = bodies_of(&[ball; 3]);
-    let mut copy = bodies.clone();
+    let before = bodies.clone();
 
     bodies.shapes[0] = None;
     bodies.set_shape(2, ball.with_radius(2.0));
     bodies.push_shape(ball.with_radius(3.0), BodyFilter::PLAIN);
-    let dirty = Dirty {
-        boxes: vec![3, 0, 2, 3, 9],
-        filters: vec![3],
-    };
-    Changes::new(&bodies, &dirty).apply(&mut copy);
-    assert_eq!(copy, bodies);
+    for (boxes, has_all_boxes) in [(vec![3, 0, 2, 3, 9], false), (Vec::new(), true)] {
+        let dirty = Dirty {
+            boxes,
+            has_all_boxes,
+            filters: vec![3],
+        };
+        let mut copy = before.clone();
+        Changes::new(&bodies, &dirty).apply(&mut copy);
+        assert_eq!(copy, bodies);
+    }
 }

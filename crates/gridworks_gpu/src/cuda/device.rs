@@ -5,6 +5,7 @@ use super::error::{no_device, opening_failed};
 use super::graphs::Graphs;
 use super::kernel::{CudaKernel, Modules};
 use super::requirements::{check_card, require_driver};
+use super::staging::SpareStaging;
 use super::uploads::Uploads;
 use crate::error::GpuError;
 use crate::memory::Memory;
@@ -32,6 +33,7 @@ pub(super) struct Shared {
     pub graphs: Mutex<Graphs>,
     pub modules: Mutex<Modules>,
     pub uploads: Uploads,
+    pub staging: SpareStaging,
     pub clear_words: CudaKernel,
     pub copy_words: CudaKernel,
     stream: Arc<CudaStream>,
@@ -90,6 +92,7 @@ impl CudaDevice {
             graphs: Mutex::default(),
             modules: Mutex::new(modules),
             uploads: Uploads::default(),
+            staging: SpareStaging::default(),
             clear_words,
             copy_words,
             stream,

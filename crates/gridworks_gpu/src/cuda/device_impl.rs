@@ -9,7 +9,7 @@ use super::storage::CudaStorage;
 use super::uploads::MAX_QUEUED_BYTES;
 use super::waiting;
 use crate::backend::Backend;
-use crate::device::{Device, Sealed};
+use crate::device::{Device, ReadRanges, Sealed};
 use crate::error::GpuError;
 use crate::kernel::KernelSource;
 use crate::memory::Memory;
@@ -98,6 +98,10 @@ impl Device for CudaDevice {
         bytes: &mut [u8],
     ) -> Result<(), GpuError> {
         waiting::read(self, storage, offset_bytes, bytes)
+    }
+
+    fn read_all(&self, ranges: &ReadRanges<Self>) -> Result<Vec<Vec<u32>>, GpuError> {
+        waiting::read_all(self, ranges)
     }
 
     fn submit<E: From<GpuError>>(

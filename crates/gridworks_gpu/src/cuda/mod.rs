@@ -14,6 +14,7 @@ mod launch;
 pub(crate) mod recorder;
 mod requirements;
 mod send;
+mod staging;
 pub(crate) mod storage;
 mod uploads;
 mod waiting;

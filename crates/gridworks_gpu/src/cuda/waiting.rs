@@ -6,13 +6,18 @@ use super::device::CudaDevice;
 use super::recorder::CudaRecorder;
 use super::send::send;
 use super::storage::CudaStorage;
+use crate::device::ReadRanges;
 use crate::error::GpuError;
 use crate::timing::Timing;
 use cudarc::driver::sys::CUevent_flags::CU_EVENT_DEFAULT;
 use cudarc::driver::{CudaEvent, DriverError, result};
+use rayon::prelude::*;
 use std::time::Instant;
 
-/// Uploads straight from `bytes`, and waits until the driver has done with them.
+/// Copying less is not worth waking a thread for.
+const BYTES_PER_TASK: usize = 1 << 18;
+
+/// Uploads `bytes`, and waits until the driver has done with them.
 pub(super) fn write(
     device: &CudaDevice,
     storage: &CudaStorage,
@@ -20,11 +25,77 @@ pub(super) fn write(
     bytes: &[u8],
 ) -> Result<(), GpuError> {
     let address = storage.checked_address(offset_bytes, bytes.len() as u64)?;
+    let mut staging = device.shared.staging.take(device.context(), bytes.len());
+    let mut source = bytes;
+    if let Some(staging) = &mut staging {
+        let staged = &mut staging.bytes_mut()[..bytes.len()];
+        staged
+            .par_chunks_mut(BYTES_PER_TASK)
+            .zip(bytes.par_chunks(BYTES_PER_TASK))
+            .for_each(|(to, from)| to.copy_from_slice(from));
+        source = staged;
+    }
+
     device.context().bind_to_thread()?;
-    // SAFETY: the range lies in `storage`, and `bytes` outlives the wait below.
-    unsafe { result::memcpy_htod_async(address, bytes, device.stream().cu_stream()) }?;
+    // SAFETY: the range lies in `storage`, and `source` outlives the wait below.
+    unsafe { result::memcpy_htod_async(address, source, device.stream().cu_stream()) }?;
     device.stream().synchronize()?;
+    if let Some(staging) = staging {
+        device.shared.staging.give_back(staging);
+    }
     Ok(())
+}
+
+/// Reads the words of each range. If they are staged, it waits only once.
+pub(super) fn read_all(
+    device: &CudaDevice,
+    ranges: &ReadRanges<CudaDevice>,
+) -> Result<Vec<Vec<u32>>, GpuError> {
+    let mut word_counts = Vec::with_capacity(ranges.len());
+    let mut addresses = Vec::with_capacity(ranges.len());
+    for (storage, range) in ranges {
+        let bytes = range.end - range.start;
+        addresses.push(storage.checked_address(range.start, bytes)?);
+        word_counts.push(bytes as usize / size_of::<u32>());
+    }
+    let total_bytes = word_counts.iter().sum::<usize>() * size_of::<u32>();
+
+    let mut parts = Vec::with_capacity(ranges.len());
+    let Some(mut staging) = device.shared.staging.take(device.context(), total_bytes) else {
+        for ((storage, range), word_count) in ranges.iter().zip(word_counts) {
+            let mut words = vec![0u32; word_count];
+            if word_count > 0 {
+                read(
+                    device,
+                    storage,
+                    range.start,
+                    bytemuck::cast_slice_mut(&mut words),
+                )?;
+            }
+            parts.push(words);
+        }
+        return Ok(parts);
+    };
+
+    device.context().bind_to_thread()?;
+    let mut unused: &mut [u32] = bytemuck::cast_slice_mut(staging.bytes_mut());
+    let mut staged_parts = Vec::with_capacity(ranges.len());
+    for (address, word_count) in addresses.into_iter().zip(word_counts) {
+        let (part, later) = unused.split_at_mut(word_count);
+        if word_count > 0 {
+            // SAFETY: the range lies in its storage, and `part` is not read before the wait below.
+            unsafe { result::memcpy_dtoh_async(part, address, device.stream().cu_stream()) }?;
+        }
+        staged_parts.push(part);
+        unused = later;
+    }
+    device.stream().synchronize()?;
+
+    for part in staged_parts {
+        parts.push(part.to_vec());
+    }
+    device.shared.staging.give_back(staging);
+    Ok(parts)
 }
 
 pub(super) fn read(

@@ -1,5 +1,6 @@
 //! Keeps the frames that are being searched, so that none is lost if the GPU cannot finish it.
 
+use crate::broadphase::result::SearchResult;
 use crate::broadphase::work::{PairSearch, SearchRequest, SearchResponse};
 use crate::core::channel::{Channel, Framed};
 use crate::core::job::Job;
@@ -7,6 +8,7 @@ use crate::core::reports::Reports;
 use bevy::prelude::*;
 use gridworks_broadphase::{Bodies, BroadphaseError, Found, Index, Listing};
 use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
 
 /// From these, any frame that has no response yet can be searched again.
 #[derive(Resource, Default)]
@@ -15,6 +17,8 @@ pub(super) struct History {
     pub bodies: Bodies,
     /// The frames since, oldest first.
     pub waiting: VecDeque<Framed<SearchRequest>>,
+    /// The result of the last response, while the main world holds it.
+    last_result: Weak<SearchResult>,
 }
 
 impl History {
@@ -33,11 +37,22 @@ impl History {
             return;
         };
         request.changes.apply(&mut self.bodies);
+        let settings = &request.context.settings;
         let listing = match found {
-            Some(found) => Ok(found.into()),
-            None => reports.timed(Job::Broadphase, || self.search_on_cpu(request.max_pairs)),
+            Some(mut found) => {
+                found.keep_touching(&self.bodies);
+                Ok(Listing::from_ascending(found))
+            }
+            None => reports.timed(Job::Broadphase, || self.search_on_cpu(settings.max_pairs)),
         };
-        let response = SearchResponse::new(listing, &request.entities, request.max_pairs);
+        let response = SearchResponse::new(listing, &self.bodies, &request.context);
+        if settings.sends_messages
+            && let Some(last_result) = self.last_result.upgrade()
+        {
+            // The result keeps the comparison, which spares the main thread that work.
+            response.result.changes_since(&last_result);
+        }
+        self.last_result = Arc::downgrade(&response.result);
         channel.send_response(frame, response);
     }
 

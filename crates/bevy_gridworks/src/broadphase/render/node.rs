@@ -51,7 +51,7 @@ impl GpuSearcher {
             let Some(data) = readback.take() else {
                 return readback.pending_count();
             };
-            let max_pairs = history.waiting[0].value.max_pairs;
+            let max_pairs = history.waiting[0].value.context.settings.max_pairs;
             match self.broadphase.take_pairs(&data, max_pairs) {
                 Ok(Some(found)) => history.respond(Some(found), channel, reports),
                 // The pairs did not fit. This frame and the ones after it are searched again, so
@@ -82,8 +82,9 @@ impl GpuSearcher {
         for request in history.waiting.range(readback.pending_count()..) {
             self.bodies.apply(recorder, &request.value.changes)?;
             let input = self.bodies.input();
+            let max_pairs = request.value.context.settings.max_pairs;
             self.broadphase
-                .record_for_readback(recorder, &input, request.value.max_pairs)?;
+                .record_for_readback(recorder, input, max_pairs)?;
             self.broadphase
                 .request_pairs(recorder, &mut readback, request.frame)?;
         }
