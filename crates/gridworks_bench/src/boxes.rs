@@ -7,9 +7,9 @@ use crate::checksum::checksum;
 use crate::measure::Workload;
 use crate::salt::Salt;
 use crate::timer::Timer;
-use gridworks_broadphase::{Bodies, Found, GpuBodies, GpuBroadphase, Index};
+use gridworks_broadphase::{Bodies, Found, GpuBodies, GpuBroadphase, Index, Searcher};
 use gridworks_formats::Cause;
-use gridworks_gpu::Device;
+use gridworks_gpu::{Device, Place};
 use serde_json::{Value, json};
 use std::cell::RefCell;
 
@@ -42,13 +42,21 @@ impl Workload for Boxes {
     }
 
     fn on_gpu<D: Device>(&self, device: &D, timer: &mut Timer) -> Result<Found, Cause> {
+        if !self.bodies.shapes.is_empty() {
+            // The CPU tests shapes, so the whole step is timed by the clock.
+            let mut searcher = Searcher::default();
+            searcher.choose(device.backend().into());
+            let mut step = || searcher.find_pairs(&self.bodies, None, Place::Gpu, MAX_PAIRS);
+            return timer.on_cpu(|| Ok(step()?));
+        }
+
         let mut job = GpuBroadphase::new(device)?;
         let bodies = GpuBodies::new(device, &self.bodies)?;
 
         // If the pairs did not fit, reading them makes room, and the search is timed again.
         loop {
             timer.on_gpu(device, |recorder| {
-                Ok(job.record(recorder, &bodies.input(), MAX_PAIRS)?)
+                Ok(job.record(recorder, bodies.input(), MAX_PAIRS)?)
             })?;
             if let Some(found) = job.read_pairs(MAX_PAIRS)? {
                 return Ok(found);

@@ -6,15 +6,19 @@ use crate::aabb::Aabb;
 use crate::bodies::{Bodies, BodyFilter};
 use crate::changes::{ChangedItems, Changes};
 use crate::error::BroadphaseError;
-use crate::gpu_input::GpuInput;
+use crate::gpu_input::BodySlices;
 use crate::kernels::{SCATTER_WORDS, ScatterParams, words_of};
 use bytemuck::Pod;
-use gridworks_gpu::{Buffer, Device, GpuError, Recorder};
+use gridworks_gpu::{Buffer, BufferSlice, Device, GpuError, Recorder};
 
+const BOXES_LABEL: &str = "gridworks.broadphase.boxes";
 const INDICES_LABEL: &str = "gridworks.broadphase.changed_indices";
 const VALUES_LABEL: &str = "gridworks.broadphase.changed_values";
 
-/// A copy of [`Bodies`] on a GPU.
+/// A copy of [`Bodies`] on a GPU, without their shapes.
+///
+/// A search of it pairs a body that has a shape by its box.
+/// [`Found::keep_touching`](crate::Found::keep_touching) makes such pairs exact.
 pub struct GpuBodies<D: Device> {
     device: D,
     scatter_words: D::Kernel,
@@ -34,7 +38,7 @@ impl<D: Device> GpuBodies<D> {
         let mut gpu_bodies = Self {
             device: device.clone(),
             scatter_words: device.compile(&SCATTER_WORDS)?,
-            boxes: Buffer::new(device, "gridworks.broadphase.boxes")?,
+            boxes: Buffer::new(device, BOXES_LABEL)?,
             filters: Buffer::new(device, "gridworks.broadphase.filters")?,
             has_filters: false,
             body_count: 0,
@@ -66,6 +70,11 @@ impl<D: Device> GpuBodies<D> {
         Ok(())
     }
 
+    /// Replaces all boxes, ahead of the [changes](Self::apply) that give their count.
+    pub(crate) fn upload_boxes(&mut self, boxes: &[Aabb]) -> Result<(), GpuError> {
+        self.boxes.upload(boxes)
+    }
+
     /// Records `changes`, after whatever was recorded before.
     ///
     /// # Errors
@@ -81,6 +90,11 @@ impl<D: Device> GpuBodies<D> {
                 .upload(&vec![BodyFilter::PLAIN; self.body_count])?;
         }
 
+        if let Some(boxes) = &changes.all_boxes {
+            // An upload to the old buffer would arrive ahead of the passes that still need it.
+            self.boxes = Buffer::from_slice(&self.device, BOXES_LABEL, boxes)?;
+        }
+
         let device = &self.device;
         let new_count = changes.body_count;
         let kept_count = self.body_count.min(new_count);
@@ -94,17 +108,14 @@ impl<D: Device> GpuBodies<D> {
     }
 
     /// The buffers, as a search takes them.
-    pub fn input(&self) -> GpuInput<'_, D> {
-        let filters = if self.has_filters {
-            Some(&*self.filters)
-        } else {
-            None
-        };
-        GpuInput {
-            boxes: &self.boxes,
-            traits: filters,
-            count: self.body_count,
+    pub fn input(&self) -> BodySlices<'_, D> {
+        // A search refuses so many.
+        let count = u32::try_from(self.body_count).unwrap_or(u32::MAX);
+        let mut input = BodySlices::from(BufferSlice::new(&*self.boxes, count));
+        if self.has_filters {
+            input.filters = Some(BufferSlice::new(&*self.filters, count));
         }
+        input
     }
 
     /// Uploads changed values, and records the kernel that moves them to their places in `items`.
