@@ -108,11 +108,14 @@ fn load(path: &Path) -> Result<RayGrid, Cause> {
 /// The figures of a baked or a loaded `grid`. Their `bytes` are the size of the file at `path`.
 fn file_measurement(timer: &Timer, grid: &RayGrid, path: &Path) -> Result<Measurement, Cause> {
     let file_bytes = path.metadata()?.len();
-    let cells = &grid.parts().cells;
+    let mut cells = Vec::new();
+    for parts in grid.subgrids() {
+        cells.extend_from_slice(&parts.cells);
+    }
     let answer = json!({
         "triangles": grid.mesh().indices().len(),
         "cells": cells.len(),
-        "checksum": checksum(cells),
+        "checksum": checksum(&cells),
     });
     Ok(timer.measurement(file_bytes, answer))
 }

@@ -95,7 +95,7 @@ impl Rays {
         grids.sort_by_key(|grid| Arc::as_ptr(grid));
         grids.dedup_by_key(|grid| Arc::as_ptr(grid));
 
-        grids.iter().map(|grid| grid.parts().bytes() as u64).sum()
+        grids.iter().map(|grid| grid.bytes() as u64).sum()
     }
 }
 

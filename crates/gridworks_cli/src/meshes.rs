@@ -56,7 +56,7 @@ pub(crate) fn bake(
     output.write_all(&raygrid::to_bytes(&grid, &source.placement))?;
 
     let triangle_count = grid.mesh().indices().len();
-    let cell_count = grid.parts().cells.len();
+    let cell_count = grid.cell_count();
     Ok(format!("{triangle_count} triangles in {cell_count} cells"))
 }
 
@@ -85,14 +85,17 @@ pub(crate) fn add_face_facts(path: &Path, facts: &mut Facts) -> Result<(), FileE
 fn grid_facts(baked: &BakedGrid) -> Facts {
     let BakedGrid { grid, placement } = baked;
     let measures = MeshMeasures::of(grid.mesh(), placement);
-    let parts = grid.parts();
+    let reference_count: usize = grid.subgrids().map(|parts| parts.references.len()).sum();
+    let coarsest = grid.subgrids().next();
+    let voxel_counts = coarsest.map(|parts| parts.layout.voxel_counts().to_array());
 
     let mut facts = mesh_facts(grid.mesh(), placement, measures);
     facts.push("anchor", json!(placement.anchor.to_array()));
-    facts.push("cells", json!(parts.cells.len()));
-    facts.push("references", json!(parts.references.len()));
-    facts.push("voxels", json!(parts.layout.voxel_counts().to_array()));
-    facts.push("grid_bytes", json!(parts.bytes()));
+    facts.push("cells", json!(grid.cell_count()));
+    facts.push("references", json!(reference_count));
+    facts.push("voxels", json!(voxel_counts));
+    facts.push("subgrids", json!(grid.subgrids().len()));
+    facts.push("grid_bytes", json!(grid.bytes()));
     facts
 }
 

@@ -14,7 +14,7 @@ use bevy::math::Affine3A;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy_egui::egui::{Slider, Ui};
-use gridworks_raygrid::{Layout, RayGrid};
+use gridworks_raygrid::{GridParts, Layout, RayGrid};
 use std::sync::Arc;
 
 /// Adds the job's overlays and returns its section, if the app has its plugin.
@@ -73,13 +73,24 @@ struct Cut {
 impl Cut {
     /// Cuts `grid` at `height`, which goes from 0 at its bottom to 1 at its top.
     fn new(grid: &Arc<RayGrid>, height: f32) -> Self {
-        let parts = grid.parts();
+        let mut cut = Self {
+            _grid: grid.clone(),
+            height,
+            before_expansion: Vec::new(),
+            after_expansion: Vec::new(),
+        };
+        for parts in grid.subgrids() {
+            cut.add_cells(parts);
+        }
+        cut
+    }
+
+    /// Adds the cells of one subgrid, which is cut at the same share of its own height.
+    fn add_cells(&mut self, parts: &GridParts) {
         let layout = &parts.layout;
         let layer_count = layout.voxel_counts().y;
-        let layer = ((height * layer_count as f32) as u32).min(layer_count - 1) as u16;
+        let layer = ((self.height * layer_count as f32) as u32).min(layer_count - 1) as u16;
 
-        let mut before_expansion = Vec::new();
-        let mut after_expansion = Vec::new();
         for (cell, first_spans) in parts.cells.iter().zip(parts.spans_before_expansion()) {
             let [bottom, top] = first_spans[1];
             if !(bottom..top).contains(&layer) {
@@ -87,14 +98,10 @@ impl Cut {
             }
             let has_triangles = parts.list(cell).next().is_some();
             let color = if has_triangles { ORANGE } else { DEEP_SKY_BLUE };
-            before_expansion.push((flat_box(layout, first_spans, layer), color.into()));
-            after_expansion.push((flat_box(layout, cell.spans, layer), color.into()));
-        }
-        Self {
-            _grid: grid.clone(),
-            height,
-            before_expansion,
-            after_expansion,
+            let before = flat_box(layout, first_spans, layer);
+            let after = flat_box(layout, cell.spans, layer);
+            self.before_expansion.push((before, color.into()));
+            self.after_expansion.push((after, color.into()));
         }
     }
 }

@@ -73,7 +73,7 @@ struct PlacedHeader {
 
 /// The bytes of a `.raygrid` file that holds `grid`, its mesh and `placement`.
 pub fn to_bytes(grid: &RayGrid, placement: &MeshPlacement) -> Vec<u8> {
-    let parts = grid.parts();
+    let parts = grid.subgrids().next().expect("a grid has a subgrid");
     let positions: &[u8] = cast_slice(grid.mesh().positions());
     let triangles: &[u8] = cast_slice(grid.mesh().indices());
     let entries: &[u8] = cast_slice(&parts.entries);
@@ -185,7 +185,7 @@ fn read_grid(header: &GridHeader, mut arrays: &[u8]) -> Result<RayGrid, Cause> {
         || TriangleMesh::new(pod_collect_to_vec(positions), pod_collect_to_vec(triangles)),
         || copy_parts(header.layout, entries, cells, references),
     );
-    Ok(RayGrid::from_parts(mesh?, parts)?)
+    Ok(RayGrid::from_subgrids(mesh?, vec![parts])?)
 }
 
 /// Splits an array of `count` items off the front of `bytes`.

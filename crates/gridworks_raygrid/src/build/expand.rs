@@ -29,7 +29,7 @@ const END_OF_LIST: u32 = u32::MAX;
 pub(super) fn expand_on_cpu(grid: &mut RayGrid, settings: &GridSettings) {
     let rule = settings.expansion_rule;
     let triangle_boxes = triangle_boxes(grid, rule);
-    let parts = &mut grid.parts;
+    let parts = &mut grid.subgrids[0].parts;
     let mut blocked_faces = vec![0u8; parts.cells.len()];
     let mut grown_cells = Vec::new();
 
@@ -57,7 +57,7 @@ pub(super) fn triangle_boxes(grid: &RayGrid, rule: ExpansionRule) -> Vec<Spans> 
     }
     grid.triangles
         .par_iter()
-        .map(|corners| triangle_box(corners, &grid.parts.layout))
+        .map(|corners| triangle_box(corners, &grid.subgrids[0].parts.layout))
         .collect()
 }
 
@@ -307,7 +307,7 @@ mod tests {
                 first_reference,
             });
         }
-        RayGrid::from_valid_parts(TriangleMesh::default(), parts)
+        RayGrid::from_valid_subgrids(TriangleMesh::default(), vec![parts])
     }
 
     fn x_spans_after(expansion_rounds: u32) -> Vec<[u16; 2]> {
@@ -318,7 +318,12 @@ mod tests {
         };
         let mut grid = row_of_cells();
         expand_on_cpu(&mut grid, &settings);
-        grid.parts.cells.iter().map(|cell| cell.spans[0]).collect()
+        grid.subgrids[0]
+            .parts
+            .cells
+            .iter()
+            .map(|cell| cell.spans[0])
+            .collect()
     }
 
     #[test]

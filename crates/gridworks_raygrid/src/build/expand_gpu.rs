@@ -68,7 +68,7 @@ impl<D: Device> GpuExpander<D> {
     ) -> Result<RayGrid, RayGridError> {
         let mut grid = build_unexpanded(mesh, settings)?;
         match self.expanded_cells(&grid, settings) {
-            Ok(cells) => grid.parts.cells = cells,
+            Ok(cells) => grid.subgrids[0].parts.cells = cells,
             Err(error) if error.is_too_small() => expand_on_cpu(&mut grid, settings),
             Err(error) => return Err(error.into()),
         }
@@ -81,7 +81,7 @@ impl<D: Device> GpuExpander<D> {
         settings: &GridSettings,
     ) -> Result<Vec<Cell>, GpuError> {
         let device = &self.device;
-        let parts = &grid.parts;
+        let parts = &grid.subgrids[0].parts;
         let cell_count = parts.cells.len();
         let rule = settings.expansion_rule;
 

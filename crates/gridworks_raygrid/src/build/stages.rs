@@ -42,7 +42,7 @@ pub(super) fn build_unexpanded(
     let mut draft = subdivide(&mesh, settings);
     merge(&mut draft, settings.merge_threshold);
     let parts = flatten_and_compress(draft);
-    Ok(RayGrid::from_valid_parts(mesh, parts))
+    Ok(RayGrid::from_valid_subgrids(mesh, vec![parts]))
 }
 
 /// Runs stage 1, with ever fewer top cells until the grid fits the budget.

@@ -131,11 +131,11 @@ fn hard_ray(index: u32) -> CheckedRay {
 }
 
 fn assert_walk_ends_in_time(grid: &RayGrid, ray: &CheckedRay) {
-    let plane_count = grid.parts.layout.voxel_counts().element_sum();
-    let mut walk = Walk::new(grid, ray);
+    let plane_count = grid.subgrids[0].parts.layout.voxel_counts().element_sum();
+    let mut walk = Walk::new(grid, &grid.subgrids[0], ray);
     for _ in 0..plane_count {
         if walk.has_next_cell() {
-            walk.step_through(grid.parts.cell_at(walk.next_voxel()));
+            walk.step_through(grid.subgrids[0].parts.cell_at(walk.next_voxel()));
         }
     }
     assert!(!walk.has_next_cell());
@@ -178,7 +178,12 @@ fn spans_before_expansion_are_the_cells_of_a_grid_that_was_not_expanded() {
     let plain = RayGrid::build(mesh.clone(), &without_expansion).unwrap();
     let expanded = RayGrid::build(mesh, &GridSettings::default()).unwrap();
 
-    assert!(plain.parts.cells != expanded.parts.cells);
-    let plain_spans: Vec<Spans> = plain.parts.cells.iter().map(|cell| cell.spans).collect();
-    assert!(expanded.parts.spans_before_expansion() == plain_spans);
+    assert!(plain.subgrids[0].parts.cells != expanded.subgrids[0].parts.cells);
+    let plain_spans: Vec<Spans> = plain.subgrids[0]
+        .parts
+        .cells
+        .iter()
+        .map(|cell| cell.spans)
+        .collect();
+    assert!(expanded.subgrids[0].parts.spans_before_expansion() == plain_spans);
 }

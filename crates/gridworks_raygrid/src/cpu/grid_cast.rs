@@ -14,10 +14,24 @@ impl RayGrid {
     /// # Errors
     /// If the ray is not [valid](Ray::is_valid).
     pub fn cast(&self, ray: &Ray, query: HitQuery) -> Result<Option<Hit>, RayGridError> {
-        let ray = CheckedRay::new(ray).ok_or(RayGridError::BadRay)?;
-        let mut walk = Walk::new(self, &ray);
-        run_walk(&mut walk, query);
-        Ok(walk.best_hit().map(Hit::with_unit_normal))
+        let mut ray = CheckedRay::new(ray).ok_or(RayGridError::BadRay)?;
+        let mut best: Option<Hit> = None;
+        for subgrid in &self.subgrids {
+            let mut walk = Walk::new(self, subgrid, &ray);
+            run_walk(&mut walk, query);
+            let Some(hit) = walk.best_hit() else {
+                continue;
+            };
+            if best.is_none_or(|best| hit.distance < best.distance || hit.triangle < best.triangle)
+            {
+                best = Some(hit);
+                ray.end = hit.distance;
+            }
+            if query == HitQuery::Any {
+                break;
+            }
+        }
+        Ok(best.map(Hit::with_unit_normal))
     }
 
     /// Finds every hit, nearest first, by testing every triangle. This is for checking the grid.
@@ -26,7 +40,7 @@ impl RayGrid {
     /// If the ray is not [valid](Ray::is_valid).
     pub fn cast_without_grid(&self, ray: &Ray) -> Result<Vec<Hit>, RayGridError> {
         let ray = CheckedRay::new(ray).ok_or(RayGridError::BadRay)?;
-        let walk = Walk::new(self, &ray);
+        let walk = Walk::new(self, &self.subgrids[0], &ray);
 
         let mut intersections = Vec::new();
         for triangle in 0..self.triangles.len() as u32 {
@@ -47,7 +61,7 @@ impl RayGrid {
 /// Walks until the walk's best hit is the one that `query` looks for.
 #[inline(always)]
 pub(super) fn run_walk(walk: &mut Walk, query: HitQuery) {
-    let parts = &walk.grid.parts;
+    let parts = &walk.subgrid.parts;
     while walk.has_next_cell() {
         let cell = parts.cell_at(walk.next_voxel());
         walk.step_through(cell);
@@ -59,7 +73,7 @@ pub(super) fn run_walk(walk: &mut Walk, query: HitQuery) {
 
 /// Walks the ray's whole range, and gives each triangle that it meets once, nearest first.
 pub(super) fn all_intersections(walk: &mut Walk) -> Vec<Intersection> {
-    let parts = &walk.grid.parts;
+    let parts = &walk.subgrid.parts;
     let mut intersections = Vec::new();
     while walk.has_next_cell() {
         let cell = parts.cell_at(walk.next_voxel());

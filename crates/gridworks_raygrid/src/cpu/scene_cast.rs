@@ -7,7 +7,7 @@ use super::grid_cast::{all_intersections, run_walk};
 use super::walk::Walk;
 use crate::error::RayGridError;
 use crate::ray::{CheckedRay, Hit, HitQuery, Ray, scale_to_unit_cube};
-use crate::scene::snapshot::{Scene, SceneData};
+use crate::scene::snapshot::{Member, Scene, SceneData};
 use crate::scene::tree::Search;
 use std::cmp::Ordering;
 
@@ -42,9 +42,10 @@ impl Scene {
         let scene = &*self.data;
         let ray = CheckedRay::new(ray).ok_or(RayGridError::BadRay)?;
         let mut cast = SceneCast::new(ray);
-        while let Some(instance) = cast.next_instance(scene, layers) {
+        while let Some(member) = cast.next_member(scene, layers) {
+            let instance = member.instance;
             if filter(instance) {
-                let mut walk = cast.begin_walk(scene, instance);
+                let mut walk = cast.begin_walk(scene, member);
                 run_walk(&mut walk, query);
                 cast.keep_best_hit(&walk, instance, query);
             }
@@ -70,11 +71,12 @@ impl Scene {
         let ray = CheckedRay::new(ray).ok_or(RayGridError::BadRay)?;
         let mut cast = SceneCast::new(ray);
         let mut hits = Vec::new();
-        while let Some(instance) = cast.next_instance(scene, layers) {
+        while let Some(member) = cast.next_member(scene, layers) {
+            let instance = member.instance;
             if !filter(instance) {
                 continue;
             }
-            let mut walk = cast.begin_walk(scene, instance);
+            let mut walk = cast.begin_walk(scene, member);
             for intersection in all_intersections(&mut walk) {
                 let hit = Hit {
                     instance,
@@ -83,6 +85,9 @@ impl Scene {
                 hits.push(hit_in_world(scene, hit));
             }
         }
+        // A triangle on a seam is in several subgrids.
+        hits.sort_by_key(|hit| (hit.instance, hit.triangle));
+        hits.dedup_by_key(|hit| (hit.instance, hit.triangle));
         hits.sort_by(by_distance_and_instance);
         Ok(hits)
     }
@@ -114,24 +119,26 @@ impl SceneCast {
         }
     }
 
-    /// Finds the next instance in `layers` that may hold a better hit.
+    /// Finds the next subgrid in `layers` that may hold a better hit.
     #[inline(always)]
-    pub fn next_instance(&mut self, scene: &SceneData, layers: u32) -> Option<u32> {
+    pub fn next_member(&mut self, scene: &SceneData, layers: u32) -> Option<Member> {
         let tree = &scene.tree;
-        tree.next_instance(&mut self.search, &self.ray, layers)
+        let index = tree.next_instance(&mut self.search, &self.ray, layers)?;
+        Some(scene.members[index as usize])
     }
 
     /// Takes the ray into an instance's space, and starts a walk through its grid.
     #[inline(always)]
-    pub fn begin_walk<'a>(&self, scene: &'a SceneData, instance: u32) -> Walk<'a> {
-        let inverse = scene.inverses[instance as usize];
-        let instance = &scene.instances[instance as usize];
+    pub fn begin_walk<'a>(&self, scene: &'a SceneData, member: Member) -> Walk<'a> {
+        let inverse = scene.inverses[member.instance as usize];
+        let instance = &scene.instances[member.instance as usize];
         let local_ray = CheckedRay {
             origin: inverse * (self.ray.origin - instance.world_from_local.translation),
             direction: inverse * self.ray.direction,
             ..self.ray
         };
-        Walk::new(&instance.grid, &local_ray)
+        let subgrid = &instance.grid.subgrids[member.subgrid as usize];
+        Walk::new(&instance.grid, subgrid, &local_ray)
     }
 
     /// Takes the hit of a walk that has ended, if it is the best so far.
@@ -141,7 +148,8 @@ impl SceneCast {
             return;
         };
         if let Some(best) = &self.best {
-            let wins_tie = hit.distance == best.distance && instance < best.instance;
+            let comes_first = (instance, hit.triangle) < (best.instance, best.triangle);
+            let wins_tie = hit.distance == best.distance && comes_first;
             let is_better = hit.distance < best.distance || wins_tie;
             if !is_better {
                 return;

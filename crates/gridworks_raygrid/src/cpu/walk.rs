@@ -6,6 +6,7 @@
 use super::triangle::{Intersection, ShearedRay};
 use crate::grid::parts::Cell;
 use crate::grid::ray_grid::RayGrid;
+use crate::grid::subgrid::Subgrid;
 use crate::heading::{Heading, greater, lesser};
 use crate::ray::{CheckedRay, Hit, HitQuery, MAX_DISTANCE, MISSED};
 use glam::{UVec3, Vec3A, Vec4};
@@ -23,6 +24,7 @@ const VOXEL_ROUNDING: f32 = (1 << 23) as f32 - 0.5;
 /// Positions are measured in voxels, and mirrored so that the ray rises on every axis.
 pub(crate) struct Walk<'a> {
     pub grid: &'a RayGrid,
+    pub subgrid: &'a Subgrid,
     ray: ShearedRay,
     /// The position at time 0.
     start_position: Vec3A,
@@ -41,8 +43,8 @@ pub(crate) struct Walk<'a> {
 impl<'a> Walk<'a> {
     /// Starts a walk with a ray that is in the grid's space.
     #[inline(always)]
-    pub fn new(grid: &'a RayGrid, ray: &CheckedRay) -> Self {
-        let frame = &grid.frame;
+    pub fn new(grid: &'a RayGrid, subgrid: &'a Subgrid, ray: &CheckedRay) -> Self {
+        let frame = &subgrid.frame;
         let heading = Heading::new(ray.direction);
 
         // The ray is moved up to the grid, where its rounding stays within the margin.
@@ -67,11 +69,12 @@ impl<'a> Walk<'a> {
         let leave_time = ((far_sides - start_position) * time_per_voxel.abs()).min_element();
 
         let range_start = sheared_ray.time_at(ray.start, -RANGE_SLACK);
-        let range_end = sheared_ray.time_at(ray.end, RANGE_SLACK) + grid.parts.layout.margin;
+        let range_end = sheared_ray.time_at(ray.end, RANGE_SLACK) + subgrid.parts.layout.margin;
         let next_time = greater(enter_time, range_start);
         let first_position = start_position + velocity * next_time;
         Self {
             grid,
+            subgrid,
             ray: sheared_ray,
             start_position,
             velocity,

@@ -221,12 +221,12 @@ impl<'a> Wavefront<'a> {
         let scene = self.scene;
         let layers = self.layers;
         self.active_rays.retain_mut(|ray| {
-            let Some(instance) = ray.cast.next_instance(scene, layers) else {
+            let Some(member) = ray.cast.next_member(scene, layers) else {
                 outcomes[ray.index] = Outcome::from(ray.cast.best_hit_in_world(scene));
                 return false;
             };
-            self.walks.push(ray.cast.begin_walk(scene, instance));
-            self.instances.push(instance);
+            self.walks.push(ray.cast.begin_walk(scene, member));
+            self.instances.push(member.instance);
             true
         });
     }
@@ -271,7 +271,7 @@ impl<'a> Wavefront<'a> {
     fn begin_lookups(&mut self) {
         for &walk_index in self.unfinished_walks.as_slice() {
             let walk = &self.walks[walk_index as usize];
-            let parts = &walk.grid.parts;
+            let parts = &walk.subgrid.parts;
             let voxel = walk.next_voxel();
             let shift = parts.layout.shift;
             let entry_index = parts.layout.top_index(voxel >> shift);
@@ -290,7 +290,7 @@ impl<'a> Wavefront<'a> {
     #[inline(always)]
     fn descend_voxel_map(&mut self) {
         self.lookups.retain(|lookup| {
-            let parts = &self.walks[lookup.walk as usize].grid.parts;
+            let parts = &self.walks[lookup.walk as usize].subgrid.parts;
             let entry = Entry(parts.entries[lookup.entry_index as usize]);
             let is_leaf = entry.is_leaf();
             lookup.shift -= entry.levels();
@@ -318,7 +318,7 @@ impl<'a> Wavefront<'a> {
     fn step_through_cells(&mut self) {
         for &work in self.cells.take() {
             let walk = &mut self.walks[work.walk as usize];
-            let parts = &walk.grid.parts;
+            let parts = &walk.subgrid.parts;
             let cell = &parts.cells[work.cell_index as usize];
 
             // The first list stands in for an empty one, since a hint at a wild address is slow.
@@ -342,8 +342,9 @@ impl<'a> Wavefront<'a> {
     #[inline(always)]
     fn read_next_references(&mut self) {
         self.lists.retain(|list| {
-            let grid = self.walks[list.walk as usize].grid;
-            let reference = grid.parts.references[list.reference_index as usize];
+            let walk = &self.walks[list.walk as usize];
+            let grid = walk.grid;
+            let reference = walk.subgrid.parts.references[list.reference_index as usize];
             let triangle = triangle_of(reference);
 
             // A triangle may lie across two cache lines.

@@ -1,6 +1,6 @@
 //! The grids of a scene, one after another in three shared buffers: [`GridPool`].
 
-use crate::grid::parts::Cell;
+use crate::grid::parts::{Cell, GridParts};
 use crate::grid::ray_grid::{RayGrid, Triangle};
 use crate::grid::voxel_map::Entry;
 use bytemuck::Pod;
@@ -19,9 +19,16 @@ pub(super) struct ItemCounts {
 impl ItemCounts {
     /// Adds the items that a grid takes.
     pub fn add_grid(&mut self, grid: &RayGrid) {
-        self.words += grid.parts.entries.len() + grid.parts.references.len();
-        self.cells += grid.parts.cells.len();
+        for parts in grid.subgrids() {
+            self.add_subgrid(parts);
+        }
         self.triangles += grid.triangles.len();
+    }
+
+    /// Adds the items of one subgrid, which has no triangles of its own.
+    fn add_subgrid(&mut self, parts: &GridParts) {
+        self.words += parts.entries.len() + parts.references.len();
+        self.cells += parts.cells.len();
     }
 
     pub fn bytes(self) -> usize {
@@ -51,8 +58,8 @@ impl GridId {
 }
 
 struct PooledGrid {
-    /// How many items lie ahead of the grid in each buffer.
-    start: ItemCounts,
+    /// How many items lie ahead of each subgrid in each buffer.
+    starts: Vec<ItemCounts>,
     /// This keeps the grid's address from being used again.
     _allocation: Weak<RayGrid>,
 }
@@ -103,9 +110,9 @@ impl<D: Device> GridPool<D> {
         self.grids.contains_key(&GridId::of(grid))
     }
 
-    /// How many items lie ahead of a grid, which must be in the pool, in each buffer.
-    pub fn start_of(&self, grid: &Arc<RayGrid>) -> ItemCounts {
-        self.grids[&GridId::of(grid)].start
+    /// How many items lie ahead of a subgrid, which must be in the pool, in each buffer.
+    pub fn start_of(&self, grid: &Arc<RayGrid>, subgrid: usize) -> ItemCounts {
+        self.grids[&GridId::of(grid)].starts[subgrid]
     }
 
     /// How many items the pool would hold after [`Self::add_missing`] with these distinct `grids`.
@@ -136,13 +143,19 @@ impl<D: Device> GridPool<D> {
     }
 
     fn append(&mut self, device: &D, grid: &Arc<RayGrid>) -> Result<(), GpuError> {
-        let start = self.filled;
-        write_items(device, &self.words, start.words, &moved_words(grid, start))?;
-        write_items(device, &self.cells, start.cells, &moved_cells(grid, start))?;
+        let mut start = self.filled;
         write_items(device, &self.triangles, start.triangles, &grid.triangles)?;
 
+        let mut starts = Vec::with_capacity(grid.subgrids.len());
+        for parts in grid.subgrids() {
+            write_items(device, &self.words, start.words, &moved_words(parts, start))?;
+            write_items(device, &self.cells, start.cells, &moved_cells(parts, start))?;
+            starts.push(start);
+            start.add_subgrid(parts);
+        }
+
         let pooled = PooledGrid {
-            start,
+            starts,
             _allocation: Arc::downgrade(grid),
         };
         self.grids.insert(GridId::of(grid), pooled);
@@ -152,8 +165,7 @@ impl<D: Device> GridPool<D> {
 }
 
 /// A grid's entries and references, as they must be when the grid lies at `start`.
-fn moved_words(grid: &RayGrid, start: ItemCounts) -> Vec<u32> {
-    let parts = &grid.parts;
+fn moved_words(parts: &GridParts, start: ItemCounts) -> Vec<u32> {
     let mut words = [&parts.entries[..], &parts.references[..]].concat();
     let (entries, references) = words.split_at_mut(parts.entries.len());
     for entry in entries {
@@ -166,9 +178,9 @@ fn moved_words(grid: &RayGrid, start: ItemCounts) -> Vec<u32> {
 }
 
 /// A grid's cells, as they must be when the grid lies at `start`.
-fn moved_cells(grid: &RayGrid, start: ItemCounts) -> Vec<Cell> {
-    let reference_offset = (start.words + grid.parts.entries.len()) as u32;
-    let mut cells = grid.parts.cells.clone();
+fn moved_cells(parts: &GridParts, start: ItemCounts) -> Vec<Cell> {
+    let reference_offset = (start.words + parts.entries.len()) as u32;
+    let mut cells = parts.cells.clone();
     for cell in &mut cells {
         if cell.has_references() {
             cell.first_reference += reference_offset;

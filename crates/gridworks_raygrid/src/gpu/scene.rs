@@ -122,7 +122,8 @@ fn distinct_grids(scene: &SceneData) -> Vec<&Arc<RayGrid>> {
         if leaf.layers == 0 {
             continue;
         }
-        let grid = &scene.instances[leaf.instance_or_axis as usize].grid;
+        let member = scene.members[leaf.instance_or_axis as usize];
+        let grid = &scene.instances[member.instance as usize].grid;
         let is_new = seen.insert(GridId::of(grid));
         if is_new {
             grids.push(grid);
@@ -184,12 +185,14 @@ impl Placement {
             return Self::zeroed();
         }
 
-        let instance_index = leaf.instance_or_axis;
+        let member = scene.members[leaf.instance_or_axis as usize];
+        let instance_index = member.instance;
         let instance = &scene.instances[instance_index as usize];
         let inverse = scene.inverses[instance_index as usize];
         let translation = instance.world_from_local.translation;
-        let layout = instance.grid.parts.layout;
-        let start = pool.start_of(&instance.grid);
+        let subgrid = member.subgrid as usize;
+        let layout = instance.grid.subgrids[subgrid].parts.layout;
+        let start = pool.start_of(&instance.grid, subgrid);
         Self {
             rows: [
                 inverse.row(0).extend(translation.x),

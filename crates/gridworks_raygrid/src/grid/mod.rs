@@ -4,9 +4,11 @@
 //! of the triangles that touch it, and an item of such a list is a *reference*. The *voxel map*
 //! leads from a voxel to its cell: a uniform level of *top cells*, with a shallow tree in each.
 
+pub(crate) mod aabb;
 pub(crate) mod layout;
 pub(crate) mod parts;
 pub(crate) mod ray_grid;
+pub(crate) mod subgrid;
 mod tiling;
 mod validate;
 pub(crate) mod voxel_map;

@@ -2,12 +2,13 @@
 //!
 //! `build::stages` adds the method that builds one, and `cpu::grid_cast` those that cast at one.
 
-use super::layout::VoxelFrame;
-use super::parts::GridParts;
+use super::aabb::Aabb;
+use super::parts::{GridParts, triangle_of};
+use super::subgrid::Subgrid;
 use super::validate::validate;
 use crate::error::RayGridError;
 use crate::limits::{MAX_COORDINATE, MAX_TRIANGLES};
-use glam::{Vec3, Vec3A, Vec4};
+use glam::{Vec3, Vec4};
 use gridworks_core::TriangleMesh;
 use rayon::prelude::*;
 
@@ -17,29 +18,38 @@ pub(crate) type Triangle = [Vec4; 3];
 /// A mesh and its grid, checked and ready for rays.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RayGrid {
-    pub(crate) parts: GridParts,
+    /// There is at least one.
+    pub(crate) subgrids: Vec<Subgrid>,
     pub(crate) mesh: TriangleMesh,
     /// The mesh's triangles with their corners side by side, which spares a cast one indirection.
     pub(crate) triangles: Vec<Triangle>,
     /// The box around the triangles.
     pub(crate) bounds: Aabb,
-    pub(crate) frame: VoxelFrame,
 }
 
 impl RayGrid {
-    /// Joins a mesh and a grid that was built for it, after checking every index.
+    /// Joins a mesh and the [subgrids](Self::subgrids) that were built for it, after checking every
+    /// index.
     ///
     /// # Errors
     /// If the mesh is beyond [`MAX_TRIANGLES`] or [`MAX_COORDINATE`], or the grid is
     /// [damaged](RayGridError::Damaged).
-    pub fn from_parts(mesh: TriangleMesh, parts: GridParts) -> Result<Self, RayGridError> {
+    pub fn from_subgrids(
+        mesh: TriangleMesh,
+        subgrids: Vec<GridParts>,
+    ) -> Result<Self, RayGridError> {
         check_mesh(&mesh)?;
-        validate(&parts, mesh.indices().len()).map_err(RayGridError::Damaged)?;
-        Ok(Self::from_valid_parts(mesh, parts))
+        if subgrids.is_empty() {
+            return Err(RayGridError::Damaged("it has no subgrid"));
+        }
+        for parts in &subgrids {
+            validate(parts, mesh.indices().len()).map_err(RayGridError::Damaged)?;
+        }
+        Ok(Self::from_valid_subgrids(mesh, subgrids))
     }
 
-    /// Joins a mesh and a grid that are known to be valid, such as one that has just been built.
-    pub(crate) fn from_valid_parts(mesh: TriangleMesh, parts: GridParts) -> Self {
+    /// Joins a mesh and subgrids that are known to be valid, such as those that a build has made.
+    pub(crate) fn from_valid_subgrids(mesh: TriangleMesh, subgrids: Vec<GridParts>) -> Self {
         let triangles: Vec<Triangle> = mesh
             .indices()
             .par_iter()
@@ -50,24 +60,56 @@ impl RayGrid {
             .map(Aabb::around)
             .reduce_with(Aabb::union)
             .unwrap_or_default();
+
+        let is_whole = subgrids.len() == 1;
+        let subgrids = subgrids.into_par_iter().map(|parts| {
+            let subgrid_bounds = if is_whole {
+                bounds
+            } else {
+                bounds_of_lists(&parts, &triangles)
+            };
+            Subgrid::new(parts, subgrid_bounds)
+        });
         Self {
-            frame: VoxelFrame::new(&parts.layout),
-            parts,
+            subgrids: subgrids.collect(),
             mesh,
             triangles,
             bounds,
         }
     }
 
-    /// The grid's arrays, as a file holds them.
-    pub fn parts(&self) -> &GridParts {
-        &self.parts
+    /// The arrays of each subgrid, as a file holds them.
+    ///
+    /// Most meshes have one subgrid. Detail that is too fine for the voxels of the whole mesh gets
+    /// further ones. The lists of all of them name triangles by their indices in [`Self::mesh`].
+    pub fn subgrids(&self) -> impl ExactSizeIterator<Item = &GridParts> {
+        self.subgrids.iter().map(|subgrid| &subgrid.parts)
+    }
+
+    /// How many cells the subgrids have in all.
+    pub fn cell_count(&self) -> usize {
+        self.subgrids().map(|parts| parts.cells.len()).sum()
+    }
+
+    /// The size of the subgrids' arrays, without the triangles. It is the same on every back end.
+    pub fn bytes(&self) -> usize {
+        self.subgrids().map(GridParts::bytes).sum()
     }
 
     /// The mesh that the grid was built for.
     pub fn mesh(&self) -> &TriangleMesh {
         &self.mesh
     }
+}
+
+/// The box around the triangles that a subgrid's lists name.
+fn bounds_of_lists(parts: &GridParts, triangles: &[Triangle]) -> Aabb {
+    parts
+        .references
+        .par_iter()
+        .map(|&reference| Aabb::around(&triangles[triangle_of(reference) as usize]))
+        .reduce_with(Aabb::union)
+        .unwrap_or_default()
 }
 
 #[inline]
@@ -77,32 +119,6 @@ fn gather_corners(positions: &[Vec3], indices: &[u32; 3]) -> Triangle {
         positions[indices[1] as usize].extend(0.0),
         positions[indices[2] as usize].extend(0.0),
     ]
-}
-
-/// A box along the axes, by its lowest and its highest corner.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Aabb {
-    pub low: Vec3A,
-    pub high: Vec3A,
-}
-
-impl Aabb {
-    #[inline]
-    fn around(triangle: &Triangle) -> Self {
-        let [a, b, c] = *triangle;
-        Self {
-            low: Vec3A::from_vec4(a.min(b).min(c)),
-            high: Vec3A::from_vec4(a.max(b).max(c)),
-        }
-    }
-
-    #[inline]
-    fn union(self, other: Self) -> Self {
-        Self {
-            low: self.low.min(other.low),
-            high: self.high.max(other.high),
-        }
-    }
 }
 
 /// Fails if a mesh has too many triangles, or one that lies too far out.

@@ -1,6 +1,8 @@
 //! A grid with a transform, [`Instance`], and the box around it in the world.
 
-use crate::grid::ray_grid::{Aabb, RayGrid};
+use crate::grid::aabb::Aabb;
+use crate::grid::ray_grid::RayGrid;
+use crate::grid::subgrid::Subgrid;
 use crate::limits::MAX_COORDINATE;
 use glam::{Affine3A, Mat3A, Vec3A};
 use std::sync::Arc;
@@ -30,9 +32,7 @@ pub struct Instance {
 pub(super) struct PreparedInstance {
     /// The inverse of the transform's matrix.
     pub inverse: Mat3A,
-    /// The instance's box in the world, padded for rounding.
-    pub bounds: Aabb,
-    /// The box must count as wider by this share of its distance from a ray's origin.
+    /// The instance's boxes must count as wider by this share of their distance from a ray's origin.
     pub slack: f32,
 }
 
@@ -49,7 +49,6 @@ impl Instance {
     /// Gives `None` if the transform is not finite, cannot be inverted, or goes out of range.
     pub(super) fn prepare(&self) -> Option<PreparedInstance> {
         let matrix = self.world_from_local.matrix3;
-        let translation = self.world_from_local.translation;
         let inverse = Mat3A::from(matrix.as_dmat3().inverse().as_mat3());
 
         // Skeel's condition number is at most 3 for a rotation after any scale, and grows only with
@@ -59,31 +58,39 @@ impl Instance {
         let condition_number = (abs_matrix * inverse_row_sums).max_element();
         let slack = TRANSFORM_ROUNDING * condition_number;
 
-        let Aabb { low, high } = self.grid.bounds;
-        let reach = (abs_matrix * (-low).max(high)).max_element();
-        let padding = slack * reach + TRANSLATION_ROUNDING * translation.abs();
-        let local_half_size = (high - low) / 2.0 + self.grid.parts.layout.margin;
-        let half_size = abs_matrix * local_half_size + padding;
-        let centre = matrix * low.midpoint(high) + translation;
+        let bounds = self.box_in_world(self.grid.bounds, 0.0, slack);
 
         // A NaN fails each of these comparisons.
         let is_usable = is_within(abs_matrix * Vec3A::ONE, MAX_COORDINATE)
             && is_within(inverse_row_sums, MAX_COORDINATE)
-            && is_within(centre.abs() + half_size, 2.0 * MAX_COORDINATE)
+            && is_within(bounds.low.abs(), 2.0 * MAX_COORDINATE)
+            && is_within(bounds.high.abs(), 2.0 * MAX_COORDINATE)
             && slack < 1.0;
         if !is_usable {
             return None;
         }
+        Some(PreparedInstance { inverse, slack })
+    }
 
-        let bounds = Aabb {
+    /// The box in the world around one of the grid's subgrids, padded for rounding.
+    pub(super) fn subgrid_box(&self, subgrid: &Subgrid, slack: f32) -> Aabb {
+        self.box_in_world(subgrid.bounds, subgrid.parts.layout.margin, slack)
+    }
+
+    fn box_in_world(&self, Aabb { low, high }: Aabb, margin: f32, slack: f32) -> Aabb {
+        let matrix = self.world_from_local.matrix3;
+        let translation = self.world_from_local.translation;
+        let abs_matrix = matrix.abs();
+
+        let reach = (abs_matrix * (-low).max(high)).max_element();
+        let padding = slack * reach + TRANSLATION_ROUNDING * translation.abs();
+        let local_half_size = (high - low) / 2.0 + margin;
+        let half_size = abs_matrix * local_half_size + padding;
+        let centre = matrix * low.midpoint(high) + translation;
+        Aabb {
             low: centre - half_size,
             high: centre + half_size,
-        };
-        Some(PreparedInstance {
-            inverse,
-            bounds,
-            slack,
-        })
+        }
     }
 }
 

@@ -25,8 +25,17 @@ pub(crate) struct SceneData {
     /// The inverse of each instance's matrix. A ray has the translation taken off first, which
     /// keeps it exact near a far instance.
     pub inverses: Vec<Mat3A>,
+    /// What the leaves of the tree stand for.
+    pub members: Vec<Member>,
     pub tree: Tree,
     skipped: Vec<u32>,
+}
+
+/// One subgrid of one instance, by their indices.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Member {
+    pub instance: u32,
+    pub subgrid: u32,
 }
 
 impl Default for Scene {
@@ -69,6 +78,7 @@ impl SceneData {
     fn new(instances: Vec<Instance>) -> Self {
         let mut inverses = vec![Mat3A::ZERO; instances.len()];
         let mut leaves = Vec::with_capacity(instances.len());
+        let mut members = Vec::with_capacity(instances.len());
         let mut skipped = Vec::new();
         let mut slack = 0f32;
 
@@ -83,17 +93,25 @@ impl SceneData {
 
             inverses[index] = prepared.inverse;
             slack = slack.max(prepared.slack);
-            leaves.push(TreeNode {
-                low: prepared.bounds.low.into(),
-                layers: instance.layers,
-                high: prepared.bounds.high.into(),
-                instance_or_axis: index as u32,
-            });
+            for (subgrid_index, subgrid) in instance.grid.subgrids.iter().enumerate() {
+                let bounds = instance.subgrid_box(subgrid, prepared.slack);
+                leaves.push(TreeNode {
+                    low: bounds.low.into(),
+                    layers: instance.layers,
+                    high: bounds.high.into(),
+                    instance_or_axis: members.len() as u32,
+                });
+                members.push(Member {
+                    instance: index as u32,
+                    subgrid: subgrid_index as u32,
+                });
+            }
         }
 
         Self {
             instances,
             inverses,
+            members,
             tree: Tree::new(leaves, slack),
             skipped,
         }

@@ -22,8 +22,8 @@ pub(crate) struct TreeNode {
     /// The layers of all the instances in the box.
     pub layers: u32,
     pub high: Vec3,
-    /// A leaf holds the index of its instance. Any other node holds the axis along which its first
-    /// child comes before its second.
+    /// A leaf holds its index among the scene's members. Any other node holds the axis along which
+    /// its first child comes before its second.
     pub instance_or_axis: u32,
 }
 

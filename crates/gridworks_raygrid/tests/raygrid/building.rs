@@ -64,14 +64,14 @@ fn cost(parts: &GridParts) -> f64 {
 
 fn build_parts(mesh: &TriangleMesh, settings: &GridSettings) -> GridParts {
     let grid = RayGrid::build(mesh.clone(), settings).unwrap();
-    grid.parts().clone()
+    grid.subgrids().next().unwrap().clone()
 }
 
 fn assert_list_is_complete(grid: &RayGrid, cell: &Cell) {
-    let list: Vec<u32> = grid.parts().list(cell).collect();
+    let list: Vec<u32> = grid.subgrids().next().unwrap().list(cell).collect();
     assert!(list.is_sorted_by(|a, b| a < b));
 
-    let layout = grid.parts().layout;
+    let layout = grid.subgrids().next().unwrap().layout;
     let origin = layout.corner.as_dvec3();
     let voxel_size = layout.voxel_size.as_dvec3();
     let margin = 0.99 * f64::from(layout.margin);
@@ -112,10 +112,10 @@ proptest! {
         let grid = RayGrid::build(mesh.clone(), &settings).unwrap();
 
         // This also checks that every voxel lies in the cell that it maps to.
-        let validated = RayGrid::from_parts(mesh, grid.parts().clone()).unwrap();
+        let validated = RayGrid::from_subgrids(mesh, grid.subgrids().cloned().collect()).unwrap();
         prop_assert!(validated == grid);
 
-        let cells = &grid.parts().cells;
+        let cells = &grid.subgrids().next().unwrap().cells;
         for cell in cells.iter().step_by(cells.len() / 300 + 1) {
             assert_list_is_complete(&grid, cell);
         }
@@ -146,7 +146,7 @@ proptest! {
         }
 
         let before = build_parts(&mesh, &settings);
-        let after = grid.parts();
+        let after = grid.subgrids().next().unwrap();
         prop_assert!(before.entries == after.entries);
         prop_assert!(before.references == after.references);
         for (old, new) in before.cells.iter().zip(&after.cells) {
@@ -169,7 +169,7 @@ proptest! {
         words[word_index % words.len()] ^= 1u32 << bit;
 
         let origin = mesh.positions().first().copied().unwrap_or_default();
-        match RayGrid::from_parts(mesh, parts) {
+        match RayGrid::from_subgrids(mesh, vec![parts]) {
             Err(error) => prop_assert!(matches!(error, RayGridError::Damaged(_))),
             Ok(grid) => {
                 for index in 0..500 {
@@ -189,7 +189,7 @@ fn long_slivers_stay_within_the_budget() {
         ..Default::default()
     };
     let grid = RayGrid::build(mesh, &settings).unwrap();
-    assert!(grid.parts().references.len() <= 64 * 20_000 + 1_000_000);
+    assert!(grid.subgrids().next().unwrap().references.len() <= 64 * 20_000 + 1_000_000);
 }
 
 #[test]

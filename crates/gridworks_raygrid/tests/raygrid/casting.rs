@@ -30,7 +30,7 @@ fn hard_ray(grid: &RayGrid, triangles: &[Triangle], index: u32) -> Ray {
         item: index,
     };
 
-    let layout = grid.parts().layout;
+    let layout = grid.subgrids().next().unwrap().layout;
     let spread = choices.one_of(0, &[0.5, 0.5, 2.0, 3000.0]);
     let share_of_grid = random_point(Stream(6), index) * spread + 0.5;
     let mut in_voxels = share_of_grid * layout.voxel_counts().as_vec3();
@@ -66,7 +66,7 @@ fn hard_rays(grid: &RayGrid, count: u32) -> Vec<Ray> {
 
 /// A ray that starts inside is not moved up to the grid, so it is the very same ray in any grid.
 fn starts_inside(ray: &Ray, grid: &RayGrid) -> bool {
-    let layout = grid.parts().layout;
+    let layout = grid.subgrids().next().unwrap().layout;
     let in_voxels = (ray.origin - layout.corner) / layout.voxel_size;
     let share = in_voxels / layout.voxel_counts().as_vec3();
     share.min_element() > 1e-4 && share.max_element() < 0.9999
