@@ -30,6 +30,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod box_tree;
 mod build;
 mod caster;
 mod cpu;

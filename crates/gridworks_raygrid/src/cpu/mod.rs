@@ -6,6 +6,6 @@
 
 mod grid_cast;
 mod scene_cast;
-mod triangle;
+pub(crate) mod triangle;
 pub(crate) mod walk;
 mod wavefront;

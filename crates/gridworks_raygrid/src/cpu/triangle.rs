@@ -13,7 +13,7 @@ use glam::{Mat3A, Vec3A, Vec3Swizzles};
 
 /// Where a ray meets a triangle.
 #[derive(Clone, Copy)]
-pub(super) struct Intersection {
+pub(crate) struct Intersection {
     pub time: f32,
     pub triangle: u32,
     pub barycentrics: [f32; 2],
@@ -36,7 +36,7 @@ impl Intersection {
 }
 
 /// A ray in the form that the triangle test needs.
-pub(super) struct ShearedRay {
+pub(crate) struct ShearedRay {
     /// The point at time 0. It lies near the grid, where rounding stays within the grid's margin.
     pub origin: Vec3A,
     /// The rows of the shear that makes the ray run along z.
