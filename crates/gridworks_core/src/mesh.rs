@@ -37,7 +37,7 @@ impl MeshPlacement {
     }
 }
 
-/// Why vertices and indices do not make a [`TriangleMesh`].
+/// Why some data makes no [`TriangleMesh`], or no surface or image for one.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the messages say what each field is")]
@@ -50,6 +50,33 @@ pub enum MeshError {
         index: u32,
         vertex_count: usize,
     },
+    #[error("an attribute has {count} values, and another has {vertex_count}")]
+    UnevenAttributes { count: usize, vertex_count: usize },
+    #[error(
+        "an image of {width} x {height} texels has {alpha_count} alphas; it needs one for each, \
+         and sides from 1 to 16384"
+    )]
+    BadImage {
+        width: u32,
+        height: u32,
+        alpha_count: usize,
+    },
+}
+
+/// Fails if an index is not below `vertex_count`.
+pub(crate) fn check_indices(indices: &[[u32; 3]], vertex_count: usize) -> Result<(), MeshError> {
+    for (triangle, corners) in indices.iter().enumerate() {
+        for &index in corners {
+            if index as usize >= vertex_count {
+                return Err(MeshError::IndexOutOfRange {
+                    triangle,
+                    index,
+                    vertex_count,
+                });
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Indexed triangles whose vertices are finite and whose indices are in range.
@@ -71,18 +98,7 @@ impl TriangleMesh {
             }
         }
 
-        let vertex_count = positions.len();
-        for (triangle, corners) in indices.iter().enumerate() {
-            for &index in corners {
-                if index as usize >= vertex_count {
-                    return Err(MeshError::IndexOutOfRange {
-                        triangle,
-                        index,
-                        vertex_count,
-                    });
-                }
-            }
-        }
+        check_indices(&indices, positions.len())?;
         Ok(Self { positions, indices })
     }
 
