@@ -75,7 +75,10 @@ impl MeshSurface {
     ///
     /// # Errors
     /// If the attributes differ in their counts, or an index names no vertex.
-    pub fn new(indices: Vec<[u32; 3]>, mut attributes: VertexAttributes) -> Result<Self, MeshError> {
+    pub fn new(
+        indices: Vec<[u32; 3]>,
+        mut attributes: VertexAttributes,
+    ) -> Result<Self, MeshError> {
         let vertex_count = attributes.vertex_count();
         for count in attributes.counts() {
             if count != 0 && count != vertex_count {

@@ -5,20 +5,10 @@
 use crate::error::RayGridError;
 use crate::gpu::passes::GpuCaster;
 use crate::gpu::scene::GpuScene;
-use crate::ray::{HitQuery, Outcome, Ray};
+use crate::ray::Outcome;
+use crate::ray_filter::CastRequest;
 use crate::scene::snapshot::Scene;
 use gridworks_gpu::{AnyDevice, Choice, Chooser, Device, Fallback, Place};
-
-/// One batch of rays to cast.
-#[derive(Clone, Copy, Debug)]
-pub struct CastRequest<'a> {
-    /// The rays, of which there may be any number.
-    pub rays: &'a [Ray],
-    /// Which hit each ray looks for.
-    pub query: HitQuery,
-    /// The rays meet only the instances that are in one of these layers.
-    pub layers: u32,
-}
 
 /// Casts batches within one step of a game or a simulation, and keeps the grids on the GPU for the
 /// next step.
@@ -84,7 +74,7 @@ impl Caster {
 fn cast_batches_on_cpu(scene: &Scene, orders: &[CastRequest]) -> Vec<Vec<Outcome>> {
     let mut batches = Vec::with_capacity(orders.len());
     for order in orders {
-        batches.push(scene.cast_batch(order.rays, order.query, order.layers));
+        batches.push(scene.cast_request(order));
     }
     batches
 }
@@ -123,9 +113,7 @@ impl GpuJob {
         order: &CastRequest,
     ) -> Result<Vec<Outcome>, RayGridError> {
         self.scene.update(scene)?;
-        let mut outcomes = self
-            .caster
-            .cast(&self.scene, order.rays, order.query, order.layers)?;
+        let mut outcomes = self.caster.cast_request(&self.scene, order)?;
         scene.finish(order, &mut outcomes);
         Ok(outcomes)
     }
@@ -135,9 +123,9 @@ impl Scene {
     /// Casts again, on the CPU, each ray of `order` whose outcome from a GPU is
     /// [`RayGridError::UnfinishedRay`].
     pub fn finish(&self, order: &CastRequest, outcomes: &mut [Outcome]) {
-        for (ray, outcome) in order.rays.iter().zip(outcomes) {
+        for (index, (ray, outcome)) in order.rays.iter().zip(outcomes).enumerate() {
             if outcome.is_unfinished() {
-                *outcome = match self.cast(ray, order.query, order.layers) {
+                *outcome = match self.cast(ray, order.query, order.filter_of(index)) {
                     Ok(hit) => Outcome::from(hit),
                     Err(_) => Outcome::BAD_RAY,
                 };

@@ -24,6 +24,16 @@ pub enum RayGridError {
     UnfinishedRay,
     #[error("the scene has {count} instances, and the limit is {MAX_INSTANCES}")]
     TooManyInstances { count: usize },
+    #[error("instance {index} has {triangle_count} triangles, and its surface has {surface_count}")]
+    WrongSurface {
+        index: usize,
+        triangle_count: usize,
+        surface_count: usize,
+    },
+    #[error("section {index} is out of order; they must start at 0 and ascend to {MAX_TRIANGLES}")]
+    BadSection { index: usize },
+    #[error("owner {owner} has two parents, or descends from a cycle of parents")]
+    BadHierarchy { owner: u32 },
     #[error("the batch has {count} rays, and one on this device holds at most {limit}")]
     TooManyRays { count: usize, limit: usize },
     #[error("the stored count of rays is {excess_count} above its maximum; those are left out")]

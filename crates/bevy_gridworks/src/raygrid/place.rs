@@ -56,10 +56,10 @@ pub(super) fn place_targets(
         };
 
         let entity_from_grid = DMat4::from(entity_from_mesh * asset.frame.mesh_from_grid).as_mat4();
+        let world_from_grid = transform.affine() * Affine3A::from_mat4(entity_from_grid);
         let instance = Instance {
-            grid: asset.grid.clone(),
-            world_from_local: transform.affine() * Affine3A::from_mat4(entity_from_grid),
             layers: layers.of(entity).0,
+            ..Instance::new(asset.grid.clone(), world_from_grid)
         };
         placed.push((entity, instance));
     }

@@ -56,9 +56,9 @@ impl BatchRequest {
     /// The batch as the kernel crate takes it.
     pub fn as_cast(&self) -> CastRequest<'_> {
         CastRequest {
-            rays: &self.rays,
             query: self.query,
             layers: self.layers,
+            ..CastRequest::new(&self.rays)
         }
     }
 

@@ -7,6 +7,7 @@ use super::walk::Walk;
 use crate::error::RayGridError;
 use crate::grid::ray_grid::RayGrid;
 use crate::ray::{CheckedRay, Hit, HitQuery, Ray};
+use crate::scene::filter::TriangleFilter;
 
 impl RayGrid {
     /// Casts a ray that is given in the mesh's space.
@@ -18,7 +19,7 @@ impl RayGrid {
         let mut best: Option<Hit> = None;
         for subgrid in &self.subgrids {
             let mut walk = Walk::new(self, subgrid, &ray);
-            run_walk(&mut walk, query);
+            run_walk(&mut walk, query, None);
             let Some(hit) = walk.best_hit() else {
                 continue;
             };
@@ -60,13 +61,13 @@ impl RayGrid {
 
 /// Walks until the walk's best hit is the one that `query` looks for.
 #[inline(always)]
-pub(super) fn run_walk(walk: &mut Walk, query: HitQuery) {
+pub(super) fn run_walk(walk: &mut Walk, query: HitQuery, filter: Option<&TriangleFilter>) {
     let parts = &walk.subgrid.parts;
     while walk.has_next_cell() {
         let cell = parts.cell_at(walk.next_voxel());
         walk.step_through(cell);
         for triangle in parts.list(cell) {
-            walk.test_triangle(triangle, query);
+            walk.test_triangle(triangle, query, filter);
         }
     }
 }

@@ -7,12 +7,14 @@ use super::grid_cast::{all_intersections, run_walk};
 use super::walk::Walk;
 use crate::error::RayGridError;
 use crate::ray::{CheckedRay, Hit, HitQuery, Ray, scale_to_unit_cube};
+use crate::ray_filter::CastFilter;
+use crate::scene::filter::SceneFilter;
 use crate::scene::snapshot::{Member, Scene, SceneData};
 use crate::scene::tree::Search;
 use std::cmp::Ordering;
 
 impl Scene {
-    /// Casts a ray at the instances that are in one of `layers`.
+    /// Casts a ray at what `filter` allows, which may be just a mask of layers.
     ///
     /// # Errors
     /// If the ray is not [valid](Ray::is_valid).
@@ -21,13 +23,13 @@ impl Scene {
         &self,
         ray: &Ray,
         query: HitQuery,
-        layers: u32,
+        filter: impl Into<CastFilter>,
     ) -> Result<Option<Hit>, RayGridError> {
-        self.cast_filtered(ray, query, layers, |_| true)
+        self.cast_filtered(ray, query, filter, |_| true)
     }
 
-    /// Casts a ray at the instances that are in one of `layers` and whose index `filter` accepts.
-    /// The filter is asked only about instances whose box the ray reaches.
+    /// Casts a ray at the instances that `filter` allows and whose index `accepts` is true for.
+    /// That is asked only about instances whose box the ray reaches.
     ///
     /// # Errors
     /// If the ray is not [valid](Ray::is_valid).
@@ -36,25 +38,26 @@ impl Scene {
         &self,
         ray: &Ray,
         query: HitQuery,
-        layers: u32,
-        mut filter: impl FnMut(u32) -> bool,
+        filter: impl Into<CastFilter>,
+        mut accepts: impl FnMut(u32) -> bool,
     ) -> Result<Option<Hit>, RayGridError> {
         let scene = &*self.data;
         let ray = CheckedRay::new(ray).ok_or(RayGridError::BadRay)?;
-        let mut cast = SceneCast::new(ray);
-        while let Some(member) = cast.next_member(scene, layers) {
+        let mut cast = SceneCast::new(ray, scene.resolve(filter.into()));
+        while let Some(member) = cast.next_member(scene) {
             let instance = member.instance;
-            if filter(instance) {
+            if accepts(instance) {
                 let mut walk = cast.begin_walk(scene, member);
-                run_walk(&mut walk, query);
+                let triangles = scene.triangle_filter(instance, &cast.filter);
+                run_walk(&mut walk, query, triangles.as_ref());
                 cast.keep_best_hit(&walk, instance, query);
             }
         }
         Ok(cast.best_hit_in_world(scene))
     }
 
-    /// Finds every hit in the ray's range, nearest first, on the instances that are in one of
-    /// `layers` and whose index `filter` accepts.
+    /// Finds every hit in the ray's range, nearest first, on the instances that `filter` allows and
+    /// whose index `accepts` is true for.
     ///
     /// Each triangle of an instance is hit once. A ray through an edge may hit both of the edge's
     /// triangles.
@@ -64,20 +67,24 @@ impl Scene {
     pub fn cast_all(
         &self,
         ray: &Ray,
-        layers: u32,
-        mut filter: impl FnMut(u32) -> bool,
+        filter: impl Into<CastFilter>,
+        mut accepts: impl FnMut(u32) -> bool,
     ) -> Result<Vec<Hit>, RayGridError> {
         let scene = &*self.data;
         let ray = CheckedRay::new(ray).ok_or(RayGridError::BadRay)?;
-        let mut cast = SceneCast::new(ray);
+        let mut cast = SceneCast::new(ray, scene.resolve(filter.into()));
         let mut hits = Vec::new();
-        while let Some(member) = cast.next_member(scene, layers) {
+        while let Some(member) = cast.next_member(scene) {
             let instance = member.instance;
-            if !filter(instance) {
+            if !accepts(instance) {
                 continue;
             }
             let mut walk = cast.begin_walk(scene, member);
+            let triangles = scene.triangle_filter(instance, &cast.filter);
             for intersection in all_intersections(&mut walk) {
+                if !walk.is_hit(&intersection, triangles.as_ref()) {
+                    continue;
+                }
                 let hit = Hit {
                     instance,
                     ..walk.hit_at(intersection)
@@ -104,6 +111,7 @@ fn by_distance_and_instance(a: &Hit, b: &Hit) -> Ordering {
 pub(super) struct SceneCast {
     /// The ray in world space. Its range ends at the best hit.
     ray: CheckedRay,
+    pub filter: SceneFilter,
     search: Search,
     /// The best hit so far, with its normal still in its instance's space.
     best: Option<Hit>,
@@ -111,20 +119,26 @@ pub(super) struct SceneCast {
 
 impl SceneCast {
     #[inline]
-    pub fn new(ray: CheckedRay) -> Self {
+    pub fn new(ray: CheckedRay, filter: SceneFilter) -> Self {
         Self {
             ray,
+            filter,
             search: Search::FROM_ROOT,
             best: None,
         }
     }
 
-    /// Finds the next subgrid in `layers` that may hold a better hit.
+    /// Finds the next subgrid that the filter allows and that may hold a better hit.
     #[inline(always)]
-    pub fn next_member(&mut self, scene: &SceneData, layers: u32) -> Option<Member> {
+    pub fn next_member(&mut self, scene: &SceneData) -> Option<Member> {
         let tree = &scene.tree;
-        let index = tree.next_instance(&mut self.search, &self.ray, layers)?;
-        Some(scene.members[index as usize])
+        loop {
+            let index = tree.next_instance(&mut self.search, &self.ray, self.filter.layers)?;
+            let member = scene.members[index as usize];
+            if scene.admits(member.instance, &self.filter) {
+                return Some(member);
+            }
+        }
     }
 
     /// Takes the ray into an instance's space, and starts a walk through its grid.
@@ -138,7 +152,10 @@ impl SceneCast {
             ..self.ray
         };
         let subgrid = &instance.grid.subgrids[member.subgrid as usize];
-        Walk::new(&instance.grid, subgrid, &local_ray)
+        match instance.section_bounds() {
+            Some(bounds) => Walk::within(&instance.grid, subgrid, &local_ray, bounds),
+            None => Walk::new(&instance.grid, subgrid, &local_ray),
+        }
     }
 
     /// Takes the hit of a walk that has ended, if it is the best so far.

@@ -104,6 +104,22 @@ impl ShearedRay {
         distance * self.time_per_distance * (1.0 + slack) - self.advance
     }
 
+    /// Gives the ray another range of distances.
+    #[inline]
+    pub fn set_range(&mut self, start: f32, end: f32) {
+        self.start = start;
+        self.end = end;
+    }
+
+    /// Whether the ray comes to a triangle that it intersects from behind.
+    #[inline]
+    pub fn meets_back(&self, corners: &Triangle) -> bool {
+        let sheared = self.shear_triangle(corners);
+        let is_anticlockwise = sheared.left.cmplt(sheared.right).any();
+        let is_rising = self.shear[2].element_sum() > 0.0;
+        is_anticlockwise == is_rising
+    }
+
     /// The first part of [`Self::intersect`], which most triangles fail. It has no branch.
     #[inline(always)]
     pub fn may_intersect(&self, corners: &Triangle) -> bool {

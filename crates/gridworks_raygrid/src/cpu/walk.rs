@@ -4,11 +4,13 @@
 //! [`Walk::step_through`] with it, and tests its triangles. `kernels/walk.wgsl` is the GPU's twin.
 
 use super::triangle::{Intersection, ShearedRay};
+use crate::grid::aabb::Aabb;
 use crate::grid::parts::Cell;
 use crate::grid::ray_grid::RayGrid;
 use crate::grid::subgrid::Subgrid;
 use crate::heading::{Heading, greater, lesser};
 use crate::ray::{CheckedRay, Hit, HitQuery, MAX_DISTANCE, MISSED};
+use crate::scene::filter::TriangleFilter;
 use glam::{UVec3, Vec3A, Vec4};
 
 /// A walk covers this share more than its range, 2^-20, so that rounding loses no hit at either
@@ -86,6 +88,25 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Starts a walk through only the cells that the ray crosses within `bounds`.
+    pub fn within(grid: &'a RayGrid, subgrid: &'a Subgrid, ray: &CheckedRay, bounds: Aabb) -> Self {
+        let heading = Heading::new(ray.direction);
+        let low = bounds.low - ray.origin;
+        let high = bounds.high - ray.origin;
+        let padding = subgrid.parts.layout.margin + RANGE_SLACK * (-low).max(high).max_element();
+
+        let inside = heading.clip(low - padding, high + padding);
+        let narrowed = CheckedRay {
+            start: (inside.enter / heading.time_per_distance).clamp(ray.start, MAX_DISTANCE),
+            end: (inside.leave / heading.time_per_distance).clamp(-1.0, ray.end),
+            ..*ray
+        };
+        let mut walk = Self::new(grid, subgrid, &narrowed);
+        // The bounds choose the cells, and leave the choice of hits to the ray's own range.
+        walk.ray.set_range(ray.start, ray.end);
+        walk
+    }
+
     /// Whether there is a next cell that may hold a better intersection.
     #[inline]
     pub fn has_next_cell(&self) -> bool {
@@ -131,14 +152,29 @@ impl<'a> Walk<'a> {
         self.ray.intersect(corners, triangle)
     }
 
-    /// Keeps the ray's intersection with a triangle, if it has one that comes before the best.
+    /// Whether one of the ray's intersections is a hit by `filter`.
+    #[inline(always)]
+    pub(super) fn is_hit(&self, at: &Intersection, filter: Option<&TriangleFilter>) -> bool {
+        let Some(filter) = filter else {
+            return true;
+        };
+        let corners = &self.grid.triangles[at.triangle as usize];
+        filter.stops_ray(at.triangle, at.barycentrics, self.ray.meets_back(corners))
+    }
+
+    /// Keeps the ray's hit on a triangle, if it has one that comes before the best.
     /// For [`HitQuery::Any`], the first intersection stays and ends the walk.
     #[inline(always)]
-    pub(super) fn test_triangle(&mut self, triangle: u32, query: HitQuery) {
+    pub(super) fn test_triangle(
+        &mut self,
+        triangle: u32,
+        query: HitQuery,
+        filter: Option<&TriangleFilter>,
+    ) {
         let Some(intersection) = self.intersect(triangle) else {
             return;
         };
-        if !intersection.precedes(&self.best) {
+        if !intersection.precedes(&self.best) || !self.is_hit(&intersection, filter) {
             return;
         }
 

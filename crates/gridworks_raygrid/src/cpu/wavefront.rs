@@ -10,6 +10,8 @@ use crate::grid::parts::{Cell, ends_list, triangle_of};
 use crate::grid::ray_grid::Triangle;
 use crate::grid::voxel_map::Entry;
 use crate::ray::{CheckedRay, HitQuery, Outcome, Ray};
+use crate::ray_filter::{BackFaces, CastRequest};
+use crate::scene::filter::TriangleFilter;
 use crate::scene::snapshot::{Scene, SceneData};
 use glam::UVec3;
 use rayon::prelude::*;
@@ -38,15 +40,35 @@ impl Scene {
         layers: u32,
         outcomes: &mut Vec<Outcome>,
     ) {
+        let request = CastRequest {
+            query,
+            layers,
+            ..CastRequest::new(rays)
+        };
+        self.cast_request_into(&request, outcomes);
+    }
+
+    /// Casts a batch whose rays may have filters on the CPU's threads, and gives an outcome for
+    /// each ray.
+    pub fn cast_request(&self, request: &CastRequest) -> Vec<Outcome> {
+        let mut outcomes = Vec::new();
+        self.cast_request_into(request, &mut outcomes);
+        outcomes
+    }
+
+    fn cast_request_into(&self, request: &CastRequest, outcomes: &mut Vec<Outcome>) {
+        let rays = request.rays;
         outcomes.truncate(rays.len());
         let missing_count = rays.len() - outcomes.len();
         outcomes.par_extend(rayon::iter::repeat_n(Outcome::BAD_RAY, missing_count));
 
         let ray_waves = rays.par_chunks(RAYS_PER_WAVE);
         let outcome_waves = outcomes.par_chunks_mut(RAYS_PER_WAVE);
-        ray_waves.zip(outcome_waves).for_each_init(
-            || Wavefront::new(&self.data, query, layers),
-            |wavefront, (rays, outcomes)| wavefront.cast(rays, outcomes),
+        ray_waves.zip(outcome_waves).enumerate().for_each_init(
+            || Wavefront::new(&self.data, request),
+            |wavefront, (wave, (rays, outcomes))| {
+                wavefront.cast(&request.piece(wave * RAYS_PER_WAVE, rays), outcomes);
+            },
         );
     }
 }
@@ -167,12 +189,15 @@ struct TriangleWork {
 struct Wavefront<'a> {
     scene: &'a SceneData,
     query: HitQuery,
-    layers: u32,
+    /// Whether any ray may have to ask about each triangle that it meets.
+    is_filtered: bool,
     active_rays: Vec<ActiveRay>,
     /// The instance that each active ray is in.
     instances: Vec<u32>,
     /// Each active ray's walk through that instance. The queues name a walk by its index here.
     walks: Vec<Walk<'a>>,
+    /// The filter of each walk, unless the batch needs none.
+    triangle_filters: Vec<Option<TriangleFilter<'a>>>,
     unfinished_walks: WorkQueue<u32>,
     lookups: WorkQueue<LookupWork>,
     cells: WorkQueue<CellWork>,
@@ -181,11 +206,13 @@ struct Wavefront<'a> {
 }
 
 impl<'a> Wavefront<'a> {
-    fn new(scene: &'a SceneData, query: HitQuery, layers: u32) -> Self {
+    fn new(scene: &'a SceneData, request: &CastRequest) -> Self {
+        let has_filters = !request.filters.is_empty() || request.back_faces != BackFaces::Hit;
         Self {
             scene,
-            query,
-            layers,
+            query: request.query,
+            is_filtered: has_filters || !scene.is_solid,
+            triangle_filters: Vec::new(),
             active_rays: Vec::new(),
             instances: Vec::new(),
             walks: Vec::new(),
@@ -198,13 +225,13 @@ impl<'a> Wavefront<'a> {
     }
 
     /// Casts one wave of up to [`RAYS_PER_WAVE`] rays.
-    fn cast(&mut self, rays: &[Ray], outcomes: &mut [Outcome]) {
-        for (index, ray) in rays.iter().enumerate() {
+    fn cast(&mut self, wave: &CastRequest, outcomes: &mut [Outcome]) {
+        for (index, ray) in wave.rays.iter().enumerate() {
             let Some(ray) = CheckedRay::new(ray) else {
                 outcomes[index] = Outcome::BAD_RAY;
                 continue;
             };
-            let cast = SceneCast::new(ray);
+            let cast = SceneCast::new(ray, self.scene.resolve(wave.filter_of(index)));
             self.active_rays.push(ActiveRay { index, cast });
         }
 
@@ -219,14 +246,17 @@ impl<'a> Wavefront<'a> {
     /// outcome, and is no longer active.
     fn begin_walks(&mut self, outcomes: &mut [Outcome]) {
         let scene = self.scene;
-        let layers = self.layers;
         self.active_rays.retain_mut(|ray| {
-            let Some(member) = ray.cast.next_member(scene, layers) else {
+            let Some(member) = ray.cast.next_member(scene) else {
                 outcomes[ray.index] = Outcome::from(ray.cast.best_hit_in_world(scene));
                 return false;
             };
             self.walks.push(ray.cast.begin_walk(scene, member));
             self.instances.push(member.instance);
+            if self.is_filtered {
+                let filter = scene.triangle_filter(member.instance, &ray.cast.filter);
+                self.triangle_filters.push(filter);
+            }
             true
         });
     }
@@ -264,6 +294,7 @@ impl<'a> Wavefront<'a> {
         }
         self.walks.clear();
         self.instances.clear();
+        self.triangle_filters.clear();
     }
 
     /// Starts each unfinished walk's lookup at the top level of the voxel map.
@@ -366,7 +397,9 @@ impl<'a> Wavefront<'a> {
         self.triangles
             .retain(|work| self.walks[work.walk as usize].may_intersect(work.triangle));
         for &work in self.triangles.take() {
-            self.walks[work.walk as usize].test_triangle(work.triangle, self.query);
+            let index = work.walk as usize;
+            let filter = self.triangle_filters.get(index).and_then(Option::as_ref);
+            self.walks[index].test_triangle(work.triangle, self.query, filter);
         }
     }
 }

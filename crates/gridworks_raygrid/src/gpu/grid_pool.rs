@@ -1,10 +1,12 @@
 //! The grids of a scene, one after another in three shared buffers: [`GridPool`].
 
+use super::word_blocks::WordBlock;
 use crate::grid::parts::{Cell, GridParts};
 use crate::grid::ray_grid::{RayGrid, Triangle};
 use crate::grid::voxel_map::Entry;
 use bytemuck::Pod;
 use gridworks_gpu::{Buffer, Device, GpuError};
+use std::any::Any;
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
@@ -64,14 +66,41 @@ struct PooledGrid {
     _allocation: Weak<RayGrid>,
 }
 
+struct PooledBlock {
+    first_word: usize,
+    /// This keeps the block's address from being used again.
+    _allocation: Weak<dyn Any + Send + Sync>,
+}
+
+/// What a scene needs a pool to hold, each thing once.
+pub(super) struct PoolContent<'a> {
+    pub grids: Vec<&'a Arc<RayGrid>>,
+    pub blocks: Vec<WordBlock<'a>>,
+}
+
+impl PoolContent<'_> {
+    pub fn item_counts(&self) -> ItemCounts {
+        let mut counts = ItemCounts::default();
+        for grid in &self.grids {
+            counts.add_grid(grid);
+        }
+        for block in &self.blocks {
+            counts.words += block.word_count();
+        }
+        counts
+    }
+}
+
 /// Grids one after another, with their indices moved to suit. What has been written never changes.
 pub(super) struct GridPool<D: Device> {
-    /// Each grid's entries, then its references.
+    /// Each grid's entries, then its references, and each [`WordBlock`].
     pub words: Buffer<D, u32>,
     pub cells: Buffer<D, Cell>,
     pub triangles: Buffer<D, Triangle>,
     filled: ItemCounts,
     grids: HashMap<GridId, PooledGrid>,
+    /// By their addresses.
+    blocks: HashMap<usize, PooledBlock>,
 }
 
 impl<D: Device> GridPool<D> {
@@ -99,6 +128,7 @@ impl<D: Device> GridPool<D> {
             )?,
             filled: ItemCounts::default(),
             grids: HashMap::new(),
+            blocks: HashMap::new(),
         })
     }
 
@@ -115,12 +145,22 @@ impl<D: Device> GridPool<D> {
         self.grids[&GridId::of(grid)].starts[subgrid]
     }
 
-    /// How many items the pool would hold after [`Self::add_missing`] with these distinct `grids`.
-    pub fn filled_with(&self, grids: &[&Arc<RayGrid>]) -> ItemCounts {
+    /// The index of the first word of a block, which must be in the pool.
+    pub fn start_of_block(&self, block: WordBlock) -> u32 {
+        self.blocks[&block.address()].first_word as u32
+    }
+
+    /// How many items the pool would hold after [`Self::add_missing`].
+    pub fn filled_with(&self, content: &PoolContent) -> ItemCounts {
         let mut filled = self.filled;
-        for grid in grids {
+        for grid in &content.grids {
             if !self.contains(grid) {
                 filled.add_grid(grid);
+            }
+        }
+        for block in &content.blocks {
+            if !self.blocks.contains_key(&block.address()) {
+                filled.words += block.word_count();
             }
         }
         filled
@@ -132,13 +172,31 @@ impl<D: Device> GridPool<D> {
             && counts.triangles <= self.triangles.capacity()
     }
 
-    /// Uploads those of `grids` that are not in the pool yet. There must be room for them.
-    pub fn add_missing(&mut self, device: &D, grids: &[&Arc<RayGrid>]) -> Result<(), GpuError> {
-        for grid in grids {
+    /// Uploads what is not in the pool yet. There must be room for it.
+    pub fn add_missing(&mut self, device: &D, content: &PoolContent) -> Result<(), GpuError> {
+        for grid in &content.grids {
             if !self.contains(grid) {
                 self.append(device, grid)?;
             }
         }
+        for &block in &content.blocks {
+            if !self.blocks.contains_key(&block.address()) {
+                self.append_block(device, block)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn append_block(&mut self, device: &D, block: WordBlock) -> Result<(), GpuError> {
+        let first_word = self.filled.words;
+        write_items(device, &self.words, first_word, &block.words_at(first_word))?;
+
+        let pooled = PooledBlock {
+            first_word,
+            _allocation: block.allocation(),
+        };
+        self.blocks.insert(block.address(), pooled);
+        self.filled.words += block.word_count();
         Ok(())
     }
 

@@ -1,19 +1,23 @@
 //! A batch of casts on any GPU back end: its buffers, and the order of its kernels.
 //!
-//! `count_bins` and `order_rays` may first sort the rays by where they start. `cast_rays` then
-//! casts them, and leaves the few that take too long to `cast_long_rays`. Start at
-//! [`GpuCaster::record`] to use your buffers and encoder, or at [`GpuCaster::cast`] to wait.
+//! `count_bins` and `order_rays` may first sort the rays by where they start, and
+//! `read_filters` prepares any filters. `cast_rays` then casts them, and leaves the few that take
+//! too long to `cast_long_rays`. Start at [`GpuCaster::record`] to use your buffers and encoder, or
+//! at [`GpuCaster::cast`] to wait.
 
+use super::batch::{Batch, BatchBuffers};
 use super::scene::GpuScene;
 use super::sources::{
-    CAST_LONG_RAYS, CAST_RAYS, CAST_UNALIGNED_RAYS, COPY_COUNT, COUNT_BINS, CastParams, LANE_COUNT,
-    LONG_COUNT_WORD, ORDER_RAYS, QUEUE_COUNTER_COUNT, RAY_COUNT_WORD,
+    CAST_LONG_RAYS, COPY_COUNT, COUNT_BINS, CastForm, CastParams, LANE_COUNT, LONG_COUNT_WORD,
+    ORDER_RAYS, QUEUE_COUNTER_COUNT, RAY_COUNT_WORD, READ_FILTERS, WORDS_PER_FILTER,
 };
 use super::summary::CastSummary;
 use crate::error::RayGridError;
 use crate::ray::{HitQuery, Outcome, Ray};
-use crate::scene::instance::ALL_LAYERS;
-use gridworks_gpu::{Buffer, BufferSlice, Count, Device, Recorder, SliceParams};
+use crate::ray_filter::{BackFaces, CastRequest, RayFilter};
+use gridworks_gpu::{Buffer, Count, Device, Recorder, SliceParams};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 /// A lane is sure to get more than one ray only if that leaves this many workgroups to fill a card.
 const WANTED_GROUP_COUNT: u32 = 8192;
@@ -41,58 +45,23 @@ pub enum RayOrder {
     ByOrigin,
 }
 
-/// Rays in a buffer, and the buffer for their outcomes. Both may belong to the caller.
-pub struct Batch<'a, D: Device> {
-    /// The [`Ray`]s, which are read in place. They are read fastest if the offset and the stride
-    /// are multiples of 16 bytes.
-    pub rays: BufferSlice<'a, D>,
-    /// Another buffer, which takes an [`Outcome`] for each ray, packed and in the rays' order. It
-    /// needs room for as many as there can be. Those past the count are left as they were.
-    pub outcomes: &'a D::Storage,
-    /// Which hit each ray looks for.
-    pub query: HitQuery,
-    /// The rays meet only the instances that are in one of these layers.
-    pub layers: u32,
-}
-
-impl<'a, D: Device> Batch<'a, D> {
-    /// A batch of `ray_count` packed rays that looks for the nearest hits in all layers.
-    pub fn new(rays: &'a D::Storage, outcomes: &'a D::Storage, ray_count: usize) -> Self {
-        // Recording refuses so many.
-        let ray_count = u32::try_from(ray_count).unwrap_or(u32::MAX);
-        Self::from_slice(BufferSlice::new(rays, ray_count), outcomes)
-    }
-
-    /// A batch of the rays in a slice that looks for the nearest hits in all layers.
-    pub fn from_slice(rays: BufferSlice<'a, D>, outcomes: &'a D::Storage) -> Self {
-        Self {
-            rays,
-            outcomes,
-            query: HitQuery::Nearest,
-            layers: ALL_LAYERS,
-        }
-    }
-}
-
 /// The kernels for casting on a GPU, and up to 8 bytes of scratch space for each ray of the largest
-/// batch so far.
+/// batch so far. Rays with filters take 12 more.
 pub struct GpuCaster<D: Device> {
     device: D,
     copy_count: D::Kernel,
     count_bins: D::Kernel,
     order_rays: D::Kernel,
-    cast_rays: D::Kernel,
-    /// Few callers need it, and it is slow to build, so the first such batch does that.
-    cast_unaligned_rays: Option<D::Kernel>,
+    read_filters: D::Kernel,
+    /// A form is slow to build, so any but the plain one waits for the first batch that needs it.
+    cast_rays: HashMap<CastForm, D::Kernel>,
     cast_long_rays: D::Kernel,
     order: RayOrder,
     /// The scratch space, which `kernels/batch.wgsl` lays out.
     queue: Buffer<D, u32>,
     summary: Buffer<D, CastSummary>,
-    /// The rays of [`Self::cast`].
-    rays: Buffer<D, Ray>,
-    /// The outcomes of [`Self::cast`].
-    outcomes: Buffer<D, Outcome>,
+    /// The rays and outcomes of [`Self::cast`].
+    buffers: BatchBuffers<D>,
 }
 
 impl<D: Device> GpuCaster<D> {
@@ -101,20 +70,40 @@ impl<D: Device> GpuCaster<D> {
     /// # Errors
     /// If the device refuses a kernel, or cannot allocate the buffers.
     pub fn new(device: &D) -> Result<Self, RayGridError> {
-        Ok(Self {
+        let mut caster = Self {
             device: device.clone(),
             copy_count: device.compile(&COPY_COUNT)?,
             count_bins: device.compile(&COUNT_BINS)?,
             order_rays: device.compile(&ORDER_RAYS)?,
-            cast_rays: device.compile(&CAST_RAYS)?,
-            cast_unaligned_rays: None,
+            read_filters: device.compile(&READ_FILTERS)?,
+            cast_rays: HashMap::new(),
             cast_long_rays: device.compile(&CAST_LONG_RAYS)?,
             order: RayOrder::default(),
             queue: Buffer::new(device, "gridworks.raygrid.queue")?,
             summary: Buffer::new(device, "gridworks.raygrid.summary")?,
-            rays: Buffer::new(device, "gridworks.raygrid.rays")?,
-            outcomes: Buffer::new(device, "gridworks.raygrid.outcomes")?,
-        })
+            buffers: BatchBuffers::new(device)?,
+        };
+        caster.compile(CastForm::PLAIN)?;
+        Ok(caster)
+    }
+
+    /// Builds now the kernels that would otherwise wait for the first batch with filters, holes or
+    /// unaligned rays.
+    ///
+    /// # Errors
+    /// If the device refuses a kernel.
+    pub fn compile_all(&mut self) -> Result<(), RayGridError> {
+        for form in CastForm::ALL {
+            self.compile(form)?;
+        }
+        Ok(())
+    }
+
+    fn compile(&mut self, form: CastForm) -> Result<(), RayGridError> {
+        if let Entry::Vacant(entry) = self.cast_rays.entry(form) {
+            entry.insert(self.device.compile(&form.source())?);
+        }
+        Ok(())
     }
 
     /// Sets the order for the batches that are recorded from now on.
@@ -145,26 +134,41 @@ impl<D: Device> GpuCaster<D> {
         batch: &Batch<D>,
     ) -> Result<(), RayGridError> {
         let rays = self.check_batch(batch)?;
+        let filters = match &batch.filters {
+            Some(filters) => filters.params::<RayFilter>(&self.device, "the batch's filters")?,
+            None => SliceParams::default(),
+        };
         let is_aligned = rays.first_word.is_multiple_of(4) && rays.stride_words.is_multiple_of(4);
-        if !is_aligned && self.cast_unaligned_rays.is_none() {
-            self.cast_unaligned_rays = Some(self.device.compile(&CAST_UNALIGNED_RAYS)?);
-        }
+        let has_filters = batch.filters.is_some() || batch.back_faces != BackFaces::Hit;
+        let form = CastForm {
+            is_unaligned: !is_aligned,
+            is_filtered: has_filters || !scene.is_solid(),
+        };
+        self.compile(form)?;
 
         let ray_capacity = rays.max_count;
         let is_binned = self.should_bin(scene, ray_capacity as usize);
         let words_per_ray = if is_binned { 2 } else { 1 };
-        let word_count = QUEUE_COUNTER_COUNT + words_per_ray * ray_capacity.max(1) as usize;
-        self.queue.reserve(word_count)?;
+        let mut word_count = words_per_ray * ray_capacity.max(1) as usize;
+        let mut first_filter = 0;
+        if batch.filters.is_some() {
+            first_filter = word_count as u32;
+            word_count += WORDS_PER_FILTER as usize * ray_capacity as usize;
+        }
+        self.queue.reserve(QUEUE_COUNTER_COUNT + word_count)?;
         recorder.clear(&self.queue, Buffer::<D, u32>::bytes_of(QUEUE_COUNTER_COUNT));
         recorder.clear(&self.summary, self.summary.capacity_bytes());
 
         let wanted_lane_count = LANE_COUNT * WANTED_GROUP_COUNT;
         let params = CastParams {
             rays,
+            filters,
             rays_per_lane: (ray_capacity / wanted_lane_count).clamp(1, MAX_RAYS_PER_LANE),
             layers: batch.layers,
             any_hit: u32::from(batch.query == HitQuery::Any),
             is_binned: u32::from(is_binned),
+            first_filter,
+            back_faces: batch.back_faces as u32,
         };
 
         if let Count::Indirect { storage, .. } = batch.rays.count {
@@ -177,15 +181,16 @@ impl<D: Device> GpuCaster<D> {
             recorder.launch(&self.count_bins, ray_count, &params, &buffers);
             recorder.launch(&self.order_rays, ray_count, &params, &buffers);
         }
+        if let Some(filters) = &batch.filters {
+            let ray_count = self.one_for_each_ray(batch, ray_capacity);
+            let buffers = [scene.tree_buffer(), filters.storage, &self.queue];
+            recorder.launch(&self.read_filters, ray_count, &params, &buffers);
+        }
 
-        let cast_rays = match &self.cast_unaligned_rays {
-            Some(kernel) if !is_aligned => kernel,
-            _ => &self.cast_rays,
-        };
         let batch_buffers = [batch.rays.storage, batch.outcomes, &self.queue];
         let buffers = [&scene.buffers()[..], &batch_buffers].concat();
         let lane_count = self.one_for_each_ray(batch, ray_capacity.div_ceil(params.rays_per_lane));
-        recorder.launch(cast_rays, lane_count, &params, &buffers);
+        recorder.launch(&self.cast_rays[&form], lane_count, &params, &buffers);
 
         let long_count = Count::Indirect {
             storage: &*self.queue,
@@ -243,29 +248,37 @@ impl<D: Device> GpuCaster<D> {
         query: HitQuery,
         layers: u32,
     ) -> Result<Vec<Outcome>, RayGridError> {
-        let mut outcomes: Vec<Outcome> = bytemuck::zeroed_vec(rays.len());
+        let request = CastRequest {
+            query,
+            layers,
+            ..CastRequest::new(rays)
+        };
+        self.cast_request(scene, &request)
+    }
+
+    /// Does what [`Self::cast`] does for a batch whose rays may have filters.
+    ///
+    /// # Errors
+    /// If the device fails or runs out of memory.
+    pub fn cast_request(
+        &mut self,
+        scene: &GpuScene<D>,
+        request: &CastRequest,
+    ) -> Result<Vec<Outcome>, RayGridError> {
+        let mut outcomes: Vec<Outcome> = bytemuck::zeroed_vec(request.rays.len());
 
         // `record` borrows the whole caster, so these are moved out of it for the time being.
         let device = self.device.clone();
-        let mut ray_buffer = self.rays.take()?;
-        let mut outcome_buffer = self.outcomes.take()?;
+        let mut buffers = self.buffers.take()?;
 
-        let ray_chunks = rays.chunks(self.max_rays());
         let outcome_chunks = outcomes.chunks_mut(self.max_rays());
-        for (ray_chunk, outcome_chunk) in ray_chunks.zip(outcome_chunks) {
-            ray_buffer.upload(ray_chunk)?;
-            outcome_buffer.reserve(ray_chunk.len())?;
-            let batch = Batch {
-                query,
-                layers,
-                ..Batch::new(&*ray_buffer, &*outcome_buffer, ray_chunk.len())
-            };
+        for (piece, outcome_chunk) in request.pieces(self.max_rays()).zip(outcome_chunks) {
+            let batch = buffers.upload(&piece)?;
             device.submit(|recorder| self.record(recorder, scene, &batch))?;
-            device.read(&outcome_buffer, 0, bytemuck::cast_slice_mut(outcome_chunk))?;
+            device.read(batch.outcomes, 0, bytemuck::cast_slice_mut(outcome_chunk))?;
         }
 
-        self.rays = ray_buffer;
-        self.outcomes = outcome_buffer;
+        self.buffers = buffers;
         Ok(outcomes)
     }
 }

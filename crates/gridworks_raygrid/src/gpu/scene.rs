@@ -2,13 +2,14 @@
 //!
 //! The tree and the instances are uploaded for each scene, and the grids stay in a [`GridPool`].
 
-use super::grid_pool::{GridId, GridPool, ItemCounts};
+use super::grid_pool::{GridId, GridPool, ItemCounts, PoolContent};
+use super::tables::{Row, Tables, distinct_blocks};
 use crate::error::RayGridError;
 use crate::grid::ray_grid::RayGrid;
 use crate::scene::snapshot::{Scene, SceneData};
 use crate::scene::tree::TreeNode;
 use bytemuck::{Pod, Zeroable};
-use glam::{UVec3, Vec3, Vec4};
+use glam::{UVec2, UVec3, Vec3, Vec4};
 use gridworks_gpu::{Buffer, Device, GpuError};
 use std::collections::HashSet;
 use std::sync::{Arc, Weak};
@@ -27,6 +28,9 @@ pub struct GpuScene<D: Device> {
     current: Weak<SceneData>,
     /// The items of the grids that the current scene uses.
     used: ItemCounts,
+    /// Whether the sections of all its instances are solid.
+    is_solid: bool,
+    keeps_surfaces: bool,
     instances: InstanceBuffers<D>,
     pool: GridPool<D>,
 }
@@ -39,14 +43,25 @@ impl<D: Device> GpuScene<D> {
     pub fn new(device: &D) -> Result<Self, RayGridError> {
         let no_items = ItemCounts::default();
         let pool = GridPool::new(device, no_items, no_items)?;
-        let instances = InstanceBuffers::new(device, &Scene::default().data, &pool)?;
+        let instances = InstanceBuffers::new(device, &Scene::default().data, &pool, false)?;
         Ok(Self {
             device: device.clone(),
             current: Weak::new(),
             used: no_items,
+            is_solid: true,
+            keeps_surfaces: false,
             instances,
             pool,
         })
+    }
+
+    /// Sets whether the next [updates](Self::update) upload the surface of every mesh, which a
+    /// shader needs for `raygrid_surface`. Otherwise only those of meshes with holes go to the GPU.
+    pub fn keep_surfaces(&mut self, keeps_surfaces: bool) {
+        if keeps_surfaces != self.keeps_surfaces {
+            self.keeps_surfaces = keeps_surfaces;
+            self.current = Weak::new();
+        }
     }
 
     /// Uploads `scene`, which costs nothing if the buffers hold that one already. Passes that were
@@ -62,17 +77,18 @@ impl<D: Device> GpuScene<D> {
             return Ok(());
         }
 
-        let grids = distinct_grids(scene);
-        let mut used = ItemCounts::default();
-        for grid in &grids {
-            used.add_grid(grid);
-        }
+        let keeps_surfaces = self.keeps_surfaces;
+        let content = PoolContent {
+            grids: distinct_grids(scene),
+            blocks: distinct_blocks(scene, keeps_surfaces),
+        };
+        let used = content.item_counts();
 
-        let filled = self.pool.filled_with(&grids);
+        let filled = self.pool.filled_with(&content);
         let is_mostly_unused = filled.bytes() > 2 * used.bytes();
         if self.pool.has_room_for(filled) && !is_mostly_unused {
-            self.pool.add_missing(device, &grids)?;
-            self.instances = InstanceBuffers::new(device, scene, &self.pool)?;
+            self.pool.add_missing(device, &content)?;
+            self.instances = InstanceBuffers::new(device, scene, &self.pool, keeps_surfaces)?;
         } else {
             // The first set of grids may be the only one, so it gets no spare room.
             let wanted = if self.pool.is_empty() {
@@ -81,13 +97,14 @@ impl<D: Device> GpuScene<D> {
                 used.with_spare_room()
             };
             let mut pool = GridPool::new(device, used, wanted)?;
-            pool.add_missing(device, &grids)?;
-            self.instances = InstanceBuffers::new(device, scene, &pool)?;
+            pool.add_missing(device, &content)?;
+            self.instances = InstanceBuffers::new(device, scene, &pool, keeps_surfaces)?;
             self.pool = pool;
         }
 
         self.current = Arc::downgrade(scene);
         self.used = used;
+        self.is_solid = scene.is_solid;
         Ok(())
     }
 
@@ -106,6 +123,11 @@ impl<D: Device> GpuScene<D> {
     /// The buffer of the scene's tree.
     pub(super) fn tree_buffer(&self) -> &D::Storage {
         &self.instances.nodes
+    }
+
+    /// Whether no instance has holes, or sections that are not in all layers.
+    pub(super) fn is_solid(&self) -> bool {
+        self.is_solid
     }
 
     /// The size of the grids that the scene uses.
@@ -132,29 +154,34 @@ fn distinct_grids(scene: &SceneData) -> Vec<&Arc<RayGrid>> {
     grids
 }
 
-/// A scene's tree, and a placement for each of its leaves.
+/// A scene's tree and tables, and a placement for each of its leaves.
 ///
 /// Each scene gets new buffers, since an upload to the old ones would land ahead of passes that
 /// still need their contents.
 struct InstanceBuffers<D: Device> {
-    nodes: Buffer<D, TreeNode>,
+    nodes: Buffer<D, Row>,
     placements: Buffer<D, Placement>,
 }
 
 impl<D: Device> InstanceBuffers<D> {
-    fn new(device: &D, scene: &SceneData, pool: &GridPool<D>) -> Result<Self, GpuError> {
+    fn new(
+        device: &D,
+        scene: &SceneData,
+        pool: &GridPool<D>,
+        keeps_surfaces: bool,
+    ) -> Result<Self, GpuError> {
         // The buffer comes first, so that a scene that is too large is refused before any work.
         let leaves = scene.tree.leaves();
         let mut placements =
             Buffer::with_capacity(device, "gridworks.raygrid.placements", leaves.len())?;
+        let mut tables = Tables::new(scene, pool, keeps_surfaces);
         let leaf_placements: Vec<Placement> = leaves
             .iter()
-            .map(|leaf| Placement::new(leaf, scene, pool))
+            .map(|leaf| Placement::new(leaf, scene, pool, &mut tables))
             .collect();
         placements.upload(&leaf_placements)?;
 
-        let tree_nodes = scene.tree.nodes_with_header();
-        let nodes = Buffer::from_slice(device, "gridworks.raygrid.nodes", &tree_nodes)?;
+        let nodes = Buffer::from_slice(device, "gridworks.raygrid.nodes", &tables.finish())?;
         Ok(Self { nodes, placements })
     }
 }
@@ -175,11 +202,19 @@ pub(super) struct Placement {
     pub instance: u32,
     pub first_triangle: u32,
     pub triangle_count: u32,
-    pub padding: u32,
+    pub key: u32,
+    pub sections: u32,
+    pub surface: u32,
+    pub padding: UVec2,
 }
 
 impl Placement {
-    fn new<D: Device>(leaf: &TreeNode, scene: &SceneData, pool: &GridPool<D>) -> Self {
+    fn new<D: Device>(
+        leaf: &TreeNode,
+        scene: &SceneData,
+        pool: &GridPool<D>,
+        tables: &mut Tables<D>,
+    ) -> Self {
         if leaf.layers == 0 {
             // No ray reaches such a leaf, and it may have no instance.
             return Self::zeroed();
@@ -193,6 +228,7 @@ impl Placement {
         let subgrid = member.subgrid as usize;
         let layout = instance.grid.subgrids[subgrid].parts.layout;
         let start = pool.start_of(&instance.grid, subgrid);
+        let links = tables.link(instance);
         Self {
             rows: [
                 inverse.row(0).extend(translation.x),
@@ -208,7 +244,10 @@ impl Placement {
             instance: instance_index,
             first_triangle: start.triangles as u32,
             triangle_count: instance.grid.triangles.len() as u32,
-            padding: 0,
+            key: links.key,
+            sections: links.sections,
+            surface: links.surface,
+            padding: UVec2::ZERO,
         }
     }
 }

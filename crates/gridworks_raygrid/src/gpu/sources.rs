@@ -1,11 +1,15 @@
 //! The kernels of a batch: their sources, their constants and their parameters.
 
+use super::tables::{BOUNDED_SECTIONS, NO_INDEX, SOLID_SECTIONS};
 use crate::cpu::walk::RANGE_SLACK;
 use crate::grid::parts::{LAST_REFERENCE, NO_REFERENCES};
 use crate::heading::MIN_SLOPE;
 use crate::limits::MAX_COORDINATE;
 use crate::ray::{BAD_RAY, MAX_DISTANCE, MIN_DIRECTION, MISSED, UNFINISHED};
+use crate::ray_filter::{BackFaces, NO_OWNER};
+use crate::scene::sections::{NO_MATERIAL, Sides};
 use encase::ShaderType;
+use gridworks_core::Wrap;
 use gridworks_gpu::{GROUP_SIZE, KernelSource, SliceParams, WgslFile, wgsl_file};
 
 /// The invocations in a workgroup of `cast_rays`. A workgroup holds its registers until its last
@@ -34,6 +38,9 @@ pub(super) const LONG_COUNT_WORD: u32 = 0;
 /// The word of the `Queue` to which `copy_count` copies a stored count of rays.
 pub(super) const RAY_COUNT_WORD: u32 = 2;
 
+/// The words that `read_filters` leaves in the `Queue` for each ray.
+pub(super) const WORDS_PER_FILTER: u32 = 3;
+
 // A kernel's constants are all `u32`, so floats go as their bits.
 const MAX_COORDINATE_BITS: u32 = MAX_COORDINATE.to_bits();
 const MIN_DIRECTION_BITS: u32 = MIN_DIRECTION.to_bits();
@@ -54,24 +61,55 @@ pub(super) const CONSTANTS: &[(&str, u32)] = &[
     ("RAYGRID_MAX_DISTANCE_BITS", MAX_DISTANCE_BITS),
     ("RAYGRID_MIN_SLOPE_BITS", MIN_SLOPE_BITS),
     ("RAYGRID_RANGE_SLACK_BITS", RANGE_SLACK_BITS),
+    ("RAYGRID_NO_INDEX", NO_INDEX),
+    ("RAYGRID_NO_OWNER", NO_OWNER),
+    ("RAYGRID_NO_MATERIAL", NO_MATERIAL),
+    ("RAYGRID_HIT_BACK_FACES", BackFaces::Hit as u32),
+    ("RAYGRID_CULL_BACK_FACES", BackFaces::Cull as u32),
+    ("RAYGRID_DRAWN_FACES", BackFaces::AsDrawn as u32),
+    ("RAYGRID_FRONT_SIDE", Sides::Front as u32),
+    ("RAYGRID_BACK_SIDE", Sides::Back as u32),
+    ("RAYGRID_SOLID_SECTIONS", SOLID_SECTIONS),
+    ("RAYGRID_BOUNDED_SECTIONS", BOUNDED_SECTIONS),
+    ("RAYGRID_REPEAT", Wrap::Repeat as u32),
+    ("RAYGRID_MIRROR", Wrap::Mirror as u32),
     // In a kernel, the scene's buffers follow the parameters.
     ("RAYGRID_GROUP", 0),
     ("RAYGRID_BINDING", 1),
     ("LANE_COUNT", LANE_COUNT),
     ("NODES_PER_ROUND", NODES_PER_ROUND),
     ("TURNS_PER_ROUND", TURNS_PER_ROUND),
+    ("WORDS_PER_FILTER", WORDS_PER_FILTER),
 ];
+
+const PLAIN_CONSTANTS: &[(&str, u32)] = &constants_with(("IS_FILTERED", 0));
+const FILTERED_CONSTANTS: &[(&str, u32)] = &constants_with(("IS_FILTERED", 1));
+
+/// The shared constants, followed by one more.
+const fn constants_with(further: (&str, u32)) -> [(&str, u32); CONSTANTS.len() + 1] {
+    let mut constants = [further; CONSTANTS.len() + 1];
+    let (shared, _) = constants.split_at_mut(CONSTANTS.len());
+    shared.copy_from_slice(CONSTANTS);
+    constants
+}
 
 /// The WGSL files that the kernels and the traversal import.
 pub(super) const LIBRARY: &[WgslFile] = &[
     wgsl_file!("kernels/batch.wgsl"),
+    wgsl_file!("kernels/families.wgsl"),
+    wgsl_file!("kernels/filter.wgsl"),
     wgsl_file!("kernels/grids.wgsl"),
     wgsl_file!("kernels/heading.wgsl"),
+    wgsl_file!("kernels/holes.wgsl"),
+    wgsl_file!("kernels/ray_filters.wgsl"),
     wgsl_file!("kernels/rays.wgsl"),
+    wgsl_file!("kernels/sections.wgsl"),
+    wgsl_file!("kernels/surface.wgsl"),
     wgsl_file!("kernels/take_rays.wgsl"),
     wgsl_file!("kernels/tree.wgsl"),
     wgsl_file!("kernels/triangle.wgsl"),
     wgsl_file!("kernels/vectors.wgsl"),
+    wgsl_file!("kernels/vertices.wgsl"),
     wgsl_file!("kernels/voxel_map.wgsl"),
     wgsl_file!("kernels/walk.wgsl"),
 ];
@@ -123,19 +161,59 @@ pub(super) const ORDER_RAYS: KernelSource = batch_kernel(
     RAYS_PER_TILE,
 );
 
-pub(super) const CAST_RAYS: KernelSource = batch_kernel(
-    "gridworks.raygrid.cast_rays",
-    wgsl_file!("kernels/cast_rays.wgsl"),
-    READS_VECTORS,
-    LANE_COUNT,
+pub(super) const READ_FILTERS: KernelSource = batch_kernel(
+    "gridworks.raygrid.read_filters",
+    wgsl_file!("kernels/read_filters.wgsl"),
+    LIBRARY,
+    GROUP_SIZE,
 );
 
-/// `cast_rays` for a slice whose offset or stride is no multiple of 16 bytes.
-pub(super) const CAST_UNALIGNED_RAYS: KernelSource = {
-    let mut source = CAST_RAYS;
-    source.library = READS_WORDS;
-    source.cuda_entry("cast_unaligned_rays")
-};
+/// What a form of `cast_rays` can do. Each costs time, so a batch gets only what it needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct CastForm {
+    /// Whether it reads a slice whose offset or stride is no multiple of 16 bytes.
+    pub is_unaligned: bool,
+    /// Whether it heeds sections, holes, sides and the rays' own filters.
+    pub is_filtered: bool,
+}
+
+impl CastForm {
+    pub const PLAIN: Self = Self::new(false, false);
+    pub const ALL: [Self; 4] = [
+        Self::PLAIN,
+        Self::new(true, false),
+        Self::new(false, true),
+        Self::new(true, true),
+    ];
+
+    const fn new(is_unaligned: bool, is_filtered: bool) -> Self {
+        Self {
+            is_unaligned,
+            is_filtered,
+        }
+    }
+
+    pub const fn source(self) -> KernelSource {
+        let library = if self.is_unaligned {
+            READS_WORDS
+        } else {
+            READS_VECTORS
+        };
+        let root = wgsl_file!("kernels/cast_rays.wgsl");
+        let mut source = batch_kernel("gridworks.raygrid.cast_rays", root, library, LANE_COUNT);
+        source.constants = if self.is_filtered {
+            FILTERED_CONSTANTS
+        } else {
+            PLAIN_CONSTANTS
+        };
+        source.cuda_entry(match (self.is_unaligned, self.is_filtered) {
+            (false, false) => "cast_rays",
+            (true, false) => "cast_unaligned_rays",
+            (false, true) => "cast_filtered_rays",
+            (true, true) => "cast_unaligned_filtered_rays",
+        })
+    }
+}
 
 pub(super) const CAST_LONG_RAYS: KernelSource = batch_kernel(
     "gridworks.raygrid.cast_long_rays",
@@ -149,10 +227,13 @@ pub(super) const CAST_LONG_RAYS: KernelSource = batch_kernel(
 #[derive(Clone, Copy, Debug, Default, ShaderType)]
 pub(super) struct CastParams {
     pub rays: SliceParams,
+    pub filters: SliceParams,
     pub rays_per_lane: u32,
     pub layers: u32,
     pub any_hit: u32,
     pub is_binned: u32,
+    pub first_filter: u32,
+    pub back_faces: u32,
 }
 
 /// Every kernel of this file. Each also runs on CUDA.
@@ -160,8 +241,11 @@ pub(crate) const KERNELS: &[KernelSource] = &[
     COPY_COUNT,
     COUNT_BINS,
     ORDER_RAYS,
-    CAST_RAYS,
-    CAST_UNALIGNED_RAYS,
+    READ_FILTERS,
+    CastForm::ALL[0].source(),
+    CastForm::ALL[1].source(),
+    CastForm::ALL[2].source(),
+    CastForm::ALL[3].source(),
     CAST_LONG_RAYS,
 ];
 
@@ -170,11 +254,14 @@ mod tests {
     use super::*;
     use crate::gpu::scene::Placement as RayGridPlacement;
     use crate::gpu::summary::CastSummary;
+    use crate::gpu::tables::TreeHeader as RayGridTreeHeader;
     use crate::ray::{Hit as RayGridHit, Ray as RayGridRay};
-    use crate::scene::tree::{TreeHeader as RayGridTreeHeader, TreeNode as RayGridTreeNode};
+    use crate::scene::tree::TreeNode as RayGridTreeNode;
     use gridworks_gpu::testing::assert_portable;
     use gridworks_gpu::testing::layout::{assert_in_ptx, wgsl_layout};
     use gridworks_gpu::{assert_layout, assert_uniform_layout};
+
+    const CAST_RAYS: KernelSource = CastForm::PLAIN.source();
 
     #[test]
     fn rays_and_hits_have_the_same_layout_in_wgsl() {
@@ -215,6 +302,9 @@ mod tests {
             RayGridTreeHeader {
                 leaf_count,
                 slack,
+                first_family,
+                family_count,
+                first_instance,
                 padding
             }
         );
@@ -231,6 +321,9 @@ mod tests {
                 instance,
                 first_triangle,
                 triangle_count,
+                key,
+                sections,
+                surface,
                 padding
             }
         );
@@ -242,10 +335,13 @@ mod tests {
             CAST_RAYS,
             CastParams {
                 rays,
+                filters,
                 rays_per_lane,
                 layers,
                 any_hit,
-                is_binned
+                is_binned,
+                first_filter,
+                back_faces
             }
         );
     }

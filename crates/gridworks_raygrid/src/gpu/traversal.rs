@@ -25,12 +25,26 @@ const TRAVERSE: WgslFile = wgsl_file!("kernels/traverse.wgsl");
 /// fn raygrid_nearest(ray: RayGridRay, layers: u32) -> RayGridHit
 /// fn raygrid_any(ray: RayGridRay, layers: u32) -> RayGridHit
 /// fn raygrid_is_hit(hit: RayGridHit) -> bool
+///
+/// fn raygrid_filter(layers: u32, ignored: u32, back_faces: u32) -> RayGridFilter
+/// fn raygrid_nearest_with(ray: RayGridRay, cast_filter: RayGridFilter) -> RayGridHit
+/// fn raygrid_any_with(ray: RayGridRay, cast_filter: RayGridFilter) -> RayGridHit
+///
+/// struct RayGridSurface { normal: vec3f, material: u32, uv: vec2f }
+/// fn raygrid_surface(hit: RayGridHit) -> RayGridSurface
 /// ```
 ///
 /// The structs are [`Ray`](crate::Ray) and [`Outcome`](crate::Outcome). Without a hit, `triangle`
 /// is `RAYGRID_MISSED`, `RAYGRID_BAD_RAY`, or `RAYGRID_UNFINISHED` for a ray that was not done
 /// after a million turns of a loop, or after as many as the driver allows. For many rays that go
 /// different ways, a [`Batch`](crate::Batch) is twice as fast.
+///
+/// A filter is a [`CastFilter`](crate::CastFilter). Its `ignored` may be `RAYGRID_NO_OWNER`, and its
+/// `back_faces` is `RAYGRID_HIT_BACK_FACES`, `RAYGRID_CULL_BACK_FACES` or `RAYGRID_DRAWN_FACES`.
+///
+/// A surface is a [`SurfacePoint`](crate::SurfacePoint), if the scene
+/// [keeps its surfaces](crate::GpuScene::keep_surfaces). What is missing is the hit's normal,
+/// `RAYGRID_NO_MATERIAL` and zero.
 pub fn traversal_wgsl(group: u32, first_binding: u32) -> String {
     let mut constants = CONSTANTS.to_vec();
     for (name, value) in &mut constants {
@@ -57,7 +71,8 @@ mod tests {
 
         @compute @workgroup_size(1)
         fn nearest() {
-            hit = raygrid_nearest(ray, 1u);
+            hit = raygrid_nearest_with(ray, raygrid_filter(1u, 7u, RAYGRID_DRAWN_FACES));
+            hit.normal = raygrid_surface(hit).normal;
         }
 
         @vertex

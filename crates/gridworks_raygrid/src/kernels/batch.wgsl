@@ -10,6 +10,8 @@ const BIN_COUNT: u32 = GROUP_SIZE;
 
 struct CastParams {
     rays: SliceParams,
+    // The filters of the first `filters.max_count` rays.
+    filters: SliceParams,
     // Each workgroup of `cast_rays` takes at least this many rays for each lane, if there are any.
     rays_per_lane: u32,
     // The rays meet only the instances that are in one of these layers.
@@ -18,6 +20,9 @@ struct CastParams {
     any_hit: u32,
     // 1 if the rays are taken in the order that `order_rays` has left in the queue.
     is_binned: u32,
+    // Where `read_filters` leaves the rays' filters among the queue's words, or 0 if they have none.
+    first_filter: u32,
+    back_faces: u32,
 }
 
 // All but `words` are cleared to zero before a batch.
@@ -33,6 +38,7 @@ struct Queue {
     placed_counts: array<atomic<u32>, BIN_COUNT>,
     // The first `params.rays.max_count` words hold the bin of each ray, and later the indices of
     // the long rays. In a binned batch, as many again hold the indices of all rays, in order.
+    // Any filters come last.
     words: array<u32>,
 }
 

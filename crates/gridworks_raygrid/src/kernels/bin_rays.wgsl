@@ -14,7 +14,7 @@
 #import gridworks::constants::{GROUP_SIZE, ITEMS_PER_GROUP}
 #import gridworks::prelude::{Workgroup, group_index, group_prefix}
 #import gridworks::raygrid::batch::{BIN_COUNT, Queue, params}
-#import gridworks::raygrid::tree::raygrid_tree
+#import gridworks::raygrid::tree::{raygrid_tree, raygrid_tree_node}
 #import gridworks::raygrid::vectors::raygrid_max_element
 #import gridworks::slice::{slice_count, slice_word}
 
@@ -52,8 +52,9 @@ fn longest_axis(size: vec3f) -> vec3f {
 // Halves the scene's box along its longest side, once for each bit of the bin. Any bin is right, so
 // a bad ray needs no care.
 fn bin_of(origin: vec3f) -> u32 {
-    var size = raygrid_tree.nodes[0].high - raygrid_tree.nodes[0].low;
-    var offset = origin - raygrid_tree.nodes[0].low;
+    let root = raygrid_tree_node(1u);
+    var size = root.high - root.low;
+    var offset = origin - root.low;
     // The leading 1 ends up as BIN_COUNT.
     var path = 1u;
     for (var bin_count = 1u; bin_count < BIN_COUNT; bin_count *= 2u) {

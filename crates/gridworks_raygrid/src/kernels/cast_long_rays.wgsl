@@ -9,9 +9,10 @@
 
 #import gridworks::constants::{GROUP_SIZE, RAYGRID_BAD_RAY, RAYGRID_MISSED, RAYGRID_UNFINISHED}
 #import gridworks::prelude::{U32_MAX, Workgroup, group_index}
-#import gridworks::raygrid::batch::{Queue, params}
-#import gridworks::raygrid::grids::{raygrid_cells, raygrid_placements, raygrid_words}
+#import gridworks::raygrid::filter::{RayGridFilter, raygrid_admits}
+#import gridworks::raygrid::grids::{raygrid_cells, raygrid_placements}
 #import gridworks::raygrid::heading::raygrid_heading
+#import gridworks::raygrid::ray_filters::{filter_at, queue}
 #import gridworks::raygrid::ray_input::ray_at
 #import gridworks::raygrid::rays::{
     RAYGRID_SIGN_BIT, RayGridHit, RayGridRay, raygrid_is_hit, raygrid_is_valid, raygrid_no_hit,
@@ -19,11 +20,10 @@
 }
 #import gridworks::raygrid::tree::{RAYGRID_FROM_ROOT, RAYGRID_NO_LEAF, raygrid_test_node}
 #import gridworks::raygrid::walk::{
-    raygrid_begin_walk, raygrid_best_hit, raygrid_no_walk, raygrid_test_triangle,
+    raygrid_begin_filtered_walk, raygrid_best_hit, raygrid_no_walk, raygrid_test_triangle,
 }
 
 @group(0) @binding(7) var<storage, read_write> outcomes: array<RayGridHit>;
-@group(0) @binding(8) var<storage, read_write> queue: Queue;
 
 // The lanes' hits are compared by this many keys, one after another.
 const KEY_COUNT: u32 = 5u;
@@ -40,7 +40,7 @@ struct LaneHit {
 // Finds the nearest hit among one lane's share of the triangles.
 //
 // It is one flat loop, in which a turn tests either a triangle or a node of the tree.
-fn cast_lane_share(given_ray: RayGridRay, lane: u32) -> LaneHit {
+fn cast_lane_share(given_ray: RayGridRay, cast_filter: RayGridFilter, lane: u32) -> LaneHit {
     if !raygrid_is_valid(given_ray) {
         return LaneHit(raygrid_no_hit(RAYGRID_BAD_RAY), 0.0);
     }
@@ -79,9 +79,9 @@ fn cast_lane_share(given_ray: RayGridRay, lane: u32) -> LaneHit {
             return best;
         }
 
-        leaf = raygrid_test_node(&search, ray, heading, params.layers);
-        if leaf != RAYGRID_NO_LEAF {
-            walk = raygrid_begin_walk(ray, leaf);
+        leaf = raygrid_test_node(&search, ray, heading, cast_filter.layers);
+        if leaf != RAYGRID_NO_LEAF && raygrid_admits(cast_filter, leaf) {
+            walk = raygrid_begin_filtered_walk(ray, leaf, cast_filter);
             let first_triangle = raygrid_placements[leaf].first_triangle;
             next_triangle = first_triangle + lane;
             end_triangle = first_triangle + raygrid_placements[leaf].triangle_count;
@@ -124,11 +124,11 @@ fn cast_long_rays(group: Workgroup, @builtin(local_invocation_index) lane: u32) 
         return;
     }
 
-    // This kernel has the list of bindings of `cast_rays`, so it names those it has no use for.
-    _ = raygrid_words[0] + raygrid_cells[0].w;
+    // This kernel has the list of bindings of `cast_rays`, so it names one that it has no use for.
+    _ = raygrid_cells[0].w;
 
     let ray_index = queue.words[group_index(group)];
-    let best = cast_lane_share(ray_at(ray_index), lane);
+    let best = cast_lane_share(ray_at(ray_index), filter_at(ray_index), lane);
 
     var is_best = has_least_key(true, 0u, distance_key(best.hit));
     is_best = has_least_key(is_best, 1u, best.hit.instance);

@@ -3,24 +3,29 @@
 // Writes   7 outcomes; 8 queue: the long rays, which are not done after MAX_ROUNDS
 // Expects  the queue's counters cleared to zero; one of the `rays_as_` files in its library
 //
+// Unless IS_FILTERED is 1, it heeds only the batch's layers, and has no code for sections, holes,
+// sides or the rays' own filters.
+//
 // Rays differ widely in their work, so a lane that has finished one takes the next between rounds
 // (Aila and Laine, "Understanding the Efficiency of Ray Traversal on GPUs", 2009).
 
 #import gridworks::constants::{
-    LANE_COUNT, NODES_PER_ROUND, RAYGRID_BAD_RAY, RAYGRID_MISSED, TURNS_PER_ROUND,
+    IS_FILTERED, LANE_COUNT, NODES_PER_ROUND, RAYGRID_BAD_RAY, RAYGRID_MISSED, TURNS_PER_ROUND,
 }
 #import gridworks::raygrid::batch::params
+#import gridworks::raygrid::filter::{raygrid_admits, raygrid_layers_filter}
+#import gridworks::raygrid::ray_filters::{filter_at, queue}
 #import gridworks::raygrid::ray_input::ray_at
 #import gridworks::raygrid::rays::{
     RayGridHit, raygrid_is_valid, raygrid_no_hit, raygrid_replaces, raygrid_with_finite_range,
 }
-#import gridworks::raygrid::take_rays::{NOT_YET, NO_RAY, begin_taking, queue, take_ray}
+#import gridworks::raygrid::take_rays::{NOT_YET, NO_RAY, begin_taking, take_ray}
 #import gridworks::raygrid::tree::{
     RAYGRID_FROM_ROOT, RAYGRID_NO_LEAF, RayGridSearch, raygrid_next_leaf,
 }
 #import gridworks::raygrid::walk::{
-    RayGridWalk, raygrid_begin_walk, raygrid_best_hit, raygrid_is_walking, raygrid_no_walk,
-    raygrid_take_turn,
+    RayGridWalk, raygrid_begin_filtered_walk, raygrid_begin_walk, raygrid_best_hit,
+    raygrid_is_walking, raygrid_no_walk, raygrid_take_turn,
 }
 
 @group(0) @binding(7) var<storage, read_write> outcomes: array<RayGridHit>;
@@ -76,8 +81,13 @@ fn search_for_next_walk(
     ray.end = select((*current).best_distance, ray.end, is_new_ray);
     (*current).best_distance = ray.end;
 
+    var cast_filter = raygrid_layers_filter(params.layers);
+    if IS_FILTERED == 1u {
+        cast_filter = filter_at((*current).index);
+    }
+
     if raygrid_is_valid(given_ray) {
-        (*current).leaf = raygrid_next_leaf(search, ray, params.layers, NODES_PER_ROUND);
+        (*current).leaf = raygrid_next_leaf(search, ray, cast_filter.layers, NODES_PER_ROUND);
     } else {
         outcomes[(*current).index] = raygrid_no_hit(RAYGRID_BAD_RAY);
         (*search).node = 0u;
@@ -85,8 +95,13 @@ fn search_for_next_walk(
         (*current).leaf = RAYGRID_NO_LEAF;
     }
 
-    if (*current).leaf != RAYGRID_NO_LEAF {
-        *walk = raygrid_begin_walk(ray, (*current).leaf);
+    let leaf = (*current).leaf;
+    if leaf != RAYGRID_NO_LEAF {
+        if IS_FILTERED == 0u {
+            *walk = raygrid_begin_walk(ray, leaf);
+        } else if raygrid_admits(cast_filter, leaf) {
+            *walk = raygrid_begin_filtered_walk(ray, leaf, cast_filter);
+        }
     }
 }
 

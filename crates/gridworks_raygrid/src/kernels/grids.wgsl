@@ -3,6 +3,7 @@
 #define_import_path gridworks::raygrid::grids
 
 #import gridworks::constants::{RAYGRID_BINDING, RAYGRID_GROUP}
+#import gridworks::raygrid::vectors::raygrid_scale_to_unit_cube
 
 // All that a walk needs of the instance in one leaf of the tree.
 struct RayGridPlacement {
@@ -19,13 +20,19 @@ struct RayGridPlacement {
     instance: u32,
     first_triangle: u32,
     triangle_count: u32,
-    padding: u32,
+    // The key of the instance's owner.
+    key: u32,
+    // The first row of its sections, or 0.
+    sections: u32,
+    // Where its surface starts in `raygrid_words`, or RAYGRID_NO_INDEX.
+    surface: u32,
+    padding: vec2u,
 }
 
 @group(RAYGRID_GROUP) @binding(RAYGRID_BINDING + 1u)
 var<storage, read> raygrid_placements: array<RayGridPlacement>;
 
-// Each grid's entries, then its references.
+// Each grid's entries, then its references. Surfaces and images lie between the grids.
 @group(RAYGRID_GROUP) @binding(RAYGRID_BINDING + 2u)
 var<storage, read> raygrid_words: array<u32>;
 
@@ -34,3 +41,17 @@ var<storage, read> raygrid_cells: array<vec4u>;
 
 @group(RAYGRID_GROUP) @binding(RAYGRID_BINDING + 4u)
 var<storage, read> raygrid_triangles: array<array<vec4f, 3>>;
+
+// The unit normal in the world for a normal, of any length, of the instance in a leaf. Zero stays
+// zero.
+fn raygrid_normal_in_world(leaf: u32, normal: vec3f) -> vec3f {
+    // The normal is scaled at each step, since the square of its length may not fit a float.
+    let local_normal = raygrid_scale_to_unit_cube(normal);
+    let placement = &raygrid_placements[leaf];
+    let transformed = local_normal.x * (*placement).rows[0]
+        + local_normal.y * (*placement).rows[1]
+        + local_normal.z * (*placement).rows[2];
+    let world_normal = raygrid_scale_to_unit_cube(transformed.xyz);
+    // The square is at least 1 by now, unless the normal is zero.
+    return world_normal * inverseSqrt(max(dot(world_normal, world_normal), 0.5));
+}

@@ -7,10 +7,9 @@
 #define_import_path gridworks::raygrid::take_rays
 
 #import gridworks::constants::LANE_COUNT
-#import gridworks::raygrid::batch::{Queue, params}
+#import gridworks::raygrid::batch::params
+#import gridworks::raygrid::ray_filters::queue
 #import gridworks::slice::KNOWN_COUNT
-
-@group(0) @binding(8) var<storage, read_write> queue: Queue;
 
 // What a lane gets in place of a ray's index: there are no more, or another lane is fetching them.
 const NO_RAY: u32 = 0xffffffffu;

@@ -2,19 +2,21 @@
 // `raygrid_any`.
 
 #import gridworks::constants::{RAYGRID_BAD_RAY, RAYGRID_MISSED, RAYGRID_UNFINISHED}
+#import gridworks::raygrid::filter::{RayGridFilter, raygrid_admits, raygrid_layers_filter}
 #import gridworks::raygrid::rays::{
     RayGridHit, RayGridRay, raygrid_is_hit, raygrid_is_valid, raygrid_no_hit, raygrid_replaces,
     raygrid_with_finite_range,
 }
+#import gridworks::raygrid::surface::{RayGridSurface, raygrid_look_up_surface}
 #import gridworks::raygrid::tree::{RAYGRID_FROM_ROOT, RAYGRID_NO_LEAF, raygrid_next_leaf}
 #import gridworks::raygrid::walk::{
-    raygrid_begin_walk, raygrid_best_hit, raygrid_is_walking, raygrid_take_turn,
+    raygrid_begin_filtered_walk, raygrid_best_hit, raygrid_is_walking, raygrid_take_turn,
 }
 
 // A ray that is not done after this many turns is reported as unfinished.
 const RAYGRID_MAX_TURNS: u32 = 1u << 20u;
 
-fn raygrid_cast(given_ray: RayGridRay, layers: u32, any_hit: bool) -> RayGridHit {
+fn raygrid_cast(given_ray: RayGridRay, cast_filter: RayGridFilter, any_hit: bool) -> RayGridHit {
     if !raygrid_is_valid(given_ray) {
         return raygrid_no_hit(RAYGRID_BAD_RAY);
     }
@@ -26,9 +28,9 @@ fn raygrid_cast(given_ray: RayGridRay, layers: u32, any_hit: bool) -> RayGridHit
 
     // The state says when the search is done, not the end of a loop, which a driver may cut short.
     for (var turn = 0u; turn < RAYGRID_MAX_TURNS; turn++) {
-        let leaf = raygrid_next_leaf(&search, ray, layers, RAYGRID_MAX_TURNS);
-        if leaf != RAYGRID_NO_LEAF {
-            var walk = raygrid_begin_walk(ray, leaf);
+        let leaf = raygrid_next_leaf(&search, ray, cast_filter.layers, RAYGRID_MAX_TURNS);
+        if leaf != RAYGRID_NO_LEAF && raygrid_admits(cast_filter, leaf) {
+            var walk = raygrid_begin_filtered_walk(ray, leaf, cast_filter);
             for (; (turn < RAYGRID_MAX_TURNS) & raygrid_is_walking(&walk); turn++) {
                 raygrid_take_turn(&walk, any_hit);
             }
@@ -56,10 +58,25 @@ fn raygrid_cast(given_ray: RayGridRay, layers: u32, any_hit: bool) -> RayGridHit
 
 // The nearest hit among the instances that are in one of `layers`.
 fn raygrid_nearest(ray: RayGridRay, layers: u32) -> RayGridHit {
-    return raygrid_cast(ray, layers, false);
+    return raygrid_cast(ray, raygrid_layers_filter(layers), false);
 }
 
 // Whichever hit is found first among the instances that are in one of `layers`.
 fn raygrid_any(ray: RayGridRay, layers: u32) -> RayGridHit {
-    return raygrid_cast(ray, layers, true);
+    return raygrid_cast(ray, raygrid_layers_filter(layers), true);
+}
+
+// The nearest hit that a filter from `raygrid_filter` allows.
+fn raygrid_nearest_with(ray: RayGridRay, cast_filter: RayGridFilter) -> RayGridHit {
+    return raygrid_cast(ray, cast_filter, false);
+}
+
+// Whichever hit is found first among those that a filter from `raygrid_filter` allows.
+fn raygrid_any_with(ray: RayGridRay, cast_filter: RayGridFilter) -> RayGridHit {
+    return raygrid_cast(ray, cast_filter, true);
+}
+
+// The smooth normal, the material and the texture coordinates at a hit.
+fn raygrid_surface(hit: RayGridHit) -> RayGridSurface {
+    return raygrid_look_up_surface(hit);
 }

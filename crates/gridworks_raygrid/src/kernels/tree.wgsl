@@ -19,13 +19,18 @@ struct RayGridTreeHeader {
     leaf_count: u32,
     // A box counts as wider by this share of its distance.
     slack: f32,
-    padding: array<u32, 6>,
+    // Where the rows of the owners' families start, and how many there are.
+    first_family: u32,
+    family_count: u32,
+    // Where the rows of the instances start, or 0 if the scene does not keep its surfaces.
+    first_instance: u32,
+    padding: array<u32, 3>,
 }
 
 struct RayGridTree {
     header: RayGridTreeHeader,
-    // These start with node 1, the root.
-    nodes: array<RayGridTreeNode>,
+    // Two rows for each node from the root on, and then the tables that `gpu/tables.rs` writes.
+    rows: array<vec4u>,
 }
 
 // How far one ray's search has come.
@@ -41,6 +46,13 @@ var<storage, read> raygrid_tree: RayGridTree;
 
 const RAYGRID_FROM_ROOT = RayGridSearch(1u, 0u);
 const RAYGRID_NO_LEAF: u32 = 0xffffffffu;
+
+// Node 1 is the root.
+fn raygrid_tree_node(index: u32) -> RayGridTreeNode {
+    let low = raygrid_tree.rows[2u * index - 2u];
+    let high = raygrid_tree.rows[2u * index - 1u];
+    return RayGridTreeNode(bitcast<vec3f>(low.xyz), low.w, bitcast<vec3f>(high.xyz), high.w);
+}
 
 // Whether the ray passes through the node's box within its range.
 fn raygrid_is_in_range(node: RayGridTreeNode, ray: RayGridRay, heading: RayGridHeading) -> bool {
@@ -78,7 +90,7 @@ fn raygrid_test_node(
     layers: u32,
 ) -> u32 {
     let current = *search;
-    let node = raygrid_tree.nodes[current.node - 1u];
+    let node = raygrid_tree_node(current.node);
     let is_in_range = raygrid_is_in_range(node, ray, heading);
     let is_reached = is_in_range & ((node.layers & layers) != 0u);
 
@@ -103,7 +115,7 @@ fn raygrid_next_leaf(
     if raygrid_tree.header.leaf_count == 1u {
         // The box is not tested, since the instance's walk starts with the same test.
         (*search).node = 0u;
-        let is_in_layers = (raygrid_tree.nodes[0].layers & layers) != 0u;
+        let is_in_layers = (raygrid_tree_node(1u).layers & layers) != 0u;
         return select(RAYGRID_NO_LEAF, 0u, is_in_layers);
     }
 

@@ -6,21 +6,23 @@
 #define_import_path gridworks::raygrid::walk
 
 #import gridworks::constants::{
-    RAYGRID_LAST_REFERENCE, RAYGRID_MAX_DISTANCE_BITS, RAYGRID_MISSED, RAYGRID_NO_REFERENCES,
-    RAYGRID_RANGE_SLACK_BITS,
+    RAYGRID_BOUNDED_SECTIONS, RAYGRID_LAST_REFERENCE, RAYGRID_MAX_DISTANCE_BITS, RAYGRID_MISSED,
+    RAYGRID_NO_INDEX, RAYGRID_NO_REFERENCES, RAYGRID_RANGE_SLACK_BITS,
 }
+#import gridworks::raygrid::filter::{RayGridFilter, raygrid_meets_all_triangles, raygrid_stops_ray}
 #import gridworks::raygrid::grids::{
-    RayGridPlacement, raygrid_cells, raygrid_placements, raygrid_triangles, raygrid_words,
+    RayGridPlacement, raygrid_cells, raygrid_normal_in_world, raygrid_placements, raygrid_triangles,
+    raygrid_words,
 }
 #import gridworks::raygrid::heading::{raygrid_clip, raygrid_heading}
 #import gridworks::raygrid::rays::{RayGridHit, RayGridRay}
+#import gridworks::raygrid::sections::raygrid_sections_at
+#import gridworks::raygrid::tree::raygrid_tree
 #import gridworks::raygrid::triangle::{
     RAYGRID_HUGE, RayGridIntersection, RayGridShearedRay, raygrid_distance_at, raygrid_precedes,
     raygrid_shear_corner, raygrid_shear_ray, raygrid_straddles_ray,
 }
-#import gridworks::raygrid::vectors::{
-    raygrid_dot, raygrid_max_element, raygrid_min_element, raygrid_scale_to_unit_cube,
-}
+#import gridworks::raygrid::vectors::{raygrid_dot, raygrid_max_element, raygrid_min_element}
 #import gridworks::raygrid::voxel_map::{
     raygrid_child_index, raygrid_entry_index, raygrid_entry_levels, raygrid_high_sides,
     raygrid_low_sides, raygrid_top_index,
@@ -57,6 +59,9 @@ struct RayGridWalk {
     // index in `raygrid_words`. That is RAYGRID_NO_REFERENCES once the list is done.
     reference: u32,
     reference_index: u32,
+    // The leaf whose triangles `cast_filter` is asked about, or RAYGRID_NO_INDEX if all count.
+    filtered_leaf: u32,
+    cast_filter: RayGridFilter,
 }
 
 // A walk that has ended without an intersection.
@@ -64,6 +69,7 @@ fn raygrid_no_walk() -> RayGridWalk {
     var walk = RayGridWalk();
     walk.best = RayGridIntersection(vec2(0.0), RAYGRID_HUGE, RAYGRID_MISSED);
     walk.reference_index = RAYGRID_NO_REFERENCES;
+    walk.filtered_leaf = RAYGRID_NO_INDEX;
     return walk;
 }
 
@@ -83,7 +89,7 @@ fn raygrid_ray_to_local(placement: RayGridPlacement, ray: RayGridRay) -> RayGrid
     return RayGridRay(origin, ray.start, direction, ray.end);
 }
 
-// Starts a walk through the instance in one leaf of the tree.
+// Starts a walk through the instance in one leaf of the tree, in which all triangles count.
 fn raygrid_begin_walk(world_ray: RayGridRay, leaf: u32) -> RayGridWalk {
     let placement = raygrid_placements[leaf];
     let ray = raygrid_ray_to_local(placement, world_ray);
@@ -125,6 +131,49 @@ fn raygrid_begin_walk(world_ray: RayGridRay, leaf: u32) -> RayGridWalk {
     return walk;
 }
 
+// Narrows a ray's range to the bounds of the sections in a leaf, if they have any.
+fn raygrid_within_sections(world_ray: RayGridRay, leaf: u32) -> RayGridRay {
+    let first_row = raygrid_placements[leaf].sections;
+    var narrowed = world_ray;
+    if first_row == 0u {
+        return narrowed;
+    }
+
+    if (raygrid_sections_at(first_row).flags & RAYGRID_BOUNDED_SECTIONS) != 0u {
+        let placement = raygrid_placements[leaf];
+        let ray = raygrid_ray_to_local(placement, world_ray);
+        let heading = raygrid_heading(ray.direction);
+        let low = bitcast<vec3f>(raygrid_tree.rows[first_row + 1u].xyz) - ray.origin;
+        let high = bitcast<vec3f>(raygrid_tree.rows[first_row + 2u].xyz) - ray.origin;
+        let slack = bitcast<f32>(RAYGRID_RANGE_SLACK_BITS);
+        let padding = placement.margin + slack * raygrid_max_element(max(-low, high));
+
+        let inside = raygrid_clip(heading, low - padding, high + padding);
+        let max_distance = bitcast<f32>(RAYGRID_MAX_DISTANCE_BITS);
+        narrowed.start = clamp(inside.enter / heading.time_per_distance, ray.start, max_distance);
+        narrowed.end = min(max(inside.leave / heading.time_per_distance, -1.0), ray.end);
+    }
+    return narrowed;
+}
+
+// Starts a walk through the instance in one leaf of the tree, which heeds the instance's sections
+// and the cast's filter.
+fn raygrid_begin_filtered_walk(
+    world_ray: RayGridRay,
+    leaf: u32,
+    cast_filter: RayGridFilter,
+) -> RayGridWalk {
+    var walk = raygrid_begin_walk(raygrid_within_sections(world_ray, leaf), leaf);
+    // The bounds choose the cells, and leave the choice of hits to the ray's own range.
+    walk.ray.start = world_ray.start;
+    walk.ray.end = world_ray.end;
+
+    let meets_all = raygrid_meets_all_triangles(cast_filter, leaf);
+    walk.filtered_leaf = select(leaf, RAYGRID_NO_INDEX, meets_all);
+    walk.cast_filter = cast_filter;
+    return walk;
+}
+
 fn raygrid_is_walking(walk: ptr<function, RayGridWalk>) -> bool {
     let is_in_list = (*walk).reference_index != RAYGRID_NO_REFERENCES;
     let has_next_cell = (*walk).next_time < (*walk).end_time;
@@ -162,7 +211,18 @@ fn raygrid_test_triangle(walk: ptr<function, RayGridWalk>, triangle: u32) {
     let hit_distance = raygrid_distance_at(ray, intersection.time);
     let is_in_range = (hit_distance >= ray.start) & (hit_distance <= ray.end);
     let is_better = raygrid_precedes(intersection, (*walk).best);
-    if straddles_ray & has_area & is_in_range & is_better {
+    var is_hit = straddles_ray & has_area & is_in_range & is_better;
+
+    let leaf = (*walk).filtered_leaf;
+    if is_hit & (leaf != RAYGRID_NO_INDEX) {
+        // Swapping an axis with z mirrors the triangle, and so does a ray that runs against that.
+        let is_mirrored = (ray.main_axis != 2u) != (ray.main_sign < 0.0);
+        let is_back = any(left < right) != is_mirrored;
+        let index = triangle - raygrid_placements[leaf].first_triangle;
+        is_hit = raygrid_stops_ray((*walk).cast_filter, leaf, index, weights, is_back);
+    }
+
+    if is_hit {
         (*walk).best = intersection;
         (*walk).end_time = min((*walk).end_time, intersection.time);
     }
@@ -252,17 +312,9 @@ fn raygrid_best_hit(walk: ptr<function, RayGridWalk>, leaf: u32) -> RayGridHit {
     let corners = raygrid_triangles[best.triangle];
     let first_edge = (corners[1] - corners[0]).xyz;
     let second_edge = (corners[2] - corners[0]).xyz;
+    let normal = raygrid_normal_in_world(leaf, cross(first_edge, second_edge));
 
-    // The normal is scaled at each step, since the square of its length may not fit a float.
-    let local_normal = raygrid_scale_to_unit_cube(cross(first_edge, second_edge));
     let placement = &raygrid_placements[leaf];
-    let transformed = local_normal.x * (*placement).rows[0]
-        + local_normal.y * (*placement).rows[1]
-        + local_normal.z * (*placement).rows[2];
-    let world_normal = raygrid_scale_to_unit_cube(transformed.xyz);
-    // The square is at least 1 by now, unless the normal is zero.
-    let normal = world_normal * inverseSqrt(max(dot(world_normal, world_normal), 0.5));
-
     let hit_distance = abs(raygrid_distance_at((*walk).ray, best.time));
     let triangle = best.triangle - (*placement).first_triangle;
     return RayGridHit(normal, hit_distance, best.barycentrics, triangle, (*placement).instance);

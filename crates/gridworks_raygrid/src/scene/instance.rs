@@ -1,14 +1,14 @@
 //! A grid with a transform, [`Instance`], and the box around it in the world.
 
+use super::sections::Sections;
 use crate::grid::aabb::Aabb;
 use crate::grid::ray_grid::RayGrid;
 use crate::grid::subgrid::Subgrid;
 use crate::limits::MAX_COORDINATE;
+use crate::ray_filter::{ALL_LAYERS, NO_OWNER};
 use glam::{Affine3A, Mat3A, Vec3A};
+use gridworks_core::MeshSurface;
 use std::sync::Arc;
-
-/// The mask that meets every instance that is in any layer.
-pub const ALL_LAYERS: u32 = u32::MAX;
 
 /// A bound on how far taking a ray into a mesh's space can move it, as a share of the way that it
 /// has come: 32 steps of an f32.
@@ -26,6 +26,12 @@ pub struct Instance {
     pub world_from_local: Affine3A,
     /// A cast meets the instance if the cast's mask has one of these bits.
     pub layers: u32,
+    /// The number by which a cast can ignore the instance, or [`NO_OWNER`].
+    pub owner: u32,
+    /// The attributes of the mesh's vertices, for holes and for the surface at a hit.
+    pub surface: Option<Arc<MeshSurface>>,
+    /// The layers, owners and materials of the mesh's triangles. Without them, all are solid.
+    pub sections: Option<Arc<Sections>>,
 }
 
 /// What a scene works out from an instance's transform.
@@ -43,7 +49,21 @@ impl Instance {
             grid,
             world_from_local,
             layers: ALL_LAYERS,
+            owner: NO_OWNER,
+            surface: None,
+            sections: None,
         }
+    }
+
+    /// How many triangles the mesh has.
+    pub fn triangle_count(&self) -> usize {
+        self.grid.triangles.len()
+    }
+
+    /// The box, in the mesh's space, that the sections promise to keep within.
+    #[inline]
+    pub(crate) fn section_bounds(&self) -> Option<Aabb> {
+        self.sections.as_ref()?.bounds
     }
 
     /// Gives `None` if the transform is not finite, cannot be inverted, or goes out of range.
@@ -72,9 +92,16 @@ impl Instance {
         Some(PreparedInstance { inverse, slack })
     }
 
-    /// The box in the world around one of the grid's subgrids, padded for rounding.
-    pub(super) fn subgrid_box(&self, subgrid: &Subgrid, slack: f32) -> Aabb {
-        self.box_in_world(subgrid.bounds, subgrid.parts.layout.margin, slack)
+    /// The box in the world around what the instance shows of one subgrid, padded for rounding. It
+    /// is `None` if that is nothing.
+    pub(super) fn subgrid_box(&self, subgrid: &Subgrid, slack: f32) -> Option<Aabb> {
+        let mut bounds = subgrid.bounds;
+        if let Some(shown) = self.section_bounds() {
+            bounds.low = bounds.low.max(shown.low);
+            bounds.high = bounds.high.min(shown.high);
+        }
+        let is_empty = bounds.low.cmpgt(bounds.high).any();
+        (!is_empty).then(|| self.box_in_world(bounds, subgrid.parts.layout.margin, slack))
     }
 
     fn box_in_world(&self, Aabb { low, high }: Aabb, margin: f32, slack: f32) -> Aabb {

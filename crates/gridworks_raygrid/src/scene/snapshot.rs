@@ -2,6 +2,7 @@
 //!
 //! `cpu::scene_cast` and `cpu::wavefront` add the methods that cast at one.
 
+use super::hierarchy::Hierarchy;
 use super::instance::Instance;
 use super::tree::{Tree, TreeNode};
 use crate::error::RayGridError;
@@ -28,6 +29,9 @@ pub(crate) struct SceneData {
     /// What the leaves of the tree stand for.
     pub members: Vec<Member>,
     pub tree: Tree,
+    pub hierarchy: Arc<Hierarchy>,
+    /// Whether the sections of all instances are solid.
+    pub is_solid: bool,
     skipped: Vec<u32>,
 }
 
@@ -41,7 +45,7 @@ pub(crate) struct Member {
 impl Default for Scene {
     fn default() -> Self {
         Self {
-            data: Arc::new(SceneData::new(Vec::new())),
+            data: Arc::new(SceneData::new(Vec::new(), Arc::default())),
         }
     }
 }
@@ -50,14 +54,26 @@ impl Scene {
     /// Builds the tree over `instances`. A hit names its instance by its index among them.
     ///
     /// # Errors
-    /// If there are more than [`MAX_INSTANCES`].
+    /// If there are more than [`MAX_INSTANCES`], or a surface does not fit its mesh.
     pub fn new(instances: Vec<Instance>) -> Result<Self, RayGridError> {
+        Self::with_hierarchy(instances, Arc::default())
+    }
+
+    /// Builds a scene in which a cast that ignores an owner also ignores its descendants.
+    ///
+    /// # Errors
+    /// Where [`Self::new`] fails.
+    pub fn with_hierarchy(
+        instances: Vec<Instance>,
+        hierarchy: Arc<Hierarchy>,
+    ) -> Result<Self, RayGridError> {
         let count = instances.len();
         if count > MAX_INSTANCES {
             return Err(RayGridError::TooManyInstances { count });
         }
+        check_surfaces(&instances)?;
         Ok(Self {
-            data: Arc::new(SceneData::new(instances)),
+            data: Arc::new(SceneData::new(instances, hierarchy)),
         })
     }
 
@@ -74,8 +90,23 @@ impl Scene {
     }
 }
 
+fn check_surfaces(instances: &[Instance]) -> Result<(), RayGridError> {
+    for (index, instance) in instances.iter().enumerate() {
+        if let Some(surface) = &instance.surface
+            && surface.triangle_count() != instance.triangle_count()
+        {
+            return Err(RayGridError::WrongSurface {
+                index,
+                triangle_count: instance.triangle_count(),
+                surface_count: surface.triangle_count(),
+            });
+        }
+    }
+    Ok(())
+}
+
 impl SceneData {
-    fn new(instances: Vec<Instance>) -> Self {
+    fn new(instances: Vec<Instance>, hierarchy: Arc<Hierarchy>) -> Self {
         let mut inverses = vec![Mat3A::ZERO; instances.len()];
         let mut leaves = Vec::with_capacity(instances.len());
         let mut members = Vec::with_capacity(instances.len());
@@ -94,7 +125,9 @@ impl SceneData {
             inverses[index] = prepared.inverse;
             slack = slack.max(prepared.slack);
             for (subgrid_index, subgrid) in instance.grid.subgrids.iter().enumerate() {
-                let bounds = instance.subgrid_box(subgrid, prepared.slack);
+                let Some(bounds) = instance.subgrid_box(subgrid, prepared.slack) else {
+                    continue;
+                };
                 leaves.push(TreeNode {
                     low: bounds.low.into(),
                     layers: instance.layers,
@@ -108,8 +141,12 @@ impl SceneData {
             }
         }
 
+        let mut all_sections = instances.iter().flat_map(|instance| &instance.sections);
+        let is_solid = all_sections.all(|sections| sections.is_solid);
         Self {
             instances,
+            hierarchy,
+            is_solid,
             inverses,
             members,
             tree: Tree::new(leaves, slack),

@@ -27,15 +27,6 @@ pub(crate) struct TreeNode {
     pub instance_or_axis: u32,
 }
 
-/// What a GPU finds in place of the unused node 0.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(crate) struct TreeHeader {
-    pub leaf_count: u32,
-    pub slack: f32,
-    pub padding: [u32; 6],
-}
-
 /// A balanced binary tree over the boxes of a scene's instances.
 #[derive(Clone, Debug)]
 pub(crate) struct Tree {
@@ -86,16 +77,13 @@ impl Tree {
         &self.nodes[self.nodes.len() / 2..]
     }
 
-    /// The nodes as a GPU holds them, with a [`TreeHeader`] as node 0.
-    pub fn nodes_with_header(&self) -> Vec<TreeNode> {
-        let header = TreeHeader {
-            leaf_count: self.leaves().len() as u32,
-            slack: self.slack,
-            padding: [0; 6],
-        };
-        let mut nodes = self.nodes.clone();
-        nodes[0] = bytemuck::cast(header);
-        nodes
+    /// All nodes, the first of which is node 1.
+    pub fn nodes_from_root(&self) -> &[TreeNode] {
+        &self.nodes[1..]
+    }
+
+    pub fn slack(&self) -> f32 {
+        self.slack
     }
 
     /// Finds the next instance in `layers` that the ray may hit. They come roughly nearest first.

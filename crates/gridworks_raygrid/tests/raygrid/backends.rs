@@ -2,7 +2,9 @@
 
 use gridworks_gpu::testing::devices;
 use gridworks_gpu::{AnyDevice, Device};
-use gridworks_raygrid::{ALL_LAYERS, GpuCaster, GpuScene, Hit, HitQuery, Outcome, Ray, Scene};
+use gridworks_raygrid::{
+    ALL_LAYERS, CastRequest, GpuCaster, GpuScene, Hit, HitQuery, Outcome, Ray, Scene,
+};
 use std::sync::{LazyLock, Mutex};
 
 /// One GPU back end. All tests share its caster, so each also runs on buffers that another has left
@@ -21,13 +23,22 @@ impl Gpu {
     }
 
     pub fn cast(&self, scene: &Scene, rays: &[Ray], query: HitQuery, layers: u32) -> Vec<Outcome> {
+        let request = CastRequest {
+            query,
+            layers,
+            ..CastRequest::new(rays)
+        };
+        self.cast_request(scene, &request)
+    }
+
+    pub fn cast_request(&self, scene: &Scene, request: &CastRequest) -> Vec<Outcome> {
         let gpu_scene = upload(self.device, scene);
         // The lock is released before a failure can poison it.
         let result = self
             .caster
             .lock()
             .unwrap()
-            .cast(&gpu_scene, rays, query, layers);
+            .cast_request(&gpu_scene, request);
         result.unwrap()
     }
 }

@@ -2,11 +2,13 @@
 
 // What the tests share.
 mod backends;
+mod dressed;
 mod shapes;
 mod strategies;
 
 mod building;
 mod casting;
+mod filters;
 mod gpu_scenes;
 mod scenes;
 mod slices;

@@ -110,10 +110,10 @@ fn scene_with_ties(meshes: [TriangleMesh; 2], count: u32, stream: Stream, spread
     let mut instances = Vec::new();
     for index in 0..count + 2 {
         let original = index % count;
+        let grid = grids[original as usize % 2].clone();
         instances.push(Instance {
-            grid: grids[original as usize % 2].clone(),
-            world_from_local: random_transform(stream, original, spread),
             layers: 1 << (index % 3),
+            ..Instance::new(grid, random_transform(stream, original, spread))
         });
     }
     Scene::new(instances).unwrap()
@@ -384,9 +384,8 @@ fn rays_past_more_instances_than_a_lane_has_turns_for_are_not_dropped() {
 
 fn nearest_order(rays: &[Ray], layers: u32) -> CastRequest<'_> {
     CastRequest {
-        rays,
-        query: HitQuery::Nearest,
         layers,
+        ..CastRequest::new(rays)
     }
 }
 

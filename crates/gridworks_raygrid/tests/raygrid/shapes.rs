@@ -160,10 +160,10 @@ pub fn crowd(instance_count: u32, ray_count: u32) -> (Scene, Vec<Ray>) {
 
     let mut instances = Vec::new();
     for index in 0..instance_count {
+        let grid = grids[index as usize % grids.len()].clone();
         instances.push(Instance {
-            grid: grids[index as usize % grids.len()].clone(),
-            world_from_local: random_transform(Stream(4), index, spread),
             layers: 1 << (index % 3),
+            ..Instance::new(grid, random_transform(Stream(4), index, spread))
         });
     }
 

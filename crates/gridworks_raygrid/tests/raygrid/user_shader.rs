@@ -1,11 +1,16 @@
 //! A user's shader that casts rays through `traversal_wgsl`.
 
 use crate::backends::{assert_alike, assert_same_rays_hit, upload};
+use crate::dressed::DressedCrowd;
 use crate::shapes::crowd;
-use glam::Vec3;
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3};
 use gridworks_gpu::testing::baseline_device;
 use gridworks_gpu::{Buffer, WgpuDevice, wgpu};
-use gridworks_raygrid::{GpuScene, HitQuery, Outcome, Ray, RayGridError, traversal_wgsl};
+use gridworks_raygrid::{
+    BackFaces, CastFilter, GpuScene, HitQuery, NO_MATERIAL, Outcome, Ray, RayGridError,
+    traversal_wgsl,
+};
 
 const SCENE_GROUP: u32 = 1;
 const FIRST_SCENE_BINDING: u32 = 3;
@@ -25,8 +30,31 @@ const USER_SHADER: &str = "
         outcomes[id.x] = Hit(raygrid_nearest(ray, layers), raygrid_any(ray, layers));
     }";
 
-fn create_pipeline(device: &wgpu::Device) -> wgpu::ComputePipeline {
-    let text = traversal_wgsl(SCENE_GROUP, FIRST_SCENE_BINDING) + USER_SHADER;
+const FILTERING_SHADER: &str = "
+    struct Sight { hit: RayGridHit, surface: RayGridSurface }
+    @group(0) @binding(0) var<storage, read> rays: array<RayGridRay>;
+    @group(0) @binding(1) var<storage, read_write> sights: array<Sight>;
+
+    @compute @workgroup_size(64)
+    fn main(@builtin(global_invocation_id) id: vec3u) {
+        let drawn = raygrid_filter(7u, id.x % 20u, RAYGRID_DRAWN_FACES);
+        let hit = raygrid_nearest_with(rays[id.x], drawn);
+        sights[id.x] = Sight(hit, raygrid_surface(hit));
+    }";
+
+/// What [`FILTERING_SHADER`] gives for a ray.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Sight {
+    outcome: Outcome,
+    normal: Vec3,
+    material: u32,
+    uv: Vec2,
+    padding: Vec2,
+}
+
+fn create_pipeline(device: &wgpu::Device, shader: &str) -> wgpu::ComputePipeline {
+    let text = traversal_wgsl(SCENE_GROUP, FIRST_SCENE_BINDING) + shader;
     let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
         label: None,
         source: wgpu::ShaderSource::Wgsl(text.into()),
@@ -59,16 +87,17 @@ fn create_bind_group(
     })
 }
 
-/// For each ray, the outcome of the cast for the nearest hit and that of the cast for any.
-fn run_user_shader(
+/// What `shader` gives for each ray.
+fn run_user_shader<T: Pod>(
+    shader: &str,
     device: &WgpuDevice,
     gpu_scene: &GpuScene<WgpuDevice>,
     rays: &[Ray],
-) -> Vec<[Outcome; 2]> {
+) -> Vec<T> {
     let ray_buffer = Buffer::from_slice(device, "test.rays", rays).unwrap();
     let outcome_buffer = Buffer::with_capacity(device, "test.outcomes", rays.len()).unwrap();
 
-    let pipeline = create_pipeline(device.raw());
+    let pipeline = create_pipeline(device.raw(), shader);
     let user_group = create_bind_group(
         device.raw(),
         &pipeline.get_bind_group_layout(0),
@@ -103,7 +132,7 @@ fn a_users_shader_casts_within_the_default_limits() {
 
     let mut nearest = Vec::new();
     let mut any = Vec::new();
-    for outcomes in run_user_shader(device, &gpu_scene, &rays) {
+    for outcomes in run_user_shader::<[Outcome; 2]>(USER_SHADER, device, &gpu_scene, &rays) {
         nearest.push(outcomes[0]);
         any.push(outcomes[1]);
     }
@@ -116,4 +145,33 @@ fn a_users_shader_casts_within_the_default_limits() {
     assert_alike(&nearest, &expected);
     assert_eq!(nearest[5].hit(), Err(RayGridError::BadRay));
     assert_same_rays_hit(&nearest, &any);
+}
+
+#[test]
+fn a_users_shader_heeds_holes_and_filters_and_reads_surfaces() {
+    let device = baseline_device();
+    let DressedCrowd { scene, rays, .. } = DressedCrowd::new(120, 2048);
+    let mut gpu_scene = upload(device, &scene);
+    gpu_scene.keep_surfaces(true);
+    gpu_scene.update(&scene).unwrap();
+    let sights: Vec<Sight> = run_user_shader(FILTERING_SHADER, device, &gpu_scene, &rays);
+
+    let mut expected = Vec::new();
+    for (index, (ray, sight)) in (0..).zip(rays.iter().zip(&sights)) {
+        let filter = CastFilter {
+            layers: 7,
+            ignored: index % 20,
+            back_faces: BackFaces::AsDrawn,
+        };
+        expected.push(scene.cast(ray, HitQuery::Nearest, filter).unwrap().into());
+
+        if let Some(hit) = sight.outcome.hit().unwrap() {
+            let point = scene.surface_at(&hit).unwrap();
+            assert!(sight.normal.abs_diff_eq(point.normal, 1e-3));
+            assert!(sight.uv.abs_diff_eq(point.uvs[0].unwrap_or_default(), 1e-4));
+            assert_eq!(sight.material, point.material.unwrap_or(NO_MATERIAL));
+        }
+    }
+    let found: Vec<_> = sights.iter().map(|sight| sight.outcome).collect();
+    assert_alike(&found, &expected);
 }

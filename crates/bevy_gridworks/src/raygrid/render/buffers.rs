@@ -46,10 +46,9 @@ impl ResolvedCast {
     ) -> Result<(), RayGridError> {
         let rays = self.rays.as_slice();
         let batch = Batch {
-            rays,
-            outcomes: &*self.hits,
             query: self.query,
             layers: self.layers,
+            ..Batch::from_slice(rays, &*self.hits)
         };
         casts.caster.record(recorder, &casts.scene, &batch)?;
         if let Some(indirect) = &self.indirect {
