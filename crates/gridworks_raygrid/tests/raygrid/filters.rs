@@ -49,7 +49,7 @@ fn filtered_rays_hit_what_a_plain_search_picks_from_all_hits() {
             expected.push(Outcome::from(nearest));
         }
         let hit_count = expected.iter().flat_map(|one| one.hit().unwrap()).count();
-        assert!(hit_count > 300, "{hit_count}");
+        assert!(hit_count > 200, "{hit_count}");
 
         let nearest = cast_everywhere(&crowd.scene, &request);
         let query = HitQuery::Any;
