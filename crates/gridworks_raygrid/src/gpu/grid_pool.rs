@@ -5,6 +5,7 @@ use crate::grid::parts::{Cell, GridParts};
 use crate::grid::ray_grid::{RayGrid, Triangle};
 use crate::grid::voxel_map::Entry;
 use bytemuck::Pod;
+use glam::{Mat4, Vec4};
 use gridworks_gpu::{Buffer, Device, GpuError};
 use std::any::Any;
 use std::collections::HashMap;
@@ -96,6 +97,7 @@ pub(super) struct GridPool<D: Device> {
     /// Each grid's entries, then its references, and each [`WordBlock`].
     pub words: Buffer<D, u32>,
     pub cells: Buffer<D, Cell>,
+    /// Each triangle has a row for each axis, with its corners' coordinates.
     pub triangles: Buffer<D, Triangle>,
     filled: ItemCounts,
     grids: HashMap<GridId, PooledGrid>,
@@ -202,7 +204,12 @@ impl<D: Device> GridPool<D> {
 
     fn append(&mut self, device: &D, grid: &Arc<RayGrid>) -> Result<(), GpuError> {
         let mut start = self.filled;
-        write_items(device, &self.triangles, start.triangles, &grid.triangles)?;
+        write_items(
+            device,
+            &self.triangles,
+            start.triangles,
+            &triangle_rows(grid),
+        )?;
 
         let mut starts = Vec::with_capacity(grid.subgrids.len());
         for parts in grid.subgrids() {
@@ -220,6 +227,14 @@ impl<D: Device> GridPool<D> {
         self.filled.add_grid(grid);
         Ok(())
     }
+}
+
+fn triangle_rows(grid: &RayGrid) -> Vec<Triangle> {
+    let rows_of = |&[a, b, c]: &Triangle| {
+        let rows = Mat4::from_cols(a, b, c, Vec4::ZERO).transpose();
+        [rows.x_axis, rows.y_axis, rows.z_axis]
+    };
+    grid.triangles.iter().map(rows_of).collect()
 }
 
 /// A grid's entries and references, as they must be when the grid lies at `start`.

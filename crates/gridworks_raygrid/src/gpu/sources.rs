@@ -12,15 +12,15 @@ use encase::ShaderType;
 use gridworks_core::Wrap;
 use gridworks_gpu::{GROUP_SIZE, KernelSource, SliceParams, WgslFile, wgsl_file};
 
-/// The invocations in a workgroup of `cast_rays`. A workgroup holds its registers until its last
-/// ray ends, so it is small.
-pub(super) const LANE_COUNT: u32 = 64;
+/// The invocations in a workgroup of `cast_rays`. They wait for each other in every round, which
+/// costs nothing if they run in step.
+pub(super) const LANE_COUNT: u32 = 32;
 
-/// In a round of `cast_rays`, a lane that is in no grid tests up to this many nodes of the tree.
-const NODES_PER_ROUND: u32 = 16;
+/// When `cast_rays` serves a task, it tests up to this many nodes of the tree.
+const NODES_PER_SERVICE: u32 = 16;
 
-/// In a round of `cast_rays`, a lane that is in a grid takes up to this many turns of its walk.
-const TURNS_PER_ROUND: u32 = 3;
+/// In a round of `cast_rays`, a lane takes up to this many turns of its walk.
+const TURNS_PER_ROUND: u32 = 1;
 
 /// The rays that one workgroup bins.
 const RAYS_PER_TILE: u32 = 4096;
@@ -77,7 +77,7 @@ pub(super) const CONSTANTS: &[(&str, u32)] = &[
     ("RAYGRID_GROUP", 0),
     ("RAYGRID_BINDING", 1),
     ("LANE_COUNT", LANE_COUNT),
-    ("NODES_PER_ROUND", NODES_PER_ROUND),
+    ("NODES_PER_SERVICE", NODES_PER_SERVICE),
     ("TURNS_PER_ROUND", TURNS_PER_ROUND),
     ("WORDS_PER_FILTER", WORDS_PER_FILTER),
 ];
@@ -104,8 +104,9 @@ pub(super) const LIBRARY: &[WgslFile] = &[
     wgsl_file!("kernels/ray_filters.wgsl"),
     wgsl_file!("kernels/rays.wgsl"),
     wgsl_file!("kernels/sections.wgsl"),
+    wgsl_file!("kernels/slots.wgsl"),
     wgsl_file!("kernels/surface.wgsl"),
-    wgsl_file!("kernels/take_rays.wgsl"),
+    wgsl_file!("kernels/tasks.wgsl"),
     wgsl_file!("kernels/tree.wgsl"),
     wgsl_file!("kernels/triangle.wgsl"),
     wgsl_file!("kernels/vectors.wgsl"),

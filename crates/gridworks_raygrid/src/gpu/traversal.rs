@@ -168,7 +168,7 @@ mod tests {
         let (_, shear) = module
             .functions
             .iter()
-            .find(|(_, function)| function.name.as_deref() == Some("raygrid_shear_corner"))
+            .find(|(_, function)| function.name.as_deref() == Some("raygrid_shear_rows"))
             .unwrap();
 
         let mut sum_count = 0;
@@ -191,8 +191,8 @@ mod tests {
             }
         }
         assert_eq!(
-            sum_count, 2,
-            "the corner less the origin, and that less the drift"
+            sum_count, 5,
+            "each row less the origin, and two of those less the drift"
         );
     }
 }

@@ -29,7 +29,7 @@ struct CastParams {
 struct Queue {
     // How many rays `cast_rays` has left for `cast_long_rays`.
     long_count: atomic<u32>,
-    // How many runs of rays the workgroups of `cast_rays` have taken.
+    // How many rays the workgroups of `cast_rays` have taken.
     taken_count: atomic<u32>,
     // How many rays there are, unless that is known.
     ray_count: u32,

@@ -25,7 +25,8 @@ fn raygrid_heading(given: vec3f) -> RayGridHeading {
     let time_per_distance = raygrid_max_element(abs(given));
     // A GPU's division need not give exactly 1 for the largest component.
     let is_largest = abs(given) == vec3(time_per_distance);
-    let direction = select(given / time_per_distance, sign(given), is_largest);
+    let signs = select(vec3(1.0), vec3(-1.0), given < vec3(0.0));
+    let direction = select(given * (1.0 / time_per_distance), signs, is_largest);
 
     let min_slope = vec3(bitcast<f32>(RAYGRID_MIN_SLOPE_BITS));
     let is_too_flat = abs(direction) < min_slope;

@@ -18,5 +18,5 @@ fn raygrid_dot(a: vec3f, b: vec3f) -> f32 {
 // Scales a vector so that its largest component is 1 or -1. Zero stays zero.
 fn raygrid_scale_to_unit_cube(v: vec3f) -> vec3f {
     let size = raygrid_max_element(abs(v));
-    return v / select(1.0, size, size > 0.0);
+    return v * (1.0 / select(1.0, size, size > 0.0));
 }

@@ -19,8 +19,10 @@
 #import gridworks::raygrid::sections::raygrid_sections_at
 #import gridworks::raygrid::tree::raygrid_tree
 #import gridworks::raygrid::triangle::{
-    RAYGRID_HUGE, RayGridIntersection, RayGridShearedRay, raygrid_distance_at, raygrid_precedes,
-    raygrid_shear_corner, raygrid_shear_ray, raygrid_straddles_ray,
+    RAYGRID_HUGE, RayGridIntersection, RayGridShearedRay, RayGridShearedTriangle,
+    raygrid_advanced_origin, raygrid_distance_at, raygrid_intersect, raygrid_may_intersect,
+    raygrid_meets_back, raygrid_precedes, raygrid_shear_ray, raygrid_shear_rows,
+    raygrid_swapped_axes,
 }
 #import gridworks::raygrid::vectors::{raygrid_dot, raygrid_max_element, raygrid_min_element}
 #import gridworks::raygrid::voxel_map::{
@@ -105,10 +107,11 @@ fn raygrid_begin_walk(world_ray: RayGridRay, leaf: u32) -> RayGridWalk {
     walk.ray = raygrid_shear_ray(ray, heading, advance);
 
     let is_rising = heading.inverse > vec3(0.0);
-    let origin_in_voxels = (walk.ray.origin - placement.corner) / placement.voxel_size;
+    let origin = raygrid_advanced_origin(ray, heading, advance);
+    let origin_in_voxels = (origin - placement.corner) * (1.0 / placement.voxel_size);
     walk.start_position = select(-origin_in_voxels, origin_in_voxels, is_rising);
     walk.time_per_voxel = heading.inverse * placement.voxel_size;
-    walk.velocity = abs(heading.direction) / placement.voxel_size;
+    walk.velocity = 1.0 / abs(walk.time_per_voxel);
 
     // These are worked out as the exit of a cell on the boundary is, so no step leaves the grid.
     let far_sides = select(vec3(0.0), voxel_counts, is_rising);
@@ -180,51 +183,48 @@ fn raygrid_is_walking(walk: ptr<function, RayGridWalk>) -> bool {
     return is_in_list | has_next_cell;
 }
 
-// Keeps the ray's intersection with a triangle, if it has one that comes before the best.
-fn raygrid_test_triangle(walk: ptr<function, RayGridWalk>, triangle: u32) {
+// A triangle that a walk has begun to test.
+struct RayGridCandidate {
+    sheared: RayGridShearedTriangle,
+    // Its index among all of the scene's, or RAYGRID_MISSED if the ray is known to miss it.
+    triangle: u32,
+}
+
+fn raygrid_begin_test(ray: RayGridShearedRay, triangle: u32) -> RayGridCandidate {
+    let axes = raygrid_swapped_axes(ray.main_axis);
+    let rows = &raygrid_triangles[triangle];
+    let x = (*rows)[axes.x].xyz;
+    let y = (*rows)[axes.y].xyz;
+    let z = (*rows)[axes.z].xyz;
+    let sheared = raygrid_shear_rows(ray, x, y, z);
+    let may_intersect = raygrid_may_intersect(sheared);
+    return RayGridCandidate(sheared, select(RAYGRID_MISSED, triangle, may_intersect));
+}
+
+// Keeps the ray's hit on a candidate, if it has one that comes before the best.
+fn raygrid_finish_test(walk: ptr<function, RayGridWalk>, candidate: RayGridCandidate) {
     let ray = (*walk).ray;
-    let a = raygrid_shear_corner(ray, raygrid_triangles[triangle][0].xyz);
-    let b = raygrid_shear_corner(ray, raygrid_triangles[triangle][1].xyz);
-    let c = raygrid_shear_corner(ray, raygrid_triangles[triangle][2].xyz);
-
-    // From here on, a vector holds one number for each corner.
-    let x = vec3(a.x, b.x, c.x);
-    let y = vec3(a.y, b.y, c.y);
-
-    // The ray's side of each edge comes from comparing two products, which no fused subtraction can
-    // round unevenly.
-    let left = x.zxy * y.yzx;
-    let right = y.zxy * x.yzx;
-    if any(left < right) & any(left > right) {
-        return;
-    }
-    // Products that round to a tie would let a sliver be hit anywhere along its line.
-    let straddles_ray = raygrid_straddles_ray(x, y);
-
-    let areas = select(abs(left - right), vec3(0.0), left == right);
-    let area = areas.x + areas.y + areas.z;
-    let has_area = area > 0.0;
-    let weights = areas.yz / select(1.0, area, has_area);
-    let depth = fma(c.z - a.z, weights.y, fma(b.z - a.z, weights.x, a.z));
-    let intersection = RayGridIntersection(weights, ray.main_sign * depth, triangle);
-
-    let hit_distance = raygrid_distance_at(ray, intersection.time);
-    let is_in_range = (hit_distance >= ray.start) & (hit_distance <= ray.end);
-    let is_better = raygrid_precedes(intersection, (*walk).best);
-    var is_hit = straddles_ray & has_area & is_in_range & is_better;
+    let found = raygrid_intersect(ray, candidate.sheared, candidate.triangle);
+    var is_hit = (found.triangle != RAYGRID_MISSED) & raygrid_precedes(found, (*walk).best);
 
     let leaf = (*walk).filtered_leaf;
     if is_hit & (leaf != RAYGRID_NO_INDEX) {
-        // Swapping an axis with z mirrors the triangle, and so does a ray that runs against that.
-        let is_mirrored = (ray.main_axis != 2u) != (ray.main_sign < 0.0);
-        let is_back = any(left < right) != is_mirrored;
-        let index = triangle - raygrid_placements[leaf].first_triangle;
-        is_hit = raygrid_stops_ray((*walk).cast_filter, leaf, index, weights, is_back);
+        let index = candidate.triangle - raygrid_placements[leaf].first_triangle;
+        let is_back = raygrid_meets_back(ray, candidate.sheared);
+        is_hit = raygrid_stops_ray((*walk).cast_filter, leaf, index, found.barycentrics, is_back);
     }
 
     if is_hit {
-        (*walk).best = intersection;
-        (*walk).end_time = min((*walk).end_time, intersection.time);
+        (*walk).best = found;
+        (*walk).end_time = min((*walk).end_time, found.time);
+    }
+}
+
+// Keeps the ray's hit on a triangle, if it has one that comes before the best.
+fn raygrid_test_triangle(walk: ptr<function, RayGridWalk>, triangle: u32) {
+    let candidate = raygrid_begin_test((*walk).ray, triangle);
+    if candidate.triangle != RAYGRID_MISSED {
+        raygrid_finish_test(walk, candidate);
     }
 }
 
@@ -236,20 +236,18 @@ fn raygrid_move_to_reference(walk: ptr<function, RayGridWalk>, reference_index: 
     }
 }
 
-// Tests the next triangle of the current list, if there is one. For `any_hit`, an intersection ends
-// the walk.
-fn raygrid_test_next_triangle(walk: ptr<function, RayGridWalk>, any_hit: bool) {
-    if (*walk).reference_index != RAYGRID_NO_REFERENCES {
+// Begins the test of the next triangle of the current list, if there is one and no candidate yet.
+fn raygrid_try_next_triangle(
+    walk: ptr<function, RayGridWalk>,
+    candidate: ptr<function, RayGridCandidate>,
+) {
+    let is_in_list = (*walk).reference_index != RAYGRID_NO_REFERENCES;
+    if is_in_list & ((*candidate).triangle == RAYGRID_MISSED) {
         let reference = (*walk).reference;
         let ends_list = reference >= RAYGRID_LAST_REFERENCE;
         let next_index = select((*walk).reference_index + 1u, RAYGRID_NO_REFERENCES, ends_list);
         raygrid_move_to_reference(walk, next_index);
-
-        raygrid_test_triangle(walk, reference & ~RAYGRID_LAST_REFERENCE);
-        if any_hit & ((*walk).best.triangle != RAYGRID_MISSED) {
-            (*walk).reference_index = RAYGRID_NO_REFERENCES;
-            (*walk).end_time = (*walk).next_time;
-        }
+        *candidate = raygrid_begin_test((*walk).ray, reference & ~RAYGRID_LAST_REFERENCE);
     }
 }
 
@@ -297,25 +295,45 @@ fn raygrid_look_up_next_cell(walk: ptr<function, RayGridWalk>) {
     (*walk).block = entry;
 }
 
-// Goes on towards the next cell if the list is done, and then tests up to two triangles.
+// Goes on towards the next cell if the list is done, and then tests up to two triangles. For
+// `any_hit`, a hit ends the walk.
+//
+// Few triangles pass the first part of the test, but among lanes that run in step one mostly does.
+// So a turn has the second part only once.
 fn raygrid_take_turn(walk: ptr<function, RayGridWalk>, any_hit: bool) {
     if (*walk).reference_index == RAYGRID_NO_REFERENCES {
         raygrid_look_up_next_cell(walk);
     }
-    raygrid_test_next_triangle(walk, any_hit);
-    raygrid_test_next_triangle(walk, any_hit);
+
+    var candidate = RayGridCandidate(RayGridShearedTriangle(), RAYGRID_MISSED);
+    raygrid_try_next_triangle(walk, &candidate);
+    raygrid_try_next_triangle(walk, &candidate);
+    if candidate.triangle != RAYGRID_MISSED {
+        raygrid_finish_test(walk, candidate);
+        if any_hit & ((*walk).best.triangle != RAYGRID_MISSED) {
+            (*walk).reference_index = RAYGRID_NO_REFERENCES;
+            (*walk).end_time = (*walk).next_time;
+        }
+    }
+}
+
+// The hit, in the world, on a triangle of the instance in `leaf`. The triangle's index is among all
+// of the scene's.
+fn raygrid_hit_at(leaf: u32, triangle: u32, hit_distance: f32, barycentrics: vec2f) -> RayGridHit {
+    let rows = raygrid_triangles[triangle];
+    let corner = vec3(rows[0].x, rows[1].x, rows[2].x);
+    let first_edge = vec3(rows[0].y, rows[1].y, rows[2].y) - corner;
+    let second_edge = vec3(rows[0].z, rows[1].z, rows[2].z) - corner;
+    let normal = raygrid_normal_in_world(leaf, cross(first_edge, second_edge));
+
+    let placement = &raygrid_placements[leaf];
+    let index = triangle - (*placement).first_triangle;
+    return RayGridHit(normal, abs(hit_distance), barycentrics, index, (*placement).instance);
 }
 
 // The hit, in the world, of a walk through `leaf` that has found an intersection.
 fn raygrid_best_hit(walk: ptr<function, RayGridWalk>, leaf: u32) -> RayGridHit {
     let best = (*walk).best;
-    let corners = raygrid_triangles[best.triangle];
-    let first_edge = (corners[1] - corners[0]).xyz;
-    let second_edge = (corners[2] - corners[0]).xyz;
-    let normal = raygrid_normal_in_world(leaf, cross(first_edge, second_edge));
-
-    let placement = &raygrid_placements[leaf];
-    let hit_distance = abs(raygrid_distance_at((*walk).ray, best.time));
-    let triangle = best.triangle - (*placement).first_triangle;
-    return RayGridHit(normal, hit_distance, best.barycentrics, triangle, (*placement).instance);
+    let hit_distance = raygrid_distance_at((*walk).ray, best.time);
+    return raygrid_hit_at(leaf, best.triangle, hit_distance, best.barycentrics);
 }
