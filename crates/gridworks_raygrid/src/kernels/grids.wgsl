@@ -42,7 +42,7 @@ var<storage, read> raygrid_cells: array<vec4u>;
 // A triangle has a row for each axis, with its corners' coordinates. A ray reads the rows in the
 // order of its own axes, and so need not swap any.
 @group(RAYGRID_GROUP) @binding(RAYGRID_BINDING + 4u)
-var<storage, read> raygrid_triangles: array<array<vec4f, 3>>;
+var<storage, read> raygrid_triangles: array<vec4f>;
 
 // The unit normal in the world for a normal, of any length, of the instance in a leaf. Zero stays
 // zero.

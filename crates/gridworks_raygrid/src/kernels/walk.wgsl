@@ -190,12 +190,12 @@ struct RayGridCandidate {
     triangle: u32,
 }
 
-fn raygrid_begin_test(ray: RayGridShearedRay, triangle: u32) -> RayGridCandidate {
-    let axes = raygrid_swapped_axes(ray.main_axis);
-    let rows = &raygrid_triangles[triangle];
-    let x = (*rows)[axes.x].xyz;
-    let y = (*rows)[axes.y].xyz;
-    let z = (*rows)[axes.z].xyz;
+// `axes` are the ray's, from `raygrid_swapped_axes`.
+fn raygrid_begin_test(ray: RayGridShearedRay, axes: vec3u, triangle: u32) -> RayGridCandidate {
+    let rows = vec3(3u * triangle) + axes;
+    let x = raygrid_triangles[rows.x].xyz;
+    let y = raygrid_triangles[rows.y].xyz;
+    let z = raygrid_triangles[rows.z].xyz;
     let sheared = raygrid_shear_rows(ray, x, y, z);
     let may_intersect = raygrid_may_intersect(sheared);
     return RayGridCandidate(sheared, select(RAYGRID_MISSED, triangle, may_intersect));
@@ -222,7 +222,8 @@ fn raygrid_finish_test(walk: ptr<function, RayGridWalk>, candidate: RayGridCandi
 
 // Keeps the ray's hit on a triangle, if it has one that comes before the best.
 fn raygrid_test_triangle(walk: ptr<function, RayGridWalk>, triangle: u32) {
-    let candidate = raygrid_begin_test((*walk).ray, triangle);
+    let axes = raygrid_swapped_axes((*walk).ray.main_axis);
+    let candidate = raygrid_begin_test((*walk).ray, axes, triangle);
     if candidate.triangle != RAYGRID_MISSED {
         raygrid_finish_test(walk, candidate);
     }
@@ -239,6 +240,7 @@ fn raygrid_move_to_reference(walk: ptr<function, RayGridWalk>, reference_index: 
 // Begins the test of the next triangle of the current list, if there is one and no candidate yet.
 fn raygrid_try_next_triangle(
     walk: ptr<function, RayGridWalk>,
+    axes: vec3u,
     candidate: ptr<function, RayGridCandidate>,
 ) {
     let is_in_list = (*walk).reference_index != RAYGRID_NO_REFERENCES;
@@ -247,7 +249,7 @@ fn raygrid_try_next_triangle(
         let ends_list = reference >= RAYGRID_LAST_REFERENCE;
         let next_index = select((*walk).reference_index + 1u, RAYGRID_NO_REFERENCES, ends_list);
         raygrid_move_to_reference(walk, next_index);
-        *candidate = raygrid_begin_test((*walk).ray, reference & ~RAYGRID_LAST_REFERENCE);
+        *candidate = raygrid_begin_test((*walk).ray, axes, reference & ~RAYGRID_LAST_REFERENCE);
     }
 }
 
@@ -305,9 +307,10 @@ fn raygrid_take_turn(walk: ptr<function, RayGridWalk>, any_hit: bool) {
         raygrid_look_up_next_cell(walk);
     }
 
+    let axes = raygrid_swapped_axes((*walk).ray.main_axis);
     var candidate = RayGridCandidate(RayGridShearedTriangle(), RAYGRID_MISSED);
-    raygrid_try_next_triangle(walk, &candidate);
-    raygrid_try_next_triangle(walk, &candidate);
+    raygrid_try_next_triangle(walk, axes, &candidate);
+    raygrid_try_next_triangle(walk, axes, &candidate);
     if candidate.triangle != RAYGRID_MISSED {
         raygrid_finish_test(walk, candidate);
         if any_hit & ((*walk).best.triangle != RAYGRID_MISSED) {
@@ -320,10 +323,12 @@ fn raygrid_take_turn(walk: ptr<function, RayGridWalk>, any_hit: bool) {
 // The hit, in the world, on a triangle of the instance in `leaf`. The triangle's index is among all
 // of the scene's.
 fn raygrid_hit_at(leaf: u32, triangle: u32, hit_distance: f32, barycentrics: vec2f) -> RayGridHit {
-    let rows = raygrid_triangles[triangle];
-    let corner = vec3(rows[0].x, rows[1].x, rows[2].x);
-    let first_edge = vec3(rows[0].y, rows[1].y, rows[2].y) - corner;
-    let second_edge = vec3(rows[0].z, rows[1].z, rows[2].z) - corner;
+    let x = raygrid_triangles[3u * triangle];
+    let y = raygrid_triangles[3u * triangle + 1u];
+    let z = raygrid_triangles[3u * triangle + 2u];
+    let corner = vec3(x.x, y.x, z.x);
+    let first_edge = vec3(x.y, y.y, z.y) - corner;
+    let second_edge = vec3(x.z, y.z, z.z) - corner;
     let normal = raygrid_normal_in_world(leaf, cross(first_edge, second_edge));
 
     let placement = &raygrid_placements[leaf];
