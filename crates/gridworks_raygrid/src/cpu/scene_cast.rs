@@ -12,6 +12,7 @@ use crate::scene::filter::SceneFilter;
 use crate::scene::snapshot::{Member, Scene, SceneData};
 use crate::scene::tree::Search;
 use std::cmp::Ordering;
+use std::collections::HashSet;
 
 impl Scene {
     /// Casts a ray at what `filter` allows, which may be just a mask of layers.
@@ -92,9 +93,10 @@ impl Scene {
                 hits.push(hit_in_world(scene, hit));
             }
         }
-        // A triangle on a seam is in several subgrids.
-        hits.sort_by_key(|hit| (hit.instance, hit.triangle));
-        hits.dedup_by_key(|hit| (hit.instance, hit.triangle));
+        // A triangle on a seam is in several subgrids. The order stays, since a walk tells apart
+        // hits whose distances round alike.
+        let mut seen = HashSet::with_capacity(hits.len());
+        hits.retain(|hit| seen.insert((hit.instance, hit.triangle)));
         hits.sort_by(by_distance_and_instance);
         Ok(hits)
     }
