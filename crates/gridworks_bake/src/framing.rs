@@ -1,7 +1,7 @@
 //! What every baked file has: a magic number and a version at its start, and a CRC-32 after its
 //! header or after its body.
 //!
-//! A writer calls [`join_with_checksum`]. A reader starts at [`FileFormat::read_header`].
+//! A writer ends with [`append_checksum`]. A reader starts at [`FileFormat::read_header`].
 
 use bytemuck::Pod;
 use gridworks_formats::Cause;
@@ -49,7 +49,7 @@ impl FileFormat {
     }
 
     /// Whether `bytes` start with the magic number and a version of 1.
-    #[cfg(any(feature = "raygrid", feature = "volume"))]
+    #[cfg(feature = "volume")]
     pub fn is_version_1(&self, bytes: &[u8]) -> bool {
         match bytes.strip_prefix(&self.magic) {
             Some(after_magic) => after_magic.starts_with(&1_u32.to_le_bytes()),
@@ -59,16 +59,21 @@ impl FileFormat {
 }
 
 /// Joins `parts`, and appends the CRC-32 of them all.
+#[cfg(any(feature = "cloud", feature = "volume"))]
 pub(crate) fn join_with_checksum(parts: &[&[u8]]) -> Vec<u8> {
     let content_bytes: usize = parts.iter().map(|part| part.len()).sum();
     let mut bytes = Vec::with_capacity(content_bytes + CHECKSUM_BYTES);
     for part in parts {
         bytes.extend_from_slice(part);
     }
-
-    let checksum = crc32fast::hash(&bytes);
-    bytes.extend(checksum.to_le_bytes());
+    append_checksum(&mut bytes);
     bytes
+}
+
+/// Appends the CRC-32 of all of `bytes`.
+pub(crate) fn append_checksum(bytes: &mut Vec<u8>) {
+    let checksum = crc32fast::hash(bytes);
+    bytes.extend(checksum.to_le_bytes());
 }
 
 /// The bytes between a header `H` and the checksum that ends the file.

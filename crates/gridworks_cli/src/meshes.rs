@@ -30,8 +30,9 @@ impl GridInput {
         }
 
         let companions = mesh_file.open_mesh_companions()?;
+        let images = mesh_file.open_mask_images()?;
         Ok(Self {
-            source: recipe.read_mesh(&mesh_file, &companions)?,
+            source: recipe.read_mesh_with_images(&mesh_file, &companions, &images)?,
             settings: recipe.grid,
         })
     }
@@ -53,7 +54,13 @@ pub(crate) fn bake(
         None => RayGrid::build(source.mesh, &settings),
     };
     let grid = built.map_err(|error| input.error(error))?;
-    output.write_all(&raygrid::to_bytes(&grid, &source.placement))?;
+    let bytes = raygrid::to_bytes_with_details(&grid, &source.placement, &source.details);
+    output.write_all(&bytes)?;
+    for (index, material) in source.details.materials.iter().enumerate() {
+        if let Some(fault) = &material.texture_fault {
+            eprintln!("note: rays will not pass through the holes of material {index}: {fault}");
+        }
+    }
 
     let triangle_count = grid.mesh().indices().len();
     let cell_count = grid.cell_count();
@@ -83,7 +90,11 @@ pub(crate) fn add_face_facts(path: &Path, facts: &mut Facts) -> Result<(), FileE
 }
 
 fn grid_facts(baked: &BakedGrid) -> Facts {
-    let BakedGrid { grid, placement } = baked;
+    let BakedGrid {
+        grid,
+        placement,
+        details,
+    } = baked;
     let measures = MeshMeasures::of(grid.mesh(), placement);
     let reference_count: usize = grid.subgrids().map(|parts| parts.references.len()).sum();
     let coarsest = grid.subgrids().next();
@@ -91,6 +102,8 @@ fn grid_facts(baked: &BakedGrid) -> Facts {
 
     let mut facts = mesh_facts(grid.mesh(), placement, measures);
     facts.push("anchor", json!(placement.anchor.to_array()));
+    facts.push("nodes", json!(details.nodes.len()));
+    facts.push("materials", json!(details.materials.len()));
     facts.push("cells", json!(grid.cell_count()));
     facts.push("references", json!(reference_count));
     facts.push("voxels", json!(voxel_counts));

@@ -7,6 +7,7 @@ use crate::maps::{self, PngAlpha};
 use crate::meshes::{self, MeshFile, MeshOptions};
 use crate::points::{PointFile, PointOptions, read_whole};
 use gridworks_core::{Map, PointCloud};
+use std::collections::BTreeMap;
 use std::io::Cursor;
 
 impl File {
@@ -80,7 +81,46 @@ impl File {
         companions: &[File],
         options: &MeshOptions,
     ) -> Result<MeshFile, FileError> {
-        self.decode(|| meshes::read(self, companions, options))
+        self.decode(|| meshes::read(self, companions, None, options))
+    }
+
+    /// The other files that hold the textures of the file's alpha-masked materials, relative to its
+    /// folder.
+    ///
+    /// # Errors
+    /// If the file is empty or damaged.
+    pub fn mask_images(&self) -> Result<Vec<String>, FileError> {
+        self.decode(|| meshes::mask_images(self))
+    }
+
+    /// Reads what [`Self::mesh_with`] does, and the nodes, materials and vertex attributes of a
+    /// glTF. `mask_images` has those of [`Self::mask_images`] that exist, by their names.
+    ///
+    /// A material whose texture is missing or cannot be decoded says so, and has no holes from it.
+    ///
+    /// # Errors
+    /// Where [`Self::mesh_with`] fails, and if an attribute is damaged.
+    pub fn mesh_with_details(
+        &self,
+        companions: &[File],
+        mask_images: &BTreeMap<String, File>,
+        options: &MeshOptions,
+    ) -> Result<MeshFile, FileError> {
+        self.decode(|| meshes::read(self, companions, Some(mask_images), options))
+    }
+
+    /// Reads those of [`Self::mask_images`] from the disk that can be read.
+    ///
+    /// # Errors
+    /// If this file is damaged.
+    pub fn open_mask_images(&self) -> Result<BTreeMap<String, File>, FileError> {
+        let mut images = BTreeMap::new();
+        for name in self.mask_images()? {
+            if let Ok(image) = self.open_beside(&name) {
+                images.insert(name, image);
+            }
+        }
+        Ok(images)
     }
 
     /// Reads the files that [`Self::mesh_companions`] names from the disk.

@@ -215,7 +215,9 @@ async fn read_inputs(
 }
 
 fn read_baked(file: &File) -> Result<RayGridAsset, FileError> {
-    let BakedGrid { grid, placement } = raygrid::read(file)?;
+    let BakedGrid {
+        grid, placement, ..
+    } = raygrid::read(file)?;
     Ok(RayGridAsset {
         is_baked: true,
         ..RayGridAsset::new(grid, placement)

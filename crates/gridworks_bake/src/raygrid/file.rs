@@ -1,115 +1,73 @@
-//! Writes and reads the `.raygrid` file: a header, the five arrays of a mesh and its grid as they
-//! lie in memory, the text of a coordinate system, and a checksum.
+//! Writes and reads the `.raygrid` file: a header, a placement, a mesh and its subgrids as they lie
+//! in memory, the mesh's details, and a checksum.
 //!
 //! The manual's page on mesh files gives the layout. Start at [`to_bytes`] or [`read`].
 
-use crate::framing::{self, FileFormat};
-use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, pod_collect_to_vec};
-use glam::DVec3;
-use gridworks_core::{MeshPlacement, TriangleMesh, UpAxis};
+use super::details::{read_details, write_details};
+use super::early_versions::{read_version_1, read_version_2};
+use super::fields::{FieldReader, FieldWriter};
+use super::stored_grid::{BakedGrid, FORMAT, StoredAnchor, StoredGrid, StoredSubgrid, VERSION};
+use crate::framing;
+use bytemuck::{Pod, Zeroable};
+use gridworks_core::{MeshDetails, MeshPlacement};
 use gridworks_formats::{Cause, File, FileError};
-use gridworks_raygrid::{GridParts, Layout, RayGrid};
+use gridworks_raygrid::RayGrid;
 
-/// The version that [`to_bytes`] writes. [`read`] opens every version up to it.
-pub const VERSION: u32 = 2;
-
-const FORMAT: FileFormat = FileFormat {
-    magic: *b"GWRAYGRD",
-    version: VERSION,
-    description: "a .raygrid file",
-};
-
-const POSITION_BYTES: u64 = 12;
-const TRIANGLE_BYTES: u64 = 12;
-const ENTRY_BYTES: u64 = 4;
-const CELL_BYTES: u64 = 16;
-const REFERENCE_BYTES: u64 = 4;
-
-/// What a `.raygrid` file holds.
-#[derive(Clone, Debug, PartialEq)]
-pub struct BakedGrid {
-    /// The triangles and their grid, relative to the placement's anchor.
-    pub grid: RayGrid,
-    /// Where the triangles belong. A file of version 1 has the default placement.
-    pub placement: MeshPlacement,
-}
-
-/// The whole header of version 1, and the start of later ones.
+/// What every version starts with.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct GridHeader {
+struct Signature {
     magic: [u8; 8],
     version: u32,
-    position_count: u32,
-    triangle_count: u32,
-    entry_count: u32,
-    cell_count: u32,
-    reference_count: u32,
-    layout: Layout,
 }
 
-impl GridHeader {
-    /// The size of the five arrays together.
-    fn grid_bytes(&self) -> u64 {
-        u64::from(self.position_count) * POSITION_BYTES
-            + u64::from(self.triangle_count) * TRIANGLE_BYTES
-            + u64::from(self.entry_count) * ENTRY_BYTES
-            + u64::from(self.cell_count) * CELL_BYTES
-            + u64::from(self.reference_count) * REFERENCE_BYTES
-    }
-}
-
-/// The header of version 2.
-#[repr(C)]
+#[repr(C, packed)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct PlacedHeader {
-    grid: GridHeader,
-    anchor: [f64; 3],
-    /// 1 if z is up, and 0 if y is.
-    is_z_up: u32,
-    /// The length of the coordinate system's text, which follows the grid.
-    crs_bytes: u32,
+struct Header {
+    signature: Signature,
+    /// The size of all between the header and the checksum.
+    body_bytes: u64,
 }
 
 /// The bytes of a `.raygrid` file that holds `grid`, its mesh and `placement`.
 pub fn to_bytes(grid: &RayGrid, placement: &MeshPlacement) -> Vec<u8> {
-    let parts = grid.subgrids().next().expect("a grid has a subgrid");
-    let positions: &[u8] = cast_slice(grid.mesh().positions());
-    let triangles: &[u8] = cast_slice(grid.mesh().indices());
-    let entries: &[u8] = cast_slice(&parts.entries);
-    let cells: &[u8] = cast_slice(&parts.cells);
-    let references: &[u8] = cast_slice(&parts.references);
-    let crs = placement.crs.as_deref().unwrap_or_default();
-
-    let header = PlacedHeader {
-        grid: GridHeader {
-            magic: FORMAT.magic,
-            version: VERSION,
-            position_count: item_count(positions, POSITION_BYTES),
-            triangle_count: item_count(triangles, TRIANGLE_BYTES),
-            entry_count: item_count(entries, ENTRY_BYTES),
-            cell_count: item_count(cells, CELL_BYTES),
-            reference_count: item_count(references, REFERENCE_BYTES),
-            layout: parts.layout,
-        },
-        anchor: placement.anchor.to_array(),
-        is_z_up: u32::from(placement.up == UpAxis::Z),
-        crs_bytes: crs.len() as u32,
-    };
-
-    framing::join_with_checksum(&[
-        bytes_of(&header),
-        positions,
-        triangles,
-        entries,
-        cells,
-        references,
-        crs.as_bytes(),
-    ])
+    to_bytes_with_details(grid, placement, &MeshDetails::default())
 }
 
-fn item_count(array: &[u8], item_bytes: u64) -> u32 {
-    (array.len() as u64 / item_bytes) as u32
+/// The bytes of a `.raygrid` file that also holds the `details` that were read with the mesh.
+pub fn to_bytes_with_details(
+    grid: &RayGrid,
+    placement: &MeshPlacement,
+    details: &MeshDetails,
+) -> Vec<u8> {
+    let mut writer = FieldWriter::default();
+    writer.value(Header::zeroed());
+    writer.value(StoredAnchor::of(placement));
+    writer.text(placement.crs.as_deref());
+
+    writer.array(grid.mesh().positions());
+    writer.array(grid.mesh().indices());
+    writer.count(grid.subgrids().len());
+    for parts in grid.subgrids() {
+        writer.value(parts.layout);
+        writer.array(&parts.entries);
+        writer.array(&parts.cells);
+        writer.array(&parts.references);
+    }
+    write_details(&mut writer, details);
+
+    let mut bytes = writer.bytes;
+    let (header_bytes, body) = bytes.split_at_mut(size_of::<Header>());
+    let header = Header {
+        signature: Signature {
+            magic: FORMAT.magic,
+            version: VERSION,
+        },
+        body_bytes: body.len() as u64,
+    };
+    header_bytes.copy_from_slice(bytemuck::bytes_of(&header));
+    framing::append_checksum(&mut bytes);
+    bytes
 }
 
 /// Whether `file` starts as a baked grid does, whatever its name.
@@ -124,88 +82,48 @@ pub fn is_baked(file: &File) -> bool {
 /// Fails if the file is of another kind or of a later version, if it is cut off, or if its
 /// checksum or any index in it is wrong.
 pub fn read(file: &File) -> Result<BakedGrid, FileError> {
-    let bytes = file.bytes();
-    let baked = if FORMAT.is_version_1(bytes) {
-        read_version_1(bytes)
-    } else {
-        read_version_2(bytes)
-    };
-    baked.map_err(|cause| file.error(cause))
+    read_any_version(file.bytes()).map_err(|cause| file.error(cause))
 }
 
-fn read_version_1(bytes: &[u8]) -> Result<BakedGrid, Cause> {
-    let header: GridHeader = FORMAT.read_header(bytes)?;
-    let arrays = framing::read_body::<GridHeader>(bytes, header.grid_bytes().into())?;
+fn read_any_version(bytes: &[u8]) -> Result<BakedGrid, Cause> {
+    let signature: Signature = FORMAT.read_header(bytes)?;
+    match signature.version {
+        1 => read_version_1(bytes),
+        2 => read_version_2(bytes),
+        _ => read_version_3(bytes),
+    }
+}
+
+fn read_version_3(bytes: &[u8]) -> Result<BakedGrid, Cause> {
+    let header: Header = FORMAT.read_header(bytes)?;
+    let rest = framing::read_body::<Header>(bytes, header.body_bytes.into())?;
+    let mut body = FieldReader { rest };
+
+    let anchor: StoredAnchor = body.value()?;
+    let placement = anchor.with_crs(body.text()?)?;
+    let stored = StoredGrid {
+        positions: body.array()?,
+        triangles: body.array()?,
+        subgrids: body.list(read_subgrid)?,
+    };
+    let grid = stored.load()?;
+    let details = read_details(&mut body, grid.mesh())?;
+
+    if !body.rest.is_empty() {
+        return Err("the file is damaged: it goes on after its last part".into());
+    }
     Ok(BakedGrid {
-        grid: read_grid(&header, arrays)?,
-        placement: MeshPlacement::default(),
+        grid,
+        placement,
+        details,
     })
 }
 
-fn read_version_2(bytes: &[u8]) -> Result<BakedGrid, Cause> {
-    let header: PlacedHeader = FORMAT.read_header(bytes)?;
-    let grid_bytes = header.grid.grid_bytes();
-    let body_bytes = u128::from(grid_bytes) + u128::from(header.crs_bytes);
-    let body = framing::read_body::<PlacedHeader>(bytes, body_bytes)?;
-    let (arrays, crs) = body.split_at(grid_bytes as usize);
-
-    let placement = read_placement(&header, crs).ok_or("the file's placement is damaged")?;
-    let grid = read_grid(&header.grid, arrays)?;
-    Ok(BakedGrid { grid, placement })
-}
-
-/// The placement that `header` and the text `crs` give, or `None` if any of it is out of range.
-fn read_placement(header: &PlacedHeader, crs: &[u8]) -> Option<MeshPlacement> {
-    let anchor = DVec3::from(header.anchor);
-    if !anchor.is_finite() {
-        return None;
-    }
-    let up = match header.is_z_up {
-        0 => UpAxis::Y,
-        1 => UpAxis::Z,
-        _ => return None,
-    };
-    let crs = match str::from_utf8(crs).ok()? {
-        "" => None,
-        text => Some(text.to_owned()),
-    };
-    Some(MeshPlacement { anchor, up, crs })
-}
-
-/// Copies and checks the five arrays, whose total length is known to match `header`.
-fn read_grid(header: &GridHeader, mut arrays: &[u8]) -> Result<RayGrid, Cause> {
-    let positions = take_array(&mut arrays, header.position_count, POSITION_BYTES);
-    let triangles = take_array(&mut arrays, header.triangle_count, TRIANGLE_BYTES);
-    let entries = take_array(&mut arrays, header.entry_count, ENTRY_BYTES);
-    let cells = take_array(&mut arrays, header.cell_count, CELL_BYTES);
-    let references = take_array(&mut arrays, header.reference_count, REFERENCE_BYTES);
-
-    // Most of a load goes on touching new memory, which threads can share.
-    let (mesh, parts) = rayon::join(
-        || TriangleMesh::new(pod_collect_to_vec(positions), pod_collect_to_vec(triangles)),
-        || copy_parts(header.layout, entries, cells, references),
-    );
-    Ok(RayGrid::from_subgrids(mesh?, vec![parts])?)
-}
-
-/// Splits an array of `count` items off the front of `bytes`.
-fn take_array<'a>(bytes: &mut &'a [u8], count: u32, item_bytes: u64) -> &'a [u8] {
-    let array_bytes = u64::from(count) * item_bytes;
-    bytes.split_off(..array_bytes as usize).unwrap_or_default()
-}
-
-/// Copies the three arrays of a grid side by side.
-fn copy_parts(layout: Layout, entries: &[u8], cells: &[u8], references: &[u8]) -> GridParts {
-    let mut parts = GridParts {
-        layout,
-        entries: Vec::new(),
-        cells: Vec::new(),
-        references: Vec::new(),
-    };
-    rayon::scope(|scope| {
-        scope.spawn(|_| parts.entries = pod_collect_to_vec(entries));
-        scope.spawn(|_| parts.cells = pod_collect_to_vec(cells));
-        parts.references = pod_collect_to_vec(references);
-    });
-    parts
+fn read_subgrid<'a>(body: &mut FieldReader<'a>) -> Result<StoredSubgrid<'a>, Cause> {
+    Ok(StoredSubgrid {
+        layout: body.value()?,
+        entries: body.array()?,
+        cells: body.array()?,
+        references: body.array()?,
+    })
 }

@@ -108,6 +108,32 @@ fn a_ray_grid_is_refused_or_has_a_finite_anchor() {
     fuzz(valid, MIB, read_placement);
 }
 
+/// Reads a grid, and looks up all that its details say of each triangle.
+fn read_details(mut bytes: Vec<u8>) -> Result<(), FileError> {
+    fix_checksum(&mut bytes);
+    let baked = raygrid::read(&File::new("a.raygrid", bytes))?;
+    let details = &baked.details;
+    for triangle in 0..baked.grid.mesh().indices().len() as u32 {
+        let Some(part) = details.part_of(triangle) else {
+            continue;
+        };
+        let node = &details.nodes[part.node as usize];
+        assert!(node.parent.is_none_or(|parent| parent < part.node));
+        if let Some(index) = part.material
+            && let Some(mask) = &details.materials[index as usize].mask
+        {
+            mask.is_hole(details.surface.as_deref(), triangle, [0.25, 0.5]);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_details_of_a_ray_grid_are_refused_or_in_range() {
+    let valid = include_bytes!("../stored/version3.raygrid");
+    fuzz(valid, MIB, read_details);
+}
+
 /// The point at `index` of a random sequence in the unit cube around 0.
 fn random_point(stream: Stream, index: u32) -> Vec3 {
     Vec3::from([0, 1, 2].map(|axis| stream.unit(3 * index + axis) as f32 - 0.5))

@@ -2,7 +2,8 @@
 
 use crate::fuzzing::fuzz;
 use crate::heap::MIB;
-use gridworks_formats::{File, FileError};
+use gridworks_formats::{File, FileError, MeshOptions};
+use std::collections::BTreeMap;
 
 fn fuzz_mesh(name: &'static str, valid: &[u8], max_bytes: usize) {
     fuzz(valid, max_bytes, move |bytes| read_mesh(name, bytes));
@@ -125,4 +126,23 @@ fn damaged_compressed_gltf_meshes_are_read_or_refused() {
             read_mesh(name, [&start[..], &changed_chunk].concat())
         });
     }
+}
+
+#[test]
+fn damaged_details_and_textures_of_a_gltf_are_read_or_refused() {
+    const SCENE: &[u8] = include_bytes!("../stored/version3.gltf");
+    const IMAGE: &[u8] = include_bytes!("../stored/version3.png");
+    fn read(scene: Vec<u8>, image: Vec<u8>) -> Result<(), FileError> {
+        let images = BTreeMap::from([("version3.png".into(), File::new("a.png", image))]);
+        let file = File::new("a.gltf", scene);
+        let mesh_file = file.mesh_with_details(&[], &images, &MeshOptions::default())?;
+        let mut materials = mesh_file.details.materials.into_iter();
+        match materials.find_map(|material| material.texture_fault) {
+            Some(fault) => Err(file.error(fault)),
+            None => Ok(()),
+        }
+    }
+
+    fuzz(SCENE, 16 * MIB, |scene| read(scene, IMAGE.into()));
+    fuzz(IMAGE, 16 * MIB, |image| read(SCENE.into(), image));
 }

@@ -22,7 +22,7 @@ mod surface;
 #[cfg(any(feature = "obj", feature = "stl"))]
 mod text;
 
-pub(crate) use formats::{EXTENSIONS, companions, read};
+pub(crate) use formats::{EXTENSIONS, companions, mask_images, read};
 pub use measures::MeshMeasures;
 pub use placement::{MeshFile, MeshOptions};
 #[cfg(feature = "ply")]

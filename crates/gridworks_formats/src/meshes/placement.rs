@@ -7,7 +7,10 @@ use super::surface::Surface;
 use crate::crs::{Crs, Reprojection};
 use crate::error::Cause;
 use glam::DVec3;
-use gridworks_core::{Bounds, MeshError, MeshPlacement, TriangleMesh, UpAxis};
+use gridworks_core::{
+    Bounds, MeshDetails, MeshError, MeshPlacement, MeshSurface, TriangleMesh, UpAxis,
+};
+use std::sync::Arc;
 
 /// What to assume of a mesh in place of what its file says.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +36,9 @@ pub struct MeshFile {
     ///
     /// They stand here in the pose that the file gives them.
     pub is_posable: bool,
+    /// The nodes, materials and vertex attributes of a glTF. They are empty unless they come from
+    /// [`File::mesh_with_details`](crate::File::mesh_with_details).
+    pub details: MeshDetails,
 }
 
 /// Rounds the vertices of `surface` to f32, relative to an anchor near them.
@@ -53,6 +59,8 @@ pub(super) fn place(mut surface: Surface, options: &MeshOptions) -> Result<MeshF
         let flat_crs = reproject_to_flat(&mut surface.positions, file_crs, file_bounds, up)?;
         crs = Some(flat_crs);
         bounds = surface.bounds();
+        // They do not hold for the reprojected triangles.
+        surface.attributes.normals.clear();
     }
 
     let metres_per_unit = match &crs {
@@ -74,6 +82,10 @@ pub(super) fn place(mut surface: Surface, options: &MeshOptions) -> Result<MeshF
         .iter()
         .map(|&position| (position - anchor).as_vec3())
         .collect();
+    if surface.attributes.vertex_count() > 0 {
+        let attributes = MeshSurface::new(surface.triangles.clone(), surface.attributes)?;
+        surface.details.surface = Some(Arc::new(attributes));
+    }
     Ok(MeshFile {
         mesh: TriangleMesh::new(positions, surface.triangles)?,
         placement: MeshPlacement {
@@ -83,6 +95,7 @@ pub(super) fn place(mut surface: Surface, options: &MeshOptions) -> Result<MeshF
         },
         measures,
         is_posable: surface.is_posable,
+        details: surface.details,
     })
 }
 

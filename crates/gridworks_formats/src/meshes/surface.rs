@@ -1,7 +1,7 @@
 //! Triangles in f64, as the reader of each format gives them.
 
 use glam::DVec3;
-use gridworks_core::{Bounds, UpAxis};
+use gridworks_core::{Bounds, MeshDetails, UpAxis, VertexAttributes};
 
 /// Triangles in their file's coordinates. Every index is in range.
 #[derive(Default)]
@@ -12,6 +12,10 @@ pub(super) struct Surface {
     pub up: Option<UpAxis>,
     /// Whether a skin or morph targets can move some of the triangles.
     pub is_posable: bool,
+    /// These are empty unless the details of a glTF were asked for.
+    pub attributes: VertexAttributes,
+    /// It has no surface yet.
+    pub details: MeshDetails,
 }
 
 impl Surface {

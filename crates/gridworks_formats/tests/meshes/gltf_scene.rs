@@ -1,6 +1,7 @@
 //! Builds small glTF files for tests. Start at [`Scene::new`], and change its JSON.
 
 use crate::reading::Triangle;
+use gridworks_core::MeshDetails;
 use gridworks_formats::{File, MeshFile};
 use serde_json::{Value, json};
 
@@ -120,6 +121,14 @@ impl Scene {
     /// Reads the scene back from a GLB.
     pub fn read(&self) -> MeshFile {
         self.glb().mesh(&[]).unwrap()
+    }
+
+    /// Reads the scene's details back from a GLB.
+    pub fn read_details(&self) -> MeshDetails {
+        let read = self
+            .glb()
+            .mesh_with_details(&[], &Default::default(), &Default::default());
+        read.unwrap().details
     }
 
     /// The message with which the scene's GLB is refused.

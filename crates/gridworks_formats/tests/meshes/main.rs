@@ -2,6 +2,7 @@
 
 mod faces;
 mod gltf;
+mod gltf_details;
 mod gltf_scene;
 mod obj_stl_ply;
 mod placement;

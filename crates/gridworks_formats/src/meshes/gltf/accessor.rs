@@ -3,7 +3,8 @@
 //! [`Accessor::open`] checks that they lie within the file, and [`Accessor::get`] gives one.
 
 use super::buffers::Buffers;
-use super::json::{self, Integer, item};
+use super::integer::{Integer, item};
+use super::json;
 use crate::error::Cause;
 use crate::scalar::Scalar;
 use std::borrow::Cow;
@@ -171,6 +172,7 @@ impl<'a, const N: usize> Accessor<'a, N> {
 fn check_shape(shape: &str, component_count: usize) -> Result<(), Cause> {
     let expected_shape = match component_count {
         1 => "SCALAR",
+        2 => "VEC2",
         3 => "VEC3",
         4 => "VEC4",
         _ => "MAT4",

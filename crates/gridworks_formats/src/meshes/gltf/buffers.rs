@@ -4,7 +4,8 @@
 //! Start at [`Buffers::new`], and then ask [`Buffers::view`].
 
 use super::container::Document;
-use super::json::{BufferView, Integer, Meshopt, Root, item};
+use super::integer::{Integer, item};
+use super::json::{BufferView, Meshopt, Root};
 use super::meshopt::unpack;
 use crate::error::Cause;
 use crate::file::File;
@@ -23,8 +24,8 @@ pub(in crate::meshes) fn companions(file: &File) -> Result<Vec<String>, Cause> {
     Ok(companion_names(&sources).into_iter().collect())
 }
 
-/// Where a buffer's bytes are.
-enum Source<'a> {
+/// Where the bytes of a buffer or an image are.
+pub enum Source<'a> {
     BinaryChunk,
     DataUri(&'a str),
     /// They are in the file with this path, relative to the glTF's folder.
@@ -32,7 +33,7 @@ enum Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn of_uri(uri: Option<&'a str>) -> Self {
+    pub fn of_uri(uri: Option<&'a str>) -> Self {
         let Some(uri) = uri else {
             return Self::BinaryChunk;
         };
@@ -80,7 +81,7 @@ pub struct Buffers<'a> {
     pub root: &'a Root,
     /// The bytes of each buffer. They are empty for one that is missing or that no view needs.
     buffers: Vec<Cow<'a, [u8]>>,
-    /// Each compressed view, once it has been asked for. Those of normals and animations never are.
+    /// Each compressed view, once it has been asked for. Those of animations never are.
     unpacked_views: Vec<OnceCell<Vec<u8>>>,
 }
 
@@ -170,7 +171,7 @@ impl<'a> Buffers<'a> {
     }
 }
 
-fn decode_data_uri(uri: &str) -> Result<Vec<u8>, Cause> {
+pub fn decode_data_uri(uri: &str) -> Result<Vec<u8>, Cause> {
     let (bytes, _fragment) = DataUrl::process(uri)?.decode_to_vec()?;
     Ok(bytes)
 }

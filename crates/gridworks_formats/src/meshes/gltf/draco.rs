@@ -4,7 +4,8 @@
 
 use super::accessor::{Accessor, full_scale_of};
 use super::buffers::Buffers;
-use super::json::{Draco, Integer, item};
+use super::integer::{Integer, item};
+use super::json::Draco;
 use crate::error::Cause;
 use draco_core::{DecodeLimits, DecoderBuffer, Mesh, MeshDecoder};
 

@@ -5,7 +5,8 @@
 
 use super::accessor::Accessor;
 use super::buffers::Buffers;
-use super::json::{Integer, Node, Root, item};
+use super::integer::{Integer, item};
+use super::json::{Node, Root};
 use super::nodes::compose;
 use crate::error::Cause;
 use glam::DMat4;

@@ -3,48 +3,12 @@
 //! Types and fields have the names that the glTF 2.0 specification and its extensions give them.
 //! All else in a file is passed over. Start at [`Root::parse`].
 
+use super::integer::Integer;
+use super::json_materials::{Image, Material, Sampler, Texture};
 use crate::error::Cause;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
-use std::fmt;
-
-/// An index, a count or a size. The specification lets one be written as `3.0` or `3e0` too.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "f64")]
-pub struct Integer(pub usize);
-
-impl Integer {
-    pub fn get(self) -> usize {
-        self.0
-    }
-}
-
-impl fmt::Display for Integer {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}", self.0)
-    }
-}
-
-impl TryFrom<f64> for Integer {
-    type Error = String;
-
-    fn try_from(number: f64) -> Result<Self, String> {
-        let integer = number as usize;
-        if integer as f64 != number {
-            return Err(format!("{number:?} is no index, count or size"));
-        }
-        Ok(Self(integer))
-    }
-}
-
-/// The item at `index` of one of the file's lists, or else an error that calls the item a `kind`.
-pub fn item<'a, T>(items: &'a [T], index: Integer, kind: &str) -> Result<&'a T, Cause> {
-    match items.get(index.get()) {
-        Some(item) => Ok(item),
-        None => Err(format!("the file names {kind} {index}, which is not there").into()),
-    }
-}
 
 /// An accessor for each attribute's name, such as `POSITION`.
 pub type Attributes = BTreeMap<String, Integer>;
@@ -74,6 +38,14 @@ pub struct Root {
     pub buffer_views: Vec<BufferView>,
     #[serde(default)]
     pub buffers: Vec<Buffer>,
+    #[serde(default)]
+    pub materials: Vec<Material>,
+    #[serde(default)]
+    pub textures: Vec<Texture>,
+    #[serde(default)]
+    pub images: Vec<Image>,
+    #[serde(default)]
+    pub samplers: Vec<Sampler>,
 }
 
 impl Root {
@@ -189,6 +161,7 @@ pub struct Scene {
 /// A node of a scene's tree. It has either a `matrix` or the three parts of a transform.
 #[derive(Deserialize)]
 pub struct Node {
+    pub name: Option<String>,
     #[serde(default)]
     pub children: Vec<Integer>,
     pub matrix: Option<Box<[f64; 16]>>,
@@ -255,6 +228,7 @@ pub struct Mesh {
 pub struct Primitive {
     pub attributes: Attributes,
     pub indices: Option<Integer>,
+    pub material: Option<Integer>,
     #[serde(default)]
     pub mode: Mode,
     /// The morph targets, each with its displacements of some attributes.

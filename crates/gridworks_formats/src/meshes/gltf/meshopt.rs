@@ -1,6 +1,7 @@
 //! Unpacks a buffer view that is compressed by `EXT_meshopt_compression` or its `KHR` successor.
 
-use super::json::{Integer, Meshopt, MeshoptFilter, MeshoptMode};
+use super::integer::Integer;
+use super::json::{Meshopt, MeshoptFilter, MeshoptMode};
 use meshoptimizer_rs::codec::{
     decode_filter_color, decode_filter_exp, decode_filter_oct, decode_filter_quat,
     decode_index_buffer, decode_index_sequence, decode_vertex_buffer,

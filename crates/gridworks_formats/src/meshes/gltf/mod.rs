@@ -4,12 +4,17 @@
 //! f32 and refuses valid files.
 
 mod accessor;
+mod alpha_image;
+mod attributes;
 mod buffers;
 mod container;
 mod draco;
 mod extensions;
 mod instances;
+mod integer;
 mod json;
+mod json_materials;
+mod materials;
 mod meshopt;
 mod nodes;
 mod primitive;
@@ -17,4 +22,5 @@ mod scene;
 mod skin;
 
 pub(super) use buffers::companions;
+pub(super) use materials::mask_images;
 pub(super) use scene::read;

@@ -2,10 +2,12 @@
 //!
 //! Neither [`world_transforms`] nor [`shown_nodes`] recurses, so a tree may be of any depth.
 
-use super::json::{Articulation, Integer, Motion, Node, Root, item};
+use super::integer::{Integer, item};
+use super::json::{Articulation, Motion, Node, Root};
 use crate::error::Cause;
-use glam::{DMat4, DQuat, DVec3, DVec4};
-use std::collections::{HashMap, VecDeque};
+use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
+use gridworks_core::MeshNode;
+use std::collections::HashMap;
 
 /// The transform of every node into the world.
 ///
@@ -55,17 +57,19 @@ fn parentless_nodes(root: &Root) -> Result<Vec<usize>, Cause> {
     Ok(indices.filter(|&index| !has_parent[index]).collect())
 }
 
-/// The visible nodes of the default scene, level by level. A file without a scene shows none.
-pub fn shown_nodes(root: &Root) -> Result<Vec<usize>, Cause> {
+/// The visible nodes of the default scene, depth first. A file without a scene shows none.
+pub fn shown_nodes(root: &Root) -> Result<Vec<MeshNode>, Cause> {
     if root.scenes.is_empty() {
         return Ok(Vec::new());
     }
     let scene = item(&root.scenes, root.scene.unwrap_or_default(), "scene")?;
 
-    let mut pending: VecDeque<Integer> = scene.nodes.iter().copied().collect();
+    // Each node waits with the place of its parent among those that are shown.
+    let roots = scene.nodes.iter().rev();
+    let mut pending: Vec<(Integer, Option<u32>)> = roots.map(|&index| (index, None)).collect();
     let mut is_visited = vec![false; root.nodes.len()];
     let mut shown = Vec::new();
-    while let Some(index) = pending.pop_front() {
+    while let Some((index, parent)) = pending.pop() {
         let node = item(&root.nodes, index, "node")?;
         if is_visited[index.get()] {
             return Err(several_parents(index));
@@ -74,8 +78,14 @@ pub fn shown_nodes(root: &Root) -> Result<Vec<usize>, Cause> {
 
         let is_visible = node.extensions.visibility.visible.unwrap_or(true);
         if is_visible {
-            shown.push(index.get());
-            pending.extend(&node.children);
+            let place = Some(shown.len() as u32);
+            pending.extend(node.children.iter().rev().map(|&child| (child, place)));
+            shown.push(MeshNode {
+                index: index.get() as u32,
+                name: node.name.clone(),
+                parent,
+                parent_from_node: DAffine3::from_mat4(parent_from_node(node)),
+            });
         }
     }
     Ok(shown)

@@ -4,13 +4,18 @@
 use super::accessor::Accessor;
 use super::buffers::Buffers;
 use super::draco::DracoMesh;
-use super::json::{Mode, Primitive, Root, item};
+use super::integer::item;
+use super::json::{Attributes, Mode, Primitive, Root};
 use super::skin::{Influences, skinned_position};
 use crate::error::Cause;
 use crate::meshes::surface::{Surface, strip_triangles};
-use glam::{DMat4, DVec3};
+use glam::{DMat4, DVec2, DVec3};
+use gridworks_core::VertexAttributes;
 
 const POSITION: &str = "POSITION";
+const NORMAL: &str = "NORMAL";
+const COLOR: &str = "COLOR_0";
+const TEXCOORDS: [&str; 2] = ["TEXCOORD_0", "TEXCOORD_1"];
 
 /// What shapes a mesh before it is placed.
 pub struct Pose<'a> {
@@ -35,7 +40,12 @@ pub fn corner_count(root: &Root, primitive: &Primitive) -> Result<usize, Cause> 
 }
 
 /// The primitive's triangles in its node's space, or with a skin in the world's.
-pub fn read(buffers: &Buffers, primitive: &Primitive, pose: &Pose) -> Result<Surface, Cause> {
+pub fn read(
+    buffers: &Buffers,
+    primitive: &Primitive,
+    pose: &Pose,
+    reads_attributes: bool,
+) -> Result<Surface, Cause> {
     let corner_count = corner_count(buffers.root, primitive)?;
     if corner_count == 0 {
         return Ok(Surface::default());
@@ -47,13 +57,12 @@ pub fn read(buffers: &Buffers, primitive: &Primitive, pose: &Pose) -> Result<Sur
     check_indices(&triangles, stored_positions.count())?;
 
     let mut vertices = Vertices::read(&stored_positions, &mut triangles);
+    if reads_attributes {
+        vertices.read_attributes(&source)?;
+    }
     for (target, &weight) in primitive.targets.iter().zip(pose.morph_weights) {
-        if let Some(&index) = target.get(POSITION)
-            && weight != 0.0
-        {
-            let displacements = Accessor::open(buffers, index)?;
-            displacements.check_count_is_at_least(stored_positions.count())?;
-            vertices.apply_morph_target(&displacements, weight);
+        if weight != 0.0 {
+            vertices.apply_morph_target(buffers, target, weight)?;
         }
     }
     if !pose.joint_transforms.is_empty() {
@@ -64,6 +73,7 @@ pub fn read(buffers: &Buffers, primitive: &Primitive, pose: &Pose) -> Result<Sur
     Ok(Surface {
         positions: vertices.positions,
         triangles,
+        attributes: vertices.attributes,
         ..Surface::default()
     })
 }
@@ -84,6 +94,9 @@ struct Vertices {
     positions: Vec<DVec3>,
     /// For each vertex, its index in the primitive's accessors.
     stored_indices: Vec<u32>,
+    /// How many vertices those accessors have.
+    stored_count: usize,
+    attributes: VertexAttributes,
 }
 
 impl Vertices {
@@ -97,13 +110,62 @@ impl Vertices {
         Self {
             positions,
             stored_indices,
+            stored_count: stored_positions.count(),
+            attributes: VertexAttributes::default(),
         }
     }
 
-    fn apply_morph_target(&mut self, displacements: &Accessor<3>, weight: f64) {
-        for (position, &index) in self.positions.iter_mut().zip(&self.stored_indices) {
-            *position += weight * DVec3::from(displacements.get(index as usize));
+    /// The element of `accessor` for each vertex.
+    fn gather<const N: usize>(
+        &self,
+        accessor: Accessor<N>,
+    ) -> Result<impl Iterator<Item = [f64; N]>, Cause> {
+        accessor.check_count_is_at_least(self.stored_count)?;
+        let indices = self.stored_indices.iter();
+        Ok(indices.map(move |&index| accessor.get(index as usize)))
+    }
+
+    fn read_attributes(&mut self, source: &VertexSource) -> Result<(), Cause> {
+        let mut attributes = VertexAttributes::default();
+        if source.has(NORMAL) {
+            let normals = self.gather(source.attribute(NORMAL)?)?;
+            attributes.normals = normals.map(|xyz| DVec3::from(xyz).as_vec3()).collect();
         }
+        for (all_uvs, name) in attributes.uvs.iter_mut().zip(TEXCOORDS) {
+            if source.has(name) {
+                let uvs = self.gather(source.attribute(name)?)?;
+                *all_uvs = uvs.map(|uv| DVec2::from(uv).as_vec2()).collect();
+            }
+        }
+        if source.has_color_with_alpha() {
+            let colors = self.gather::<4>(source.attribute(COLOR)?)?;
+            attributes.alphas = colors.map(|[.., alpha]| alpha as f32).collect();
+        }
+        self.attributes = attributes;
+        Ok(())
+    }
+
+    fn apply_morph_target(
+        &mut self,
+        buffers: &Buffers,
+        target: &Attributes,
+        weight: f64,
+    ) -> Result<(), Cause> {
+        if let Some(&index) = target.get(POSITION) {
+            let steps: Vec<_> = self.gather(Accessor::open(buffers, index)?)?.collect();
+            for (position, step) in self.positions.iter_mut().zip(steps) {
+                *position += weight * DVec3::from(step);
+            }
+        }
+        if let Some(&index) = target.get(NORMAL)
+            && !self.attributes.normals.is_empty()
+        {
+            let steps: Vec<_> = self.gather(Accessor::open(buffers, index)?)?.collect();
+            for (normal, step) in self.attributes.normals.iter_mut().zip(steps) {
+                *normal += (weight * DVec3::from(step)).as_vec3();
+            }
+        }
+        Ok(())
     }
 
     fn apply_skin(
@@ -111,8 +173,15 @@ impl Vertices {
         influences: &[Influences],
         joint_transforms: &[DMat4],
     ) -> Result<(), Cause> {
-        for (position, &index) in self.positions.iter_mut().zip(&self.stored_indices) {
-            *position = skinned_position(*position, index as usize, influences, joint_transforms)?;
+        for (vertex, &index) in self.stored_indices.iter().enumerate() {
+            let skin =
+                |point| skinned_position(point, index as usize, influences, joint_transforms);
+            let rest_position = self.positions[vertex];
+            self.positions[vertex] = skin(rest_position)?;
+            if let Some(normal) = self.attributes.normals.get_mut(vertex) {
+                let tip = skin(rest_position + normal.as_dvec3())?;
+                *normal = (tip - self.positions[vertex]).as_vec3();
+            }
         }
         Ok(())
     }
@@ -160,6 +229,18 @@ impl<'a> VertexSource<'a> {
         })
     }
 
+    fn has(&self, name: &str) -> bool {
+        self.primitive.attributes.contains_key(name)
+    }
+
+    fn has_color_with_alpha(&self) -> bool {
+        let Some(index) = self.primitive.attributes.get(COLOR) else {
+            return false;
+        };
+        let declared = self.buffers.root.accessors.get(index.get());
+        declared.is_some_and(|accessor| accessor.shape == "VEC4")
+    }
+
     fn attribute<const N: usize>(&self, name: &str) -> Result<Accessor<'a, N>, Cause> {
         let Some(&index) = self.primitive.attributes.get(name) else {
             return Err(format!("a primitive has no {name}").into());
@@ -175,7 +256,7 @@ impl<'a> VertexSource<'a> {
         let mut influences = Vec::new();
         for set in 0usize.. {
             let joints_name = format!("JOINTS_{set}");
-            if !self.primitive.attributes.contains_key(&joints_name) {
+            if !self.has(&joints_name) {
                 break;
             }
             let joints = self.attribute(&joints_name)?;

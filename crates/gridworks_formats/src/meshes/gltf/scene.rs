@@ -3,15 +3,16 @@
 use super::buffers::Buffers;
 use super::container::Document;
 use super::instances::{Instances, instance_count};
-use super::json::{Integer, Mesh, Node, Root, item};
+use super::integer::{Integer, item};
+use super::json::{Mesh, Node, Root};
 use super::primitive::{self, Pose};
-use super::{nodes, skin};
+use super::{attributes, materials, nodes, skin};
 use crate::error::Cause;
 use crate::file::File;
 use crate::meshes::surface::Surface;
 use glam::{DMat4, DVec3};
-use gridworks_core::UpAxis;
-use std::collections::HashMap;
+use gridworks_core::{MeshNode, MeshPart, UpAxis};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 /// The most corners that a scene may have, with every instance counted.
@@ -25,7 +26,13 @@ const EARTH_RADII: Range<f64> = 6.34e6..6.40e6;
 const MAX_MAP_HEIGHT: f64 = 1e4;
 
 /// Reads the default scene of `file`. `companions` are the other files that hold its buffers.
-pub(in crate::meshes) fn read(file: &File, companions: &[File]) -> Result<Surface, Cause> {
+///
+/// The scene's details are read only if there are `mask_images`, even none.
+pub(in crate::meshes) fn read(
+    file: &File,
+    companions: &[File],
+    mask_images: Option<&BTreeMap<String, File>>,
+) -> Result<Surface, Cause> {
     let Document { root, binary_chunk } = Document::parse(file)?;
     let world_transforms = nodes::world_transforms(&root)?;
     let shown_nodes = nodes::shown_nodes(&root)?;
@@ -37,17 +44,26 @@ pub(in crate::meshes) fn read(file: &File, companions: &[File]) -> Result<Surfac
         world_transforms: &world_transforms,
         uses_left: count_mesh_uses(&root, &shown_nodes),
         shared_meshes: HashMap::new(),
+        reads_details: mask_images.is_some(),
         surface: Surface {
             up: Some(UpAxis::Y),
             ..Surface::default()
         },
     };
-    for index in shown_nodes {
-        let result = reader.add_node(index);
+    for (place, shown) in (0..).zip(&shown_nodes) {
+        let index = shown.index as usize;
+        let result = reader.add_node(index, place);
         result.map_err(|cause| at_node(index, cause))?;
     }
 
     let mut surface = reader.surface;
+    if let Some(mask_images) = mask_images {
+        attributes::fill_up(&mut surface.attributes, surface.positions.len());
+        let file_name = file.path().file_name().unwrap_or_default();
+        surface.details.file_name = file_name.to_string_lossy().into_owned();
+        surface.details.nodes = shown_nodes;
+        surface.details.materials = materials::read(&buffers, mask_images);
+    }
     if let Some(extension) = &root.extensions.relative_to_center {
         add_center(&mut surface, extension.center.into());
     }
@@ -59,9 +75,10 @@ fn at_node(index: usize, cause: Cause) -> Cause {
 }
 
 /// Refuses a scene that is too large, or that names a missing mesh, before any of it is decoded.
-fn check_scene_size(root: &Root, shown_nodes: &[usize]) -> Result<(), Cause> {
+fn check_scene_size(root: &Root, shown_nodes: &[MeshNode]) -> Result<(), Cause> {
     let mut total: usize = 0;
-    for &index in shown_nodes {
+    for shown in shown_nodes {
+        let index = shown.index as usize;
         let node = &root.nodes[index];
         let Some(mesh_index) = node.mesh else {
             continue;
@@ -87,14 +104,22 @@ fn check_scene_size(root: &Root, shown_nodes: &[usize]) -> Result<(), Cause> {
 }
 
 /// For each mesh, how many of the shown nodes use it. Every mesh that they name must exist.
-fn count_mesh_uses(root: &Root, shown_nodes: &[usize]) -> Vec<usize> {
+fn count_mesh_uses(root: &Root, shown_nodes: &[MeshNode]) -> Vec<usize> {
     let mut use_counts = vec![0; root.meshes.len()];
-    for &index in shown_nodes {
-        if let Some(Integer(mesh_index)) = root.nodes[index].mesh {
+    for shown in shown_nodes {
+        if let Some(Integer(mesh_index)) = root.nodes[shown.index as usize].mesh {
             use_counts[mesh_index] += 1;
         }
     }
     use_counts
+}
+
+/// A primitive that has triangles.
+struct ReadPrimitive {
+    /// Its index among those of its mesh.
+    index: u32,
+    material: Option<u32>,
+    surface: Surface,
 }
 
 /// Gathers the triangles of one node after another.
@@ -105,12 +130,14 @@ struct SceneReader<'a> {
     uses_left: Vec<usize>,
     /// The primitives of the meshes that further nodes will show, so that each is decoded once.
     /// They are in their mesh's default pose.
-    shared_meshes: HashMap<usize, Vec<Surface>>,
+    shared_meshes: HashMap<usize, Vec<ReadPrimitive>>,
+    reads_details: bool,
     surface: Surface,
 }
 
 impl SceneReader<'_> {
-    fn add_node(&mut self, index: usize) -> Result<(), Cause> {
+    /// Adds the node with `index` in the file and `place` among those that are shown.
+    fn add_node(&mut self, index: usize, place: u32) -> Result<(), Cause> {
         let root = self.buffers.root;
         let node = &root.nodes[index];
         let Some(Integer(mesh_index)) = node.mesh else {
@@ -135,7 +162,16 @@ impl SceneReader<'_> {
             self.world_transforms[index]
         };
         let instances = Instances::open(self.buffers, node)?;
-        self.add_instances(&primitives, &instances, world_from_node)?;
+        reserve(&mut self.surface, &primitives, instances.count)?;
+        for primitive in &primitives {
+            if self.reads_details && instances.count > 0 {
+                self.begin_part(place, primitive);
+            }
+            for instance in 0..instances.count {
+                let world_from_instance = world_from_node * instances.node_from_instance(instance);
+                append(&mut self.surface, &primitive.surface, world_from_instance);
+            }
+        }
 
         self.uses_left[mesh_index] -= 1;
         if has_default_pose && self.uses_left[mesh_index] > 0 {
@@ -145,7 +181,7 @@ impl SceneReader<'_> {
     }
 
     /// The primitives of a node's mesh that have triangles, in that node's pose.
-    fn read_mesh(&self, node: &Node, mesh: &Mesh) -> Result<Vec<Surface>, Cause> {
+    fn read_mesh(&self, node: &Node, mesh: &Mesh) -> Result<Vec<ReadPrimitive>, Cause> {
         let joint_transforms = match node.skin {
             Some(skin) => skin::joint_transforms(self.buffers, skin, self.world_transforms)?,
             None => Vec::new(),
@@ -155,47 +191,54 @@ impl SceneReader<'_> {
             joint_transforms: &joint_transforms,
         };
 
-        let mut surfaces = Vec::new();
-        for primitive in &mesh.primitives {
-            let mut surface = primitive::read(self.buffers, primitive, &pose)?;
+        let mut primitives = Vec::new();
+        for (index, primitive) in (0..).zip(&mesh.primitives) {
+            let mut surface = primitive::read(self.buffers, primitive, &pose, self.reads_details)?;
             surface.is_posable = node.skin.is_some() || !primitive.targets.is_empty();
-            if !surface.triangles.is_empty() {
-                surfaces.push(surface);
+            if surface.triangles.is_empty() {
+                continue;
             }
+
+            if self.reads_details
+                && let Some(material) = primitive.material
+            {
+                item(&self.buffers.root.materials, material, "material")?;
+            }
+            primitives.push(ReadPrimitive {
+                index,
+                material: primitive.material.map(|material| material.get() as u32),
+                surface,
+            });
         }
-        Ok(surfaces)
+        Ok(primitives)
     }
 
-    /// Adds a copy of `primitives` for each of a node's `instances`.
-    fn add_instances(
-        &mut self,
-        primitives: &[Surface],
-        instances: &Instances,
-        world_from_node: DMat4,
-    ) -> Result<(), Cause> {
-        if primitives.is_empty() {
-            return Ok(());
-        }
-        reserve(&mut self.surface, primitives, instances.count)?;
-        for instance in 0..instances.count {
-            let world_from_instance = world_from_node * instances.node_from_instance(instance);
-            for primitive in primitives {
-                append(&mut self.surface, primitive, world_from_instance);
-            }
-        }
-        Ok(())
+    /// Notes that the next triangles are those of one primitive of the node at `place`.
+    fn begin_part(&mut self, place: u32, primitive: &ReadPrimitive) {
+        let uv_sets = primitive.surface.attributes.uvs.each_ref();
+        self.surface.details.parts.push(MeshPart {
+            first_triangle: self.surface.triangles.len() as u32,
+            node: place,
+            primitive: primitive.index,
+            material: primitive.material,
+            has_uv_set: uv_sets.map(|uvs| !uvs.is_empty()),
+        });
     }
 }
 
 /// Makes room in `surface` for `copy_count` copies of `primitives`.
 ///
 /// This can fail, since instances let a small file ask for more memory than there is.
-fn reserve(surface: &mut Surface, primitives: &[Surface], copy_count: usize) -> Result<(), Cause> {
+fn reserve(
+    surface: &mut Surface,
+    primitives: &[ReadPrimitive],
+    copy_count: usize,
+) -> Result<(), Cause> {
     let mut vertices_per_copy: usize = 0;
     let mut triangles_per_copy: usize = 0;
     for primitive in primitives {
-        vertices_per_copy += primitive.positions.len();
-        triangles_per_copy += primitive.triangles.len();
+        vertices_per_copy += primitive.surface.positions.len();
+        triangles_per_copy += primitive.surface.triangles.len();
     }
     let vertex_count = vertices_per_copy.saturating_mul(copy_count);
     let triangle_count = triangles_per_copy.saturating_mul(copy_count);
@@ -223,6 +266,12 @@ fn append(surface: &mut Surface, primitive: &Surface, world_from_primitive: DMat
         .iter()
         .map(|&position| world_from_primitive.transform_point3(position));
     surface.positions.extend(world_positions);
+    attributes::append(
+        &mut surface.attributes,
+        first as usize,
+        &primitive.attributes,
+        world_from_primitive,
+    );
 
     // A mirror would turn the front of each triangle to the back.
     let is_mirrored = world_from_primitive.determinant() < 0.0;

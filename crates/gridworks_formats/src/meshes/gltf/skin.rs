@@ -4,7 +4,7 @@
 
 use super::accessor::Accessor;
 use super::buffers::Buffers;
-use super::json::{Integer, item};
+use super::integer::{Integer, item};
 use crate::error::Cause;
 use glam::{DMat4, DVec3};
 
