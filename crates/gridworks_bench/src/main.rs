@@ -22,6 +22,7 @@ mod heap;
 mod live;
 mod measure;
 mod meshes;
+mod moving;
 mod primitives;
 mod ray_peers;
 mod ray_setup;

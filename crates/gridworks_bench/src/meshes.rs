@@ -109,7 +109,7 @@ fn boulder_radius(direction: DVec3) -> f64 {
 }
 
 /// A sheet of quads, of two triangles each. `vertex_at` takes a vertex's row and column.
-fn lattice(
+pub(crate) fn lattice(
     row_count: u32,
     column_count: u32,
     vertex_at: impl Fn(u32, u32) -> DVec3,

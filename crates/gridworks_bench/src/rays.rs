@@ -148,14 +148,14 @@ pub(crate) fn hits_answer(distances: impl Iterator<Item = f32>) -> Value {
     json!({"hits": hit_count, "distance_sum": distance_sum})
 }
 
-fn hit_distance(outcome: &Outcome) -> Option<f32> {
+pub(crate) fn hit_distance(outcome: &Outcome) -> Option<f32> {
     match outcome.hit() {
         Ok(Some(hit)) => Some(hit.distance),
         Ok(None) | Err(_) => None,
     }
 }
 
-fn random_ray(index: u32, bounds: Bounds, salt: Salt) -> Ray {
+pub(crate) fn random_ray(index: u32, bounds: Bounds, salt: Salt) -> Ray {
     let origin = bounds.min + bounds.size() * salt.point_in_unit_cube(ORIGIN_STREAMS, index);
 
     // A uniform height and a uniform azimuth give a uniform point on the sphere.

@@ -8,6 +8,7 @@ use crate::boxes::Boxes;
 use crate::fields::Seeds;
 use crate::measure::{NO_SUCH_WORKLOAD, PeerMeasurement, Workload};
 use crate::meshes::hills;
+use crate::moving::{Crowd, Deform};
 use crate::primitives::{Addends, Keys};
 use crate::rays::Rays;
 use crate::salt::Salt;
@@ -25,6 +26,7 @@ const MAX_CITY_SIDE: u32 = 16_384;
 const MAX_HILLS_SIDE: u32 = 4096;
 const MAX_BOULDERS: u32 = 1_000_000;
 const MAX_PLACED_BOULDERS: u32 = 16_384;
+const MAX_CHARACTERS: u32 = 4096;
 const MAX_ITEMS: u32 = 500_000_000;
 const MAX_BAKE_MILLIONS: u32 = 4000;
 const MAX_APPEND_MILLIONS: u32 = 500;
@@ -71,6 +73,8 @@ pub(crate) fn measure(
         ("loadgrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
             ray_setup::measure_loading(hills(side)?, &arguments.grid, device, runs)
         }
+        ("deform", Ok(side @ 1..=MAX_HILLS_SIDE)) => Deform::new(side, salt)?.measure(device, runs),
+        ("crowd", Ok(count @ 1..=MAX_CHARACTERS)) => Crowd::new(count, salt)?.measure(device, runs),
         ("place", Ok(count @ 1..=MAX_PLACED_BOULDERS)) => {
             ray_setup::measure_placing(count, salt, device, runs)
         }

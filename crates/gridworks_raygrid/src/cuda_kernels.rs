@@ -2,12 +2,13 @@
 
 use crate::build::expand_gpu::EXPAND_CELLS;
 use crate::gpu::sources::KERNELS;
+use crate::moving::gpu::sources::MOVING_KERNELS;
 use gridworks_gpu::ptx::KernelText;
 use gridworks_gpu::{GpuError, KernelSource};
 
 /// The kernels that `gridworks_ptx` translates for CUDA.
 #[doc(hidden)]
 pub fn kernel_texts() -> Result<Vec<KernelText>, GpuError> {
-    let sources = KERNELS.iter().chain([&EXPAND_CELLS]);
+    let sources = KERNELS.iter().chain(MOVING_KERNELS).chain([&EXPAND_CELLS]);
     sources.map(KernelSource::text).collect()
 }

@@ -1,6 +1,7 @@
 //! The crate's one error type, [`RayGridError`].
 
 use crate::limits::{MAX_COORDINATE, MAX_INSTANCES, MAX_TRIANGLES};
+use crate::limits::{MAX_MORPH_TARGETS, MAX_MOVING_INSTANCES};
 use gridworks_gpu::{GpuError, JobError};
 
 /// Why a grid could not be built or loaded, or a ray not cast.
@@ -38,6 +39,35 @@ pub enum RayGridError {
     TooManyRays { count: usize, limit: usize },
     #[error("the stored count of rays is {excess_count} above its maximum; those are left out")]
     CountAboveMax { excess_count: u32 },
+    #[error("the scene has {count} moving instances, and the limit is {MAX_MOVING_INSTANCES}")]
+    TooManyMovingInstances { count: usize },
+    #[error("the mesh has {count} morph targets, and the limit is {MAX_MORPH_TARGETS}")]
+    TooManyMorphTargets { count: usize },
+    #[error("{what} has {count} vertices, and its mesh has {vertex_count}")]
+    WrongVertexCount {
+        what: &'static str,
+        count: usize,
+        vertex_count: usize,
+    },
+    #[error("vertex {index} of {what} is not finite, or is beyond {MAX_COORDINATE:e}")]
+    BadVertex { what: &'static str, index: usize },
+    #[error("the pose has {count} joints, and the skin needs {needed}")]
+    TooFewJoints { count: usize, needed: usize },
+    #[error("joint {index} is not finite, or is beyond {MAX_COORDINATE:e}")]
+    BadJoint { index: usize },
+    #[error("morph weight {index} is not finite, or moves vertices beyond {MAX_COORDINATE:e}")]
+    BadMorphWeight { index: usize },
+    #[error("the pose is not finite, or may reach beyond {MAX_COORDINATE:e}")]
+    PoseTooFar,
+    #[error(
+        "{bad_count} triangles are not finite, lie beyond {MAX_COORDINATE:e} or have an index that \
+         names no vertex; nothing hits those"
+    )]
+    BadTriangles { bad_count: u32 },
+    #[error("the stored count of corners is {excess_count} above its maximum; those are left out")]
+    CornersAboveMax { excess_count: u32 },
+    #[error("instance {index} has a buffer of triangles, but no `MovingMesh::from_triangles`")]
+    MisplacedBuffer { index: u32 },
     #[error("the grid is damaged: {0}")]
     Damaged(&'static str),
     #[error(transparent)]

@@ -28,6 +28,11 @@ pub(crate) fn leaf_count(item_count: u32) -> u32 {
     }
 }
 
+/// How many nodes a GPU writes for a tree of `item_count` items. About a third of them are reached.
+pub(crate) fn node_count(item_count: u32) -> u32 {
+    leaf_count(item_count).max(2) - 1
+}
+
 /// Links a tree over the items that have a box.
 pub(crate) fn link_along_curve(boxes: &[Option<Aabb>]) -> Topology {
     let centres = boxes.par_iter().flatten().map(|bounds| {

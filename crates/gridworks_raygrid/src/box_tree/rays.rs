@@ -17,6 +17,7 @@ use glam::{Vec3A, Vec4};
 pub(crate) const TIME_SLACK: f32 = 1.0 / (1 << 19) as f32;
 
 /// A ray in the form that the test of four boxes needs. Each vector holds one number four times.
+#[derive(Clone, Copy)]
 pub(crate) struct BoxRay {
     origin: [Vec4; 3],
     /// The heading's inverse, less and plus the slack.

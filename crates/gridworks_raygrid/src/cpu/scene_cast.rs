@@ -54,7 +54,11 @@ impl Scene {
                 cast.keep_best_hit(&walk, instance, query);
             }
         }
-        Ok(cast.best_hit_in_world(scene))
+        let hit = cast.best_hit_in_world(scene);
+        if scene.moving.is_empty() {
+            return Ok(hit);
+        }
+        Ok(scene.cast_at_moving(&ray, query, &cast.filter, hit, &mut accepts))
     }
 
     /// Finds every hit in the ray's range, nearest first, on the instances that `filter` allows and
@@ -97,6 +101,9 @@ impl Scene {
         // hits whose distances round alike.
         let mut seen = HashSet::with_capacity(hits.len());
         hits.retain(|hit| seen.insert((hit.instance, hit.triangle)));
+        if !scene.moving.is_empty() {
+            scene.cast_all_at_moving(&ray, &cast.filter, &mut accepts, &mut hits);
+        }
         hits.sort_by(by_distance_and_instance);
         Ok(hits)
     }

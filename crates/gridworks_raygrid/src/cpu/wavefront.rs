@@ -70,6 +70,7 @@ impl Scene {
                 wavefront.cast(&request.piece(wave * RAYS_PER_WAVE, rays), outcomes);
             },
         );
+        self.data.cast_batch_at_moving(request, outcomes);
     }
 }
 

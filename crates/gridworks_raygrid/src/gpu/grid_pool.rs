@@ -99,6 +99,8 @@ pub(super) struct GridPool<D: Device> {
     pub cells: Buffer<D, Cell>,
     /// Each triangle has a row for each axis, with its corners' coordinates.
     pub triangles: Buffer<D, Triangle>,
+    /// How many of the first cells are left to the moving meshes, which do change.
+    pub moving_rows: usize,
     filled: ItemCounts,
     grids: HashMap<GridId, PooledGrid>,
     /// By their addresses.
@@ -107,8 +109,13 @@ pub(super) struct GridPool<D: Device> {
 
 impl<D: Device> GridPool<D> {
     /// An empty pool with room for the `needed` items, and for as many of the `wanted` ones as the
-    /// device allows.
-    pub fn new(device: &D, needed: ItemCounts, wanted: ItemCounts) -> Result<Self, GpuError> {
+    /// device allows. Its first `moving_rows` cells come on top of those.
+    pub fn new(
+        device: &D,
+        needed: ItemCounts,
+        wanted: ItemCounts,
+        moving_rows: usize,
+    ) -> Result<Self, GpuError> {
         Ok(Self {
             triangles: allocate(
                 device,
@@ -119,8 +126,8 @@ impl<D: Device> GridPool<D> {
             cells: allocate(
                 device,
                 "gridworks.raygrid.cells",
-                needed.cells,
-                wanted.cells,
+                moving_rows + needed.cells,
+                moving_rows + wanted.cells,
             )?,
             words: allocate(
                 device,
@@ -128,10 +135,24 @@ impl<D: Device> GridPool<D> {
                 needed.words,
                 wanted.words,
             )?,
-            filled: ItemCounts::default(),
+            moving_rows,
+            filled: ItemCounts {
+                cells: moving_rows,
+                ..ItemCounts::default()
+            },
             grids: HashMap::new(),
             blocks: HashMap::new(),
         })
+    }
+
+    /// How many rows a new pool leaves to moving meshes that need `row_count`. Unless they are the
+    /// first, that is half as many again, as far as the `cell_count` of the grids allows.
+    pub fn next_moving_rows(&self, device: &D, row_count: usize, cell_count: usize) -> usize {
+        if self.moving_rows == 0 {
+            return row_count;
+        }
+        let most_rows = max_capacity::<D, Cell>(device).saturating_sub(cell_count);
+        (row_count + row_count / 2).min(most_rows).max(row_count)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -270,7 +291,7 @@ fn allocate<D: Device, T: Pod>(
     needed_count: usize,
     wanted_count: usize,
 ) -> Result<Buffer<D, T>, GpuError> {
-    let max_capacity = Buffer::<D, T>::max_capacity(device).min(Entry::MAX_INDEX);
+    let max_capacity = max_capacity::<D, T>(device);
     if needed_count > max_capacity {
         return Err(GpuError::TooLarge {
             label,
@@ -279,6 +300,10 @@ fn allocate<D: Device, T: Pod>(
         });
     }
     Buffer::with_capacity(device, label, wanted_count.min(max_capacity))
+}
+
+fn max_capacity<D: Device, T: Pod>(device: &D) -> usize {
+    Buffer::<D, T>::max_capacity(device).min(Entry::MAX_INDEX)
 }
 
 fn write_items<D: Device, T: Pod>(

@@ -2,8 +2,8 @@
 //!
 //! `count_bins` and `order_rays` may first sort the rays by where they start, and
 //! `read_filters` prepares any filters. `cast_rays` then casts them, and leaves the few that take
-//! too long to `cast_long_rays`. Start at [`GpuCaster::record`] to use your buffers and encoder, or
-//! at [`GpuCaster::cast`] to wait.
+//! too long to `cast_long_rays`. Two such kernels follow for any moving meshes. Start at
+//! [`GpuCaster::record`] to use your buffers and encoder, or at [`GpuCaster::cast`] to wait.
 
 use super::batch::{Batch, BatchBuffers};
 use super::scene::GpuScene;
@@ -13,6 +13,7 @@ use super::sources::{
 };
 use super::summary::CastSummary;
 use crate::error::RayGridError;
+use crate::moving::gpu::cast::{MovingCaster, rays_per_moving_lane};
 use crate::ray::{HitQuery, Outcome, Ray};
 use crate::ray_filter::{BackFaces, CastRequest, RayFilter};
 use gridworks_gpu::{Buffer, Count, Device, Recorder, SliceParams};
@@ -56,6 +57,7 @@ pub struct GpuCaster<D: Device> {
     /// A form is slow to build, so any but the plain one waits for the first batch that needs it.
     cast_rays: HashMap<CastForm, D::Kernel>,
     cast_long_rays: D::Kernel,
+    moving: MovingCaster<D>,
     order: RayOrder,
     /// The scratch space, which `kernels/batch.wgsl` lays out.
     queue: Buffer<D, u32>,
@@ -78,6 +80,7 @@ impl<D: Device> GpuCaster<D> {
             read_filters: device.compile(&READ_FILTERS)?,
             cast_rays: HashMap::new(),
             cast_long_rays: device.compile(&CAST_LONG_RAYS)?,
+            moving: MovingCaster::new(),
             order: RayOrder::default(),
             queue: Buffer::new(device, "gridworks.raygrid.queue")?,
             summary: Buffer::new(device, "gridworks.raygrid.summary")?,
@@ -87,14 +90,15 @@ impl<D: Device> GpuCaster<D> {
         Ok(caster)
     }
 
-    /// Builds now the kernels that would otherwise wait for the first batch with filters, holes or
-    /// unaligned rays.
+    /// Builds now the kernels that would otherwise wait for the first batch with filters, holes,
+    /// unaligned rays or moving meshes.
     ///
     /// # Errors
     /// If the device refuses a kernel.
     pub fn compile_all(&mut self) -> Result<(), RayGridError> {
         for form in CastForm::ALL {
             self.compile(form)?;
+            self.moving.compile(&self.device, form.is_filtered)?;
         }
         Ok(())
     }
@@ -144,7 +148,13 @@ impl<D: Device> GpuCaster<D> {
             is_unaligned: !is_aligned,
             is_filtered: has_filters || !scene.is_solid(),
         };
-        self.compile(form)?;
+        let casts_at_grids = scene.has_grids() || !scene.has_moving_meshes();
+        if casts_at_grids {
+            self.compile(form)?;
+        }
+        if scene.has_moving_meshes() {
+            self.moving.compile(&self.device, form.is_filtered)?;
+        }
 
         let ray_capacity = rays.max_count;
         let is_binned = self.should_bin(scene, ray_capacity as usize);
@@ -169,6 +179,7 @@ impl<D: Device> GpuCaster<D> {
             is_binned: u32::from(is_binned),
             first_filter,
             back_faces: batch.back_faces as u32,
+            has_outcomes: u32::from(casts_at_grids),
         };
 
         if let Count::Indirect { storage, .. } = batch.rays.count {
@@ -190,14 +201,31 @@ impl<D: Device> GpuCaster<D> {
         let batch_buffers = [batch.rays.storage, batch.outcomes, &self.queue];
         let buffers = [&scene.buffers()[..], &batch_buffers].concat();
         let lane_count = self.one_for_each_ray(batch, ray_capacity.div_ceil(params.rays_per_lane));
-        recorder.launch(&self.cast_rays[&form], lane_count, &params, &buffers);
-
         let long_count = Count::Indirect {
             storage: &*self.queue,
             word: LONG_COUNT_WORD,
             max: ray_capacity,
         };
-        recorder.launch(&self.cast_long_rays, long_count, &params, &buffers);
+        if casts_at_grids {
+            recorder.launch(&self.cast_rays[&form], lane_count, &params, &buffers);
+            recorder.launch(&self.cast_long_rays, long_count, &params, &buffers);
+        }
+        if scene.has_moving_meshes()
+            && let Some(moving) = self.moving.kernels(form.is_filtered)
+        {
+            if casts_at_grids {
+                let long_count_end = Buffer::<D, u32>::bytes_of(LONG_COUNT_WORD as usize + 1);
+                recorder.clear(&self.queue, long_count_end);
+            }
+            let rays_per_lane = rays_per_moving_lane(ray_capacity);
+            let params = CastParams {
+                rays_per_lane,
+                ..params
+            };
+            let lane_count = self.one_for_each_ray(batch, ray_capacity.div_ceil(rays_per_lane));
+            recorder.launch(&moving.cast_rays, lane_count, &params, &buffers);
+            recorder.launch(&moving.cast_long_rays, long_count, &params, &buffers);
+        }
         Ok(())
     }
 

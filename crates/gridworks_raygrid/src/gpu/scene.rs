@@ -6,11 +6,15 @@ use super::grid_pool::{GridId, GridPool, ItemCounts, PoolContent};
 use super::tables::{Row, Tables, distinct_blocks};
 use crate::error::RayGridError;
 use crate::grid::ray_grid::RayGrid;
+use crate::moving::gpu::input::{BufferTriangles, TriangleSummary};
+use crate::moving::gpu::layout::MovingLayout;
+use crate::moving::gpu::state::{GpuMoving, MovingUpdate};
+use crate::moving::scene::MovingMember;
 use crate::scene::snapshot::{Scene, SceneData};
 use crate::scene::tree::TreeNode;
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, UVec3, Vec3, Vec4};
-use gridworks_gpu::{Buffer, Device, GpuError};
+use gridworks_gpu::{Buffer, Device, GpuError, Recorder};
 use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 
@@ -30,7 +34,10 @@ pub struct GpuScene<D: Device> {
     used: ItemCounts,
     /// Whether the sections of all its instances are solid.
     is_solid: bool,
+    /// Whether a ray can meet any grid.
+    has_grids: bool,
     keeps_surfaces: bool,
+    moving: GpuMoving<D>,
     instances: InstanceBuffers<D>,
     pool: GridPool<D>,
 }
@@ -42,14 +49,16 @@ impl<D: Device> GpuScene<D> {
     /// If the device cannot allocate the buffers.
     pub fn new(device: &D) -> Result<Self, RayGridError> {
         let no_items = ItemCounts::default();
-        let pool = GridPool::new(device, no_items, no_items)?;
+        let pool = GridPool::new(device, no_items, no_items, 0)?;
         let instances = InstanceBuffers::new(device, &Scene::default().data, &pool, false)?;
         Ok(Self {
             device: device.clone(),
             current: Weak::new(),
             used: no_items,
             is_solid: true,
+            has_grids: false,
             keeps_surfaces: false,
+            moving: GpuMoving::new(device)?,
             instances,
             pool,
         })
@@ -67,16 +76,95 @@ impl<D: Device> GpuScene<D> {
     /// Uploads `scene`, which costs nothing if the buffers hold that one already. Passes that were
     /// recorded earlier keep the scene that they were given, even within one submission.
     ///
+    /// Moving meshes are the exception: they are posed by a submission of their own, which comes
+    /// ahead of all that is not submitted yet. [`Self::record_update`] poses them in order.
+    ///
     /// # Errors
-    /// If the device fails or has no room. The buffers then hold the scene that they held before.
-    /// If the error [is for want of room](RayGridError::is_too_small), cast on the CPU instead.
+    /// If the device fails or has no room. The buffers then hold the scene that they held before,
+    /// or else `scene` without its moving meshes. If the error
+    /// [is for want of room](RayGridError::is_too_small), cast on the CPU instead.
     pub fn update(&mut self, scene: &Scene) -> Result<(), RayGridError> {
-        let device = &self.device;
-        let scene = &scene.data;
-        if self.current.as_ptr() == Arc::as_ptr(scene) {
+        scene.data.moving.note_read();
+        if self.holds(scene) {
+            return Ok(());
+        }
+        if scene.data.moving.is_empty() {
+            self.upload(&scene.data, 0)?;
+            self.moving.release();
             return Ok(());
         }
 
+        // Even after an error, what has been recorded must run, to leave the cells in order.
+        let mut result = Ok(());
+        self.device.clone().submit(|recorder| {
+            result = self.record_update(recorder, scene, &[]);
+            Ok::<_, GpuError>(())
+        })?;
+        result
+    }
+
+    /// Does what [`Self::update`] does, but records the passes that pose the moving meshes. They
+    /// must be submitted. Only the meshes that have changed cost any work.
+    ///
+    /// Each of `buffers` has the index of an instance from
+    /// [`MovingMesh::from_triangles`](crate::MovingMesh::from_triangles), and the triangles that it
+    /// has on this GPU. Their trees are built anew, even if the scene is the same.
+    ///
+    /// # Errors
+    /// Where [`Self::update`] fails. Also if a buffer fails its [check](BufferTriangles::check) or
+    /// names any other instance, and nothing changes then.
+    pub fn record_update(
+        &mut self,
+        recorder: &mut impl Recorder<D>,
+        scene: &Scene,
+        buffers: &[(u32, BufferTriangles<D>)],
+    ) -> Result<(), RayGridError> {
+        if self.holds(scene) && buffers.is_empty() {
+            return Ok(());
+        }
+        let layout = MovingLayout::new(&self.device, &scene.data, buffers)?;
+        let is_new = !self.holds(scene) || layout != self.moving.layout;
+        if is_new {
+            self.upload(&scene.data, layout.row_count)?;
+        }
+
+        let update = MovingUpdate {
+            scene: &scene.data.moving,
+            buffers,
+            first_leaf: scene.data.tree.leaves().len() as u32,
+            cells: &*self.pool.cells,
+        };
+        let result = self
+            .moving
+            .record(recorder, &update, is_new.then_some(layout));
+        if result.is_err() {
+            self.current = Weak::new();
+        }
+        result
+    }
+
+    /// Whether the last update was to `scene` or to a clone of it.
+    pub fn holds(&self, scene: &Scene) -> bool {
+        self.current.as_ptr() == Arc::as_ptr(&scene.data)
+    }
+
+    /// For each of the buffers that [`Self::record_update`] was last given, in their order: its one
+    /// [`TriangleSummary`].
+    pub fn triangle_summaries(&self) -> &[Buffer<D, TriangleSummary>] {
+        &self.moving.summaries
+    }
+
+    /// Builds now the kernels that would otherwise wait for the first moving mesh.
+    ///
+    /// # Errors
+    /// If the device refuses a kernel.
+    pub fn compile_all(&self) -> Result<(), RayGridError> {
+        Ok(self.moving.compile()?)
+    }
+
+    /// Uploads all but the moving meshes, and makes room for their `moving_rows`.
+    fn upload(&mut self, scene: &Arc<SceneData>, moving_rows: usize) -> Result<(), RayGridError> {
+        let device = &self.device;
         let keeps_surfaces = self.keeps_surfaces;
         let content = PoolContent {
             grids: distinct_grids(scene),
@@ -85,8 +173,10 @@ impl<D: Device> GpuScene<D> {
         let used = content.item_counts();
 
         let filled = self.pool.filled_with(&content);
-        let is_mostly_unused = filled.bytes() > 2 * used.bytes();
-        if self.pool.has_room_for(filled) && !is_mostly_unused {
+        let needed_bytes = used.bytes() + size_of::<Row>() * moving_rows;
+        let is_mostly_unused = filled.bytes() > 2 * needed_bytes;
+        let has_room = self.pool.has_room_for(filled) && moving_rows <= self.pool.moving_rows;
+        if has_room && !is_mostly_unused {
             self.pool.add_missing(device, &content)?;
             self.instances = InstanceBuffers::new(device, scene, &self.pool, keeps_surfaces)?;
         } else {
@@ -96,14 +186,17 @@ impl<D: Device> GpuScene<D> {
             } else {
                 used.with_spare_room()
             };
-            let mut pool = GridPool::new(device, used, wanted)?;
+            let moving_rows = self.pool.next_moving_rows(device, moving_rows, used.cells);
+            let mut pool = GridPool::new(device, used, wanted, moving_rows)?;
             pool.add_missing(device, &content)?;
             self.instances = InstanceBuffers::new(device, scene, &pool, keeps_surfaces)?;
             self.pool = pool;
+            self.moving.forget_cells();
         }
 
         self.current = Arc::downgrade(scene);
         self.used = used;
+        self.has_grids = !content.grids.is_empty();
         self.is_solid = scene.is_solid;
         Ok(())
     }
@@ -130,6 +223,16 @@ impl<D: Device> GpuScene<D> {
         self.is_solid
     }
 
+    /// Whether a ray can meet any grid.
+    pub(super) fn has_grids(&self) -> bool {
+        self.has_grids
+    }
+
+    /// Whether a ray can meet any moving mesh.
+    pub(crate) fn has_moving_meshes(&self) -> bool {
+        self.moving.layout.row_count > 0
+    }
+
     /// The size of the grids that the scene uses.
     pub(super) fn used_bytes(&self) -> usize {
         self.used.bytes()
@@ -154,7 +257,7 @@ fn distinct_grids(scene: &SceneData) -> Vec<&Arc<RayGrid>> {
     grids
 }
 
-/// A scene's tree and tables, and a placement for each of its leaves.
+/// A scene's tree and tables, and a placement for each of its leaves and then each moving mesh.
 ///
 /// Each scene gets new buffers, since an upload to the old ones would land ahead of passes that
 /// still need their contents.
@@ -172,13 +275,16 @@ impl<D: Device> InstanceBuffers<D> {
     ) -> Result<Self, GpuError> {
         // The buffer comes first, so that a scene that is too large is refused before any work.
         let leaves = scene.tree.leaves();
-        let mut placements =
-            Buffer::with_capacity(device, "gridworks.raygrid.placements", leaves.len())?;
+        let count = leaves.len() + scene.moving.members.len();
+        let mut placements = Buffer::with_capacity(device, "gridworks.raygrid.placements", count)?;
         let mut tables = Tables::new(scene, pool, keeps_surfaces);
-        let leaf_placements: Vec<Placement> = leaves
+        let mut leaf_placements: Vec<Placement> = leaves
             .iter()
             .map(|leaf| Placement::new(leaf, scene, pool, &mut tables))
             .collect();
+        for member in &scene.moving.members {
+            leaf_placements.push(Placement::of_moving(member, scene, &mut tables));
+        }
         placements.upload(&leaf_placements)?;
 
         let nodes = Buffer::from_slice(device, "gridworks.raygrid.nodes", &tables.finish())?;
@@ -249,5 +355,51 @@ impl Placement {
             surface: links.surface,
             padding: UVec2::ZERO,
         }
+    }
+
+    /// A moving mesh's placement has only what the filters need.
+    fn of_moving<D: Device>(
+        member: &MovingMember,
+        scene: &SceneData,
+        tables: &mut Tables<D>,
+    ) -> Self {
+        let links = tables.link(&scene.instances[member.instance as usize]);
+        Self {
+            instance: member.instance,
+            key: links.key,
+            sections: links.sections,
+            surface: links.surface,
+            ..Self::zeroed()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Placement as RayGridPlacement;
+    use crate::gpu::sources::CastForm;
+    use gridworks_gpu::assert_layout;
+
+    #[test]
+    fn a_placement_has_the_same_layout_in_wgsl() {
+        assert_layout!(
+            CastForm::PLAIN.source(),
+            RayGridPlacement {
+                rows,
+                corner,
+                shift,
+                voxel_size,
+                margin,
+                top_counts,
+                first_entry,
+                instance,
+                first_triangle,
+                triangle_count,
+                key,
+                sections,
+                surface,
+                padding
+            }
+        );
     }
 }

@@ -1,10 +1,14 @@
 //! The kernels of a batch: their sources, their constants and their parameters.
 
 use super::tables::{BOUNDED_SECTIONS, NO_INDEX, SOLID_SECTIONS};
+use super::word_blocks::WORDS_PER_VERTEX;
+use crate::box_tree::node::{COUNT_BITS, LEAF_BIT};
+use crate::box_tree::rays::TIME_SLACK;
 use crate::cpu::walk::RANGE_SLACK;
 use crate::grid::parts::{LAST_REFERENCE, NO_REFERENCES};
 use crate::heading::MIN_SLOPE;
 use crate::limits::MAX_COORDINATE;
+use crate::moving::gpu::rows;
 use crate::ray::{BAD_RAY, MAX_DISTANCE, MIN_DIRECTION, MISSED, UNFINISHED};
 use crate::ray_filter::{BackFaces, NO_OWNER};
 use crate::scene::sections::{NO_MATERIAL, Sides};
@@ -50,7 +54,7 @@ const RANGE_SLACK_BITS: u32 = RANGE_SLACK.to_bits();
 
 /// What the WGSL can import. The traversal's constants have a prefix, since they go into users'
 /// shaders too.
-pub(super) const CONSTANTS: &[(&str, u32)] = &[
+pub(crate) const CONSTANTS: &[(&str, u32)] = &[
     ("RAYGRID_MISSED", MISSED),
     ("RAYGRID_BAD_RAY", BAD_RAY),
     ("RAYGRID_UNFINISHED", UNFINISHED),
@@ -73,6 +77,16 @@ pub(super) const CONSTANTS: &[(&str, u32)] = &[
     ("RAYGRID_BOUNDED_SECTIONS", BOUNDED_SECTIONS),
     ("RAYGRID_REPEAT", Wrap::Repeat as u32),
     ("RAYGRID_MIRROR", Wrap::Mirror as u32),
+    ("RAYGRID_WORDS_PER_VERTEX", WORDS_PER_VERTEX as u32),
+    ("RAYGRID_LEAF_BIT", LEAF_BIT),
+    ("RAYGRID_COUNT_BITS", COUNT_BITS),
+    ("RAYGRID_TIME_SLACK_BITS", TIME_SLACK.to_bits()),
+    ("RAYGRID_STACK_DEPTH", rows::STACK_DEPTH),
+    ("RAYGRID_INSTANCE_BIT", rows::INSTANCE_BIT),
+    ("RAYGRID_MESH_ROWS", rows::MESH_ROWS),
+    ("RAYGRID_REST_VERTEX_ROWS", rows::REST_VERTEX_ROWS),
+    ("RAYGRID_NORMAL_BITS", rows::NORMAL_BITS),
+    ("RAYGRID_NORMAL_STEPS", rows::NORMAL_STEPS),
     // In a kernel, the scene's buffers follow the parameters.
     ("RAYGRID_GROUP", 0),
     ("RAYGRID_BINDING", 1),
@@ -96,11 +110,17 @@ const fn constants_with(further: (&str, u32)) -> [(&str, u32); CONSTANTS.len() +
 /// The WGSL files that the kernels and the traversal import.
 pub(super) const LIBRARY: &[WgslFile] = &[
     wgsl_file!("kernels/batch.wgsl"),
+    wgsl_file!("kernels/box_tree.wgsl"),
     wgsl_file!("kernels/families.wgsl"),
     wgsl_file!("kernels/filter.wgsl"),
     wgsl_file!("kernels/grids.wgsl"),
     wgsl_file!("kernels/heading.wgsl"),
     wgsl_file!("kernels/holes.wgsl"),
+    wgsl_file!("kernels/long_rays.wgsl"),
+    wgsl_file!("kernels/moving/meshes.wgsl"),
+    wgsl_file!("kernels/moving/normals.wgsl"),
+    wgsl_file!("kernels/moving/traverse.wgsl"),
+    wgsl_file!("kernels/moving/walk.wgsl"),
     wgsl_file!("kernels/ray_filters.wgsl"),
     wgsl_file!("kernels/rays.wgsl"),
     wgsl_file!("kernels/sections.wgsl"),
@@ -117,7 +137,7 @@ pub(super) const LIBRARY: &[WgslFile] = &[
 
 // `cast_rays` reads a ray many times, so it loads whole vectors where the slice allows that.
 const READS_VECTORS: &[WgslFile] = &library_with(wgsl_file!("kernels/rays_as_vectors.wgsl"));
-const READS_WORDS: &[WgslFile] = &library_with(wgsl_file!("kernels/rays_as_words.wgsl"));
+pub(crate) const READS_WORDS: &[WgslFile] = &library_with(wgsl_file!("kernels/rays_as_words.wgsl"));
 
 /// The shared files, followed by one more.
 const fn library_with(further: WgslFile) -> [WgslFile; LIBRARY.len() + 1] {
@@ -127,7 +147,7 @@ const fn library_with(further: WgslFile) -> [WgslFile; LIBRARY.len() + 1] {
     library
 }
 
-const PTX: &str = include_str!("../kernels/raygrid.ptx");
+pub(crate) const PTX: &str = include_str!("../kernels/raygrid.ptx");
 
 const fn batch_kernel(
     label: &'static str,
@@ -235,6 +255,7 @@ pub(super) struct CastParams {
     pub is_binned: u32,
     pub first_filter: u32,
     pub back_faces: u32,
+    pub has_outcomes: u32,
 }
 
 /// Every kernel of this file. Each also runs on CUDA.
@@ -253,7 +274,6 @@ pub(crate) const KERNELS: &[KernelSource] = &[
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::scene::Placement as RayGridPlacement;
     use crate::gpu::summary::CastSummary;
     use crate::gpu::tables::TreeHeader as RayGridTreeHeader;
     use crate::ray::{Hit as RayGridHit, Ray as RayGridRay};
@@ -306,25 +326,7 @@ mod tests {
                 first_family,
                 family_count,
                 first_instance,
-                padding
-            }
-        );
-        assert_layout!(
-            CAST_RAYS,
-            RayGridPlacement {
-                rows,
-                corner,
-                shift,
-                voxel_size,
-                margin,
-                top_counts,
-                first_entry,
-                instance,
-                first_triangle,
-                triangle_count,
-                key,
-                sections,
-                surface,
+                has_moving_meshes,
                 padding
             }
         );
@@ -342,7 +344,8 @@ mod tests {
                 any_hit,
                 is_binned,
                 first_filter,
-                back_faces
+                back_faces,
+                has_outcomes
             }
         );
     }

@@ -33,7 +33,9 @@ pub(super) struct TreeHeader {
     pub family_count: u32,
     /// It is 0 unless the scene keeps its surfaces.
     pub first_instance: u32,
-    pub padding: [u32; 3],
+    /// It is 1 if the scene's cells start with moving meshes.
+    pub has_moving_meshes: u32,
+    pub padding: [u32; 2],
 }
 
 /// What a placement says of its instance for the filters.
@@ -101,6 +103,7 @@ impl<'a, D: Device> Tables<'a, D> {
             slack: scene.tree.slack(),
             first_family: rows.len() as u32,
             family_count: families.len() as u32,
+            has_moving_meshes: u32::from(!scene.moving.is_empty()),
             ..Zeroable::zeroed()
         };
         for family in families {
@@ -158,13 +161,16 @@ impl<'a, D: Device> Tables<'a, D> {
         let mut instance_rows = Vec::with_capacity(scene.instances.len());
         for instance in &scene.instances {
             let links = self.link(instance);
-            instance_rows.push([NO_INDEX, links.sections, links.surface, 0]);
+            instance_rows.push([NO_INDEX, links.sections, links.surface, NO_INDEX]);
         }
         for (index, leaf) in (0..).zip(scene.tree.leaves()) {
             if leaf.layers != 0 {
                 let member = scene.members[leaf.instance_or_axis as usize];
                 instance_rows[member.instance as usize][0] = index;
             }
+        }
+        for (index, member) in (0..).zip(&scene.moving.members) {
+            instance_rows[member.instance as usize][3] = index;
         }
 
         self.header.first_instance = self.next_row();

@@ -23,6 +23,8 @@ struct CastParams {
     // Where `read_filters` leaves the rays' filters among the queue's words, or 0 if they have none.
     first_filter: u32,
     back_faces: u32,
+    // 1 if the rays are cast at grids first, so that the moving meshes only improve their outcomes.
+    has_outcomes: u32,
 }
 
 // All but `words` are cleared to zero before a batch.

@@ -12,29 +12,16 @@
 #import gridworks::raygrid::filter::{RayGridFilter, raygrid_admits}
 #import gridworks::raygrid::grids::{raygrid_cells, raygrid_placements}
 #import gridworks::raygrid::heading::raygrid_heading
+#import gridworks::raygrid::long_rays::{LaneHit, begin_long_rays, write_best_hit}
 #import gridworks::raygrid::ray_filters::{filter_at, queue}
 #import gridworks::raygrid::ray_input::ray_at
 #import gridworks::raygrid::rays::{
-    RAYGRID_SIGN_BIT, RayGridHit, RayGridRay, raygrid_is_hit, raygrid_is_valid, raygrid_no_hit,
-    raygrid_replaces, raygrid_with_finite_range,
+    RayGridRay, raygrid_is_hit, raygrid_is_valid, raygrid_no_hit, raygrid_replaces,
+    raygrid_with_finite_range,
 }
 #import gridworks::raygrid::tree::{RAYGRID_FROM_ROOT, RAYGRID_NO_LEAF, raygrid_test_node}
 #import gridworks::raygrid::walk::{
     raygrid_begin_filtered_walk, raygrid_best_hit, raygrid_no_walk, raygrid_test_triangle,
-}
-
-@group(0) @binding(7) var<storage, read_write> outcomes: array<RayGridHit>;
-
-// The lanes' hits are compared by this many keys, one after another.
-const KEY_COUNT: u32 = 5u;
-
-var<workgroup> long_count: u32;
-var<workgroup> least_keys: array<atomic<u32>, KEY_COUNT>;
-
-// The best hit of one lane. Its time tells apart hits whose distances round alike.
-struct LaneHit {
-    hit: RayGridHit,
-    time: f32,
 }
 
 // Finds the nearest hit among one lane's share of the triangles.
@@ -90,37 +77,9 @@ fn cast_lane_share(given_ray: RayGridRay, cast_filter: RayGridFilter, lane: u32)
     return LaneHit(raygrid_no_hit(RAYGRID_UNFINISHED), 0.0);
 }
 
-// A key that orders as the float does.
-fn ordered_bits(value: f32) -> u32 {
-    let magnitude = bitcast<u32>(abs(value));
-    return select(RAYGRID_SIGN_BIT + magnitude, RAYGRID_SIGN_BIT - magnitude, value < 0.0);
-}
-
-// A key that orders hits by distance. An unfinished ray comes before them all, and a miss after.
-fn distance_key(hit: RayGridHit) -> u32 {
-    let key_without_hit = select(U32_MAX, 0u, hit.triangle == RAYGRID_UNFINISHED);
-    return select(key_without_hit, ordered_bits(hit.distance), raygrid_is_hit(hit));
-}
-
-// Whether this lane is a candidate, and has the least key of all that are. Every lane must call it,
-// with a new `key_index` each time. It has no loop that could be cut short.
-fn has_least_key(is_candidate: bool, key_index: u32, key: u32) -> bool {
-    if is_candidate {
-        atomicMin(&least_keys[key_index], key);
-    }
-    workgroupBarrier();
-    return is_candidate & (atomicLoad(&least_keys[key_index]) == key);
-}
-
 @compute @workgroup_size(GROUP_SIZE)
 fn cast_long_rays(group: Workgroup, @builtin(local_invocation_index) lane: u32) {
-    if lane == 0u {
-        long_count = atomicLoad(&queue.long_count);
-    }
-    if lane < KEY_COUNT {
-        atomicStore(&least_keys[lane], U32_MAX);
-    }
-    if group_index(group) >= workgroupUniformLoad(&long_count) {
+    if group_index(group) >= begin_long_rays(lane) {
         return;
     }
 
@@ -129,13 +88,5 @@ fn cast_long_rays(group: Workgroup, @builtin(local_invocation_index) lane: u32) 
 
     let ray_index = queue.words[group_index(group)];
     let best = cast_lane_share(ray_at(ray_index), filter_at(ray_index), lane);
-
-    var is_best = has_least_key(true, 0u, distance_key(best.hit));
-    is_best = has_least_key(is_best, 1u, best.hit.instance);
-    is_best = has_least_key(is_best, 2u, ordered_bits(best.time));
-    is_best = has_least_key(is_best, 3u, best.hit.triangle);
-    is_best = has_least_key(is_best, 4u, lane);
-    if is_best {
-        outcomes[ray_index] = best.hit;
-    }
+    write_best_hit(ray_index, best, lane);
 }

@@ -3,6 +3,8 @@
 
 #import gridworks::constants::{RAYGRID_BAD_RAY, RAYGRID_MISSED, RAYGRID_UNFINISHED}
 #import gridworks::raygrid::filter::{RayGridFilter, raygrid_admits, raygrid_layers_filter}
+#import gridworks::raygrid::moving::meshes::raygrid_has_moving_meshes
+#import gridworks::raygrid::moving::traverse::raygrid_cast_at_moving
 #import gridworks::raygrid::rays::{
     RayGridHit, RayGridRay, raygrid_is_hit, raygrid_is_valid, raygrid_no_hit, raygrid_replaces,
     raygrid_with_finite_range,
@@ -16,12 +18,13 @@
 // A ray that is not done after this many turns is reported as unfinished.
 const RAYGRID_MAX_TURNS: u32 = 1u << 20u;
 
-fn raygrid_cast(given_ray: RayGridRay, cast_filter: RayGridFilter, any_hit: bool) -> RayGridHit {
-    if !raygrid_is_valid(given_ray) {
-        return raygrid_no_hit(RAYGRID_BAD_RAY);
-    }
-
-    var ray = raygrid_with_finite_range(given_ray);
+// The ray must be valid, with a finite range.
+fn raygrid_cast_at_grids(
+    whole_ray: RayGridRay,
+    cast_filter: RayGridFilter,
+    any_hit: bool,
+) -> RayGridHit {
+    var ray = whole_ray;
     var search = RAYGRID_FROM_ROOT;
     var best = raygrid_no_hit(RAYGRID_MISSED);
     var best_instance = RAYGRID_MISSED;
@@ -54,6 +57,20 @@ fn raygrid_cast(given_ray: RayGridRay, cast_filter: RayGridFilter, any_hit: bool
         }
     }
     return raygrid_no_hit(RAYGRID_UNFINISHED);
+}
+
+fn raygrid_cast(given_ray: RayGridRay, cast_filter: RayGridFilter, any_hit: bool) -> RayGridHit {
+    if !raygrid_is_valid(given_ray) {
+        return raygrid_no_hit(RAYGRID_BAD_RAY);
+    }
+
+    let ray = raygrid_with_finite_range(given_ray);
+    let hit = raygrid_cast_at_grids(ray, cast_filter, any_hit);
+    let is_settled = (hit.triangle == RAYGRID_UNFINISHED) | (any_hit & raygrid_is_hit(hit));
+    if is_settled | !raygrid_has_moving_meshes() {
+        return hit;
+    }
+    return raygrid_cast_at_moving(ray, cast_filter, any_hit, hit, RAYGRID_MAX_TURNS);
 }
 
 // The nearest hit among the instances that are in one of `layers`.

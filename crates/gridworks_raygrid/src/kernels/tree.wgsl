@@ -24,7 +24,9 @@ struct RayGridTreeHeader {
     family_count: u32,
     // Where the rows of the instances start, or 0 if the scene does not keep its surfaces.
     first_instance: u32,
-    padding: array<u32, 3>,
+    // 1 if the scene's cells start with moving meshes.
+    has_moving_meshes: u32,
+    padding: array<u32, 2>,
 }
 
 struct RayGridTree {

@@ -5,10 +5,12 @@ use crate::grid::aabb::Aabb;
 use crate::grid::ray_grid::RayGrid;
 use crate::grid::subgrid::Subgrid;
 use crate::limits::MAX_COORDINATE;
+use crate::moving::mesh::MovingMesh;
 use crate::ray_filter::{ALL_LAYERS, NO_OWNER};
+use crate::settings::GridSettings;
 use glam::{Affine3A, Mat3A, Vec3A};
-use gridworks_core::MeshSurface;
-use std::sync::Arc;
+use gridworks_core::{MeshSurface, TriangleMesh};
+use std::sync::{Arc, LazyLock};
 
 /// A bound on how far taking a ray into a mesh's space can move it, as a share of the way that it
 /// has come: 32 steps of an f32.
@@ -17,7 +19,7 @@ const TRANSFORM_ROUNDING: f32 = 1.0 / (1 << 18) as f32;
 /// A bound on how far adding a translation can move a point, as a share of that translation.
 const TRANSLATION_ROUNDING: f32 = 4.0 * f32::EPSILON;
 
-/// A grid placed in a scene.
+/// A grid or a moving mesh, placed in a scene.
 #[derive(Clone, Debug)]
 pub struct Instance {
     /// The grid, which any number of instances can share.
@@ -32,6 +34,8 @@ pub struct Instance {
     pub surface: Option<Arc<MeshSurface>>,
     /// The layers, owners and materials of the mesh's triangles. Without them, all are solid.
     pub sections: Option<Arc<Sections>>,
+    /// A mesh that changes its shape. It takes the place of the grid and the transform.
+    pub moving: Option<MovingMesh>,
 }
 
 /// What a scene works out from an instance's transform.
@@ -52,12 +56,28 @@ impl Instance {
             owner: NO_OWNER,
             surface: None,
             sections: None,
+            moving: None,
+        }
+    }
+
+    /// An instance of a moving mesh that is in every layer. Its grid is empty.
+    pub fn moving(mesh: MovingMesh) -> Self {
+        static EMPTY_GRID: LazyLock<Arc<RayGrid>> = LazyLock::new(|| {
+            let grid = RayGrid::build(TriangleMesh::default(), &GridSettings::default());
+            Arc::new(grid.expect("an empty mesh is within all limits"))
+        });
+        Self {
+            moving: Some(mesh),
+            ..Self::new(EMPTY_GRID.clone(), Affine3A::IDENTITY)
         }
     }
 
     /// How many triangles the mesh has.
     pub fn triangle_count(&self) -> usize {
-        self.grid.triangles.len()
+        match &self.moving {
+            Some(mesh) => mesh.triangle_count(),
+            None => self.grid.triangles.len(),
+        }
     }
 
     /// The box, in the mesh's space, that the sections promise to keep within.

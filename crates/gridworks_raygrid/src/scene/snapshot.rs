@@ -6,7 +6,8 @@ use super::hierarchy::Hierarchy;
 use super::instance::Instance;
 use super::tree::{Tree, TreeNode};
 use crate::error::RayGridError;
-use crate::limits::MAX_INSTANCES;
+use crate::limits::{MAX_INSTANCES, MAX_MOVING_INSTANCES};
+use crate::moving::scene::{MovingMember, MovingScene};
 use glam::Mat3A;
 use std::sync::Arc;
 
@@ -29,6 +30,8 @@ pub(crate) struct SceneData {
     /// What the leaves of the tree stand for.
     pub members: Vec<Member>,
     pub tree: Tree,
+    /// The instances with a moving mesh, which are not in the tree.
+    pub moving: MovingScene,
     pub hierarchy: Arc<Hierarchy>,
     /// Whether the sections of all instances are solid.
     pub is_solid: bool,
@@ -54,7 +57,8 @@ impl Scene {
     /// Builds the tree over `instances`. A hit names its instance by its index among them.
     ///
     /// # Errors
-    /// If there are more than [`MAX_INSTANCES`], or a surface does not fit its mesh.
+    /// If there are more than [`MAX_INSTANCES`] or [`MAX_MOVING_INSTANCES`], or a surface does not
+    /// fit its mesh.
     pub fn new(instances: Vec<Instance>) -> Result<Self, RayGridError> {
         Self::with_hierarchy(instances, Arc::default())
     }
@@ -70,6 +74,13 @@ impl Scene {
         let count = instances.len();
         if count > MAX_INSTANCES {
             return Err(RayGridError::TooManyInstances { count });
+        }
+        let count = instances
+            .iter()
+            .flat_map(|instance| &instance.moving)
+            .count();
+        if count > MAX_MOVING_INSTANCES {
+            return Err(RayGridError::TooManyMovingInstances { count });
         }
         check_surfaces(&instances)?;
         Ok(Self {
@@ -110,10 +121,19 @@ impl SceneData {
         let mut inverses = vec![Mat3A::ZERO; instances.len()];
         let mut leaves = Vec::with_capacity(instances.len());
         let mut members = Vec::with_capacity(instances.len());
+        let mut moving = Vec::new();
         let mut skipped = Vec::new();
         let mut slack = 0f32;
 
         for (index, instance) in instances.iter().enumerate() {
+            if let Some(mesh) = &instance.moving {
+                moving.push(MovingMember {
+                    instance: index as u32,
+                    layers: instance.layers,
+                    mesh: mesh.clone(),
+                });
+                continue;
+            }
             let Some(prepared) = instance.prepare() else {
                 skipped.push(index as u32);
                 continue;
@@ -150,6 +170,7 @@ impl SceneData {
             inverses,
             members,
             tree: Tree::new(leaves, slack),
+            moving: MovingScene::new(moving),
             skipped,
         }
     }

@@ -24,7 +24,9 @@ impl Scene {
     /// How the mesh looks at a hit. It is `None` if the scene has no such instance or triangle.
     pub fn surface_at(&self, hit: &Hit) -> Option<SurfacePoint> {
         let instance = self.data.instances.get(hit.instance as usize)?;
-        if hit.triangle as usize >= instance.triangle_count() {
+        // Only a GPU may know how many triangles a buffer has.
+        let is_counted = instance.moving.is_none() || instance.surface.is_some();
+        if is_counted && hit.triangle as usize >= instance.triangle_count() {
             return None;
         }
 
@@ -59,6 +61,9 @@ impl Scene {
     /// The normals, of any length, at the corners of the triangle that was hit.
     fn corner_normals_in_world(&self, surface: &MeshSurface, hit: &Hit) -> Option<[Vec3A; 3]> {
         let local_normals = surface.corner_normals(hit.triangle)?;
+        if let Some(mesh) = &self.data.instances[hit.instance as usize].moving {
+            return Some(mesh.corner_normals(hit.triangle, local_normals));
+        }
         let normal_matrix = self.data.inverses[hit.instance as usize].transpose();
         Some(local_normals.map(|normal| normal_matrix * Vec3A::from(normal)))
     }

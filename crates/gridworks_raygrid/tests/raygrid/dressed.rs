@@ -39,13 +39,8 @@ impl DressedCrowd {
             dress(instance, index);
         }
 
-        let links = (1..FAMILY_SIZE).map(|child| ParentLink {
-            parent: parent_of(child).unwrap(),
-            child,
-        });
-        let hierarchy = Hierarchy::new(links.collect()).unwrap();
         Self {
-            scene: Scene::with_hierarchy(instances, Arc::new(hierarchy)).unwrap(),
+            scene: family_scene(instances),
             rays,
             filters: (0..ray_count).map(random_filter).collect(),
             bare_scene,
@@ -61,6 +56,16 @@ impl DressedCrowd {
         });
         hits
     }
+}
+
+/// A scene with the crowd's hierarchy of owners.
+pub fn family_scene(instances: Vec<Instance>) -> Scene {
+    let links = (1..FAMILY_SIZE).map(|child| ParentLink {
+        parent: parent_of(child).unwrap(),
+        child,
+    });
+    let hierarchy = Hierarchy::new(links.collect()).unwrap();
+    Scene::with_hierarchy(instances, Arc::new(hierarchy)).unwrap()
 }
 
 fn counts_as_hit(instance: &Instance, hit: &Hit, ray: &Ray, filter: CastFilter) -> bool {

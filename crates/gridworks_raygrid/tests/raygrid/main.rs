@@ -4,12 +4,15 @@
 mod backends;
 mod dressed;
 mod shapes;
+mod skins;
 mod strategies;
 
 mod building;
 mod casting;
 mod filters;
 mod gpu_scenes;
+mod moving;
 mod scenes;
 mod slices;
+mod triangle_buffers;
 mod user_shader;

@@ -1,14 +1,15 @@
 //! A user's shader that casts rays through `traversal_wgsl`.
 
 use crate::backends::{assert_alike, assert_same_rays_hit, upload};
-use crate::dressed::DressedCrowd;
+use crate::dressed::{DressedCrowd, family_scene};
 use crate::shapes::crowd;
+use crate::skins::MovingCrowd;
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 use gridworks_gpu::testing::baseline_device;
 use gridworks_gpu::{Buffer, WgpuDevice, wgpu};
 use gridworks_raygrid::{
-    BackFaces, CastFilter, GpuScene, HitQuery, NO_MATERIAL, Outcome, Ray, RayGridError,
+    BackFaces, CastFilter, GpuScene, HitQuery, NO_MATERIAL, Outcome, Ray, RayGridError, Scene,
     traversal_wgsl,
 };
 
@@ -149,12 +150,24 @@ fn a_users_shader_casts_within_the_default_limits() {
 
 #[test]
 fn a_users_shader_heeds_holes_and_filters_and_reads_surfaces() {
-    let device = baseline_device();
     let DressedCrowd { scene, rays, .. } = DressedCrowd::new(120, 2048);
-    let mut gpu_scene = upload(device, &scene);
+    assert_sights_match_cpu(&scene, &rays, 1e-3);
+}
+
+#[test]
+fn a_users_shader_sees_moving_meshes_and_their_surfaces() {
+    let DressedCrowd { scene, rays, .. } = DressedCrowd::new(120, 2048);
+    let crowd = MovingCrowd::new(&scene, family_scene);
+    // A GPU has the normals of morph targets in fewer bits.
+    assert_sights_match_cpu(&crowd.moving, &rays, 2e-2);
+}
+
+fn assert_sights_match_cpu(scene: &Scene, rays: &[Ray], normal_tolerance: f32) {
+    let device = baseline_device();
+    let mut gpu_scene = upload(device, scene);
     gpu_scene.keep_surfaces(true);
-    gpu_scene.update(&scene).unwrap();
-    let sights: Vec<Sight> = run_user_shader(FILTERING_SHADER, device, &gpu_scene, &rays);
+    gpu_scene.update(scene).unwrap();
+    let sights: Vec<Sight> = run_user_shader(FILTERING_SHADER, device, &gpu_scene, rays);
 
     let mut expected = Vec::new();
     for (index, (ray, sight)) in (0..).zip(rays.iter().zip(&sights)) {
@@ -167,7 +180,7 @@ fn a_users_shader_heeds_holes_and_filters_and_reads_surfaces() {
 
         if let Some(hit) = sight.outcome.hit().unwrap() {
             let point = scene.surface_at(&hit).unwrap();
-            assert!(sight.normal.abs_diff_eq(point.normal, 1e-3));
+            assert!(sight.normal.abs_diff_eq(point.normal, normal_tolerance));
             assert!(sight.uv.abs_diff_eq(point.uvs[0].unwrap_or_default(), 1e-4));
             assert_eq!(sight.material, point.material.unwrap_or(NO_MATERIAL));
         }
