@@ -14,6 +14,7 @@ pub(crate) struct Arguments {
     /// jump-, refined- or exact- with N, 1080p, sparse, 3d, outline or dark:IMAGE,
     /// hills-N, mesh:FILE, boulders-N, place-N, bakegrid-N, loadgrid-N (of hills-N),
     /// deform-N (of hills-N), crowd-N (of N characters),
+    /// buildgrid-N, buildgrid:FILE, ball-N, balls-N and speck-N (on a plane N metres wide),
     /// sort-N and scan-N (of N items),
     /// or for N million points, bake-N and append-N.
     #[arg(required = true)]

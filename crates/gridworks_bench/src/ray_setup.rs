@@ -10,14 +10,14 @@ use gridworks_bake::{raygrid, write_whole};
 use gridworks_core::{MeshPlacement, TriangleMesh};
 use gridworks_formats::{Cause, File};
 use gridworks_gpu::Device;
-use gridworks_raygrid::{GpuExpander, GpuScene, GridSettings, RayGrid, Scene};
+use gridworks_raygrid::{GpuGridBuilder, GpuScene, GridSettings, RayGrid, Scene};
 use serde_json::json;
 use std::io::Write;
 use std::path::Path;
 
 const FILE_NAME: &str = "bench.raygrid";
 
-/// Times the way from a mesh in memory to a `.raygrid` on the disk. A device expands the cells.
+/// Times the way from a mesh in memory to a `.raygrid` on the disk. A device builds the grid.
 pub(crate) fn measure_baking(
     mesh: TriangleMesh,
     settings: &GridSettings,
@@ -26,10 +26,10 @@ pub(crate) fn measure_baking(
 ) -> Result<Measurement, Cause> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join(FILE_NAME);
-    let expander = device.map(GpuExpander::new).transpose()?;
+    let mut builder = device.map(GpuGridBuilder::new).transpose()?;
 
     let mut timer = Timer::new(runs);
-    let grid = timer.on_cpu(|| bake(mesh.clone(), settings, expander.as_ref(), &path))?;
+    let grid = timer.on_cpu(|| bake(mesh.clone(), settings, builder.as_mut(), &path))?;
     file_measurement(&timer, &grid, &path)
 }
 
@@ -42,8 +42,8 @@ pub(crate) fn measure_loading(
 ) -> Result<Measurement, Cause> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join(FILE_NAME);
-    let expander = device.map(GpuExpander::new).transpose()?;
-    bake(mesh, settings, expander.as_ref(), &path)?;
+    let mut builder = device.map(GpuGridBuilder::new).transpose()?;
+    bake(mesh, settings, builder.as_mut(), &path)?;
 
     let mut timer = Timer::new(runs);
     let grid = timer.on_cpu(|| load(&path))?;
@@ -85,11 +85,11 @@ pub(crate) fn measure_placing(
 fn bake<D: Device>(
     mesh: TriangleMesh,
     settings: &GridSettings,
-    expander: Option<&GpuExpander<D>>,
+    builder: Option<&mut GpuGridBuilder<D>>,
     path: &Path,
 ) -> Result<RayGrid, Cause> {
-    let grid = match expander {
-        Some(expander) => expander.build(mesh, settings)?,
+    let grid = match builder {
+        Some(builder) => builder.build(mesh, settings)?,
         None => RayGrid::build(mesh, settings)?,
     };
 

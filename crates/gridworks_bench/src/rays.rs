@@ -7,19 +7,20 @@ use crate::measure::Workload;
 use crate::meshes::{BOULDER_GROUND_SIDE, boulder_field, hills, instance_at_origin};
 use crate::salt::Salt;
 use crate::timer::{Measurement, Timer};
-use glam::DVec3;
+use glam::{Affine3A, DVec3};
 use gridworks_core::{Bounds, TriangleMesh};
 use gridworks_formats::Cause;
 use gridworks_gpu::{Buffer, Device};
 use gridworks_raygrid::{
-    ALL_LAYERS, Batch, GpuCaster, GpuScene, GridSettings, HitQuery, Instance, Outcome, Ray, Scene,
+    ALL_LAYERS, Batch, GpuCaster, GpuScene, GridSettings, HitQuery, Instance, Outcome, Ray,
+    RayGrid, Scene,
 };
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-const RAY_COUNT: u32 = 1 << 22;
+pub(crate) const RAY_COUNT: u32 = 1 << 22;
 
 const ORIGIN_STREAMS: [u64; 3] = [40, 41, 42];
 const DIRECTION_Y_STREAM: u64 = 43;
@@ -63,6 +64,22 @@ impl Rays {
             .map(|index| random_ray(index, bounds, salt))
             .collect();
         Ok(Self { scene, rays })
+    }
+
+    /// The answer of the first `ray_count` rays at a grid, which the CPU casts.
+    pub(crate) fn answer_through(
+        grid: RayGrid,
+        ray_count: u32,
+        salt: Salt,
+    ) -> Result<Value, Cause> {
+        let bounds = grid.mesh().bounds().ok_or("the mesh is empty")?;
+        let instance = Instance::new(Arc::new(grid), Affine3A::IDENTITY);
+        let rays = (0..ray_count).map(|index| random_ray(index, bounds, salt));
+        let workload = Self {
+            scene: Scene::new(vec![instance])?,
+            rays: rays.collect(),
+        };
+        Ok(workload.answer(&workload.on_cpu()?))
     }
 
     /// Times the casts on `device`, or else on the CPU.

@@ -82,7 +82,8 @@ impl Timer {
         })
     }
 
-    fn repeat_on_gpu(
+    /// Warms up a device with `run`, and then keeps the timings that it gives.
+    pub(crate) fn repeat_on_gpu(
         &mut self,
         mut run: impl FnMut() -> Result<Timing, Cause>,
     ) -> Result<(), Cause> {

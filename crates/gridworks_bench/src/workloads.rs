@@ -5,7 +5,9 @@
 
 use crate::arguments::Arguments;
 use crate::boxes::Boxes;
+use crate::details::{Details, rays_at_details};
 use crate::fields::Seeds;
+use crate::grid_builds::GridBuild;
 use crate::measure::{NO_SUCH_WORKLOAD, PeerMeasurement, Workload};
 use crate::meshes::hills;
 use crate::moving::{Crowd, Deform};
@@ -15,7 +17,7 @@ use crate::salt::Salt;
 use crate::terrain::Terrain;
 use crate::timer::Measurement;
 use crate::volumes::City;
-use crate::{box_peers, live, ray_peers, ray_setup, survey};
+use crate::{box_peers, grid_builds, live, ray_peers, ray_setup, survey};
 use gridworks_flood::FloodMode;
 use gridworks_formats::{Cause, File};
 use gridworks_gpu::Device;
@@ -49,6 +51,17 @@ pub(crate) fn measure(
         return rays.measure_casts(device, runs);
     }
 
+    let grid_build = GridBuild {
+        settings: &arguments.grid,
+        salt,
+        runs,
+        is_profiled: arguments.profile,
+    };
+    if let Some(path) = name.strip_prefix("buildgrid:") {
+        let mesh = File::open(path)?.mesh_from_disk()?.mesh;
+        return grid_builds::measure(mesh, &grid_build, device);
+    }
+
     let (kind, variant) = name.split_once('-').unwrap_or_default();
     if let Some(mode) = flood_mode_named(kind) {
         return Seeds::named(variant, mode, salt)?.measure(device, runs);
@@ -67,6 +80,9 @@ pub(crate) fn measure(
         ("sort", Ok(count @ 1..=MAX_ITEMS)) => Keys::new(count, salt).measure(device, runs),
         ("scan", Ok(count @ 1..=MAX_ITEMS)) => Addends::new(count, salt).measure(device, runs),
         ("city", Ok(side @ 1..=MAX_CITY_SIDE)) => City::new(side, salt)?.measure(device, runs),
+        ("buildgrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
+            grid_builds::measure(hills(side)?, &grid_build, device)
+        }
         ("bakegrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
             ray_setup::measure_baking(hills(side)?, &arguments.grid, device, runs)
         }
@@ -110,6 +126,11 @@ fn rays_named(name: &str, arguments: &Arguments) -> Result<Option<Rays>, Cause> 
     }
 
     let (kind, variant) = name.split_once('-').unwrap_or_default();
+    if let Some(details) = Details::named(kind)
+        && let Ok(plane_side) = variant.parse()
+    {
+        return Ok(Some(rays_at_details(details, plane_side, salt, settings)?));
+    }
     let rays = match (kind, variant.parse()) {
         ("hills", Ok(side @ 1..=MAX_HILLS_SIDE)) => Rays::at_mesh(hills(side)?, salt, settings)?,
         ("boulders", Ok(count @ 1..=MAX_BOULDERS)) => Rays::at_boulders(count, salt, settings)?,

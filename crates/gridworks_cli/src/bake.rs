@@ -10,7 +10,8 @@ use crate::signals::remove_partial_files_on_exit;
 use gridworks_bake::cloud::{Bake, check_scratch, reporting_gpu_builder};
 use gridworks_bake::{check_output, write_whole};
 use gridworks_formats::{Cause, File, FileError};
-use gridworks_gpu::{AnyDevice, Backend, Choice, GpuError};
+use gridworks_gpu::{AnyDevice, Backend, Choice, GpuError, Place};
+use gridworks_raygrid::GridBuilder;
 use std::path::PathBuf;
 use std::sync::Once;
 
@@ -26,10 +27,11 @@ pub(crate) struct Arguments {
     inputs: Vec<PathBuf>,
     /// The .vlod or .raygrid file to write. It is replaced only once the new one is whole.
     output: PathBuf,
-    /// Where octrees are built and cells expanded: cpu, wgpu, cuda, or auto for the first of cuda,
-    /// wgpu and cpu that is there. The bytes are the same.
-    #[arg(long, default_value = "cpu")]
-    backend: Backend,
+    /// Where octrees and ray grids are built: cpu, wgpu, cuda, or auto for the first of cuda, wgpu
+    /// and cpu that is there. The bytes are the same. By default, a cloud is baked on the CPU, and
+    /// a mesh wherever that is quickest.
+    #[arg(long)]
+    backend: Option<Backend>,
     /// Which of that back end's cards, from 0. By default CUDA's first, or wgpu's fastest.
     #[arg(long, value_name = "INDEX")]
     card: Option<usize>,
@@ -119,24 +121,43 @@ fn bake_grid(arguments: &Arguments) -> Result<String, Cause> {
     let output = &arguments.output;
     check_output(output, [input])?;
 
-    let device = open_device(arguments)?;
+    let builder = GridBuilder::default();
+    let choice = choice_of(arguments, Backend::Auto)?;
+    if arguments.backend.is_none() && arguments.card.is_none() {
+        builder.choose(choice, Place::Fastest);
+    } else {
+        builder.choose(choice, Place::Gpu);
+        builder.open()?;
+    }
     let summary = write_whole(output, |file| {
-        meshes::bake(&File::open(input)?, device, file)
+        meshes::bake(&File::open(input)?, &builder, file)
     })?;
+
+    let fallback = builder.take_fallback();
+    if let Some(notice) = fallback.notice {
+        eprintln!("note: {notice}");
+    }
+    if let Some(cause) = fallback.cause {
+        eprintln!("note: the CPU has built the grid, because {cause}");
+    }
     Ok(format!("{}: {summary}", output.display()))
 }
 
-/// Opens the device that `--backend` and `--card` choose. `None` stands for the CPU.
-fn open_device(arguments: &Arguments) -> Result<Option<AnyDevice>, Cause> {
-    if arguments.backend == Backend::Cpu && arguments.card.is_some() {
+/// What `--backend` and `--card` choose.
+fn choice_of(arguments: &Arguments, default_backend: Backend) -> Result<Choice, Cause> {
+    let backend = arguments.backend.unwrap_or(default_backend);
+    if backend == Backend::Cpu && arguments.card.is_some() {
         return Err("--card needs --backend wgpu, cuda or auto".into());
     }
-
-    let choice = Choice {
-        backend: arguments.backend,
+    Ok(Choice {
+        backend,
         card: arguments.card,
-    };
-    let opened = choice.open_hardware()?;
+    })
+}
+
+/// Opens the device that `--backend` and `--card` choose for a cloud. `None` stands for the CPU.
+fn open_device(arguments: &Arguments) -> Result<Option<AnyDevice>, Cause> {
+    let opened = choice_of(arguments, Backend::Cpu)?.open_hardware()?;
     if let Some(notice) = &opened.notice {
         eprintln!("note: {notice}");
     }

@@ -7,8 +7,7 @@ use gridworks_bake::raygrid::{self, BakedGrid, RayGridRecipe};
 use gridworks_bake::read_recipe;
 use gridworks_core::{MeshPlacement, TriangleMesh};
 use gridworks_formats::{Cause, File, FileError, MeshFile, MeshMeasures, is_ply_with_faces};
-use gridworks_gpu::AnyDevice;
-use gridworks_raygrid::{GpuExpander, GridSettings, RayGrid};
+use gridworks_raygrid::{GridBuilder, GridSettings};
 use serde_json::json;
 use std::io::Write;
 use std::path::Path;
@@ -38,21 +37,18 @@ impl GridInput {
     }
 }
 
-/// Bakes a mesh or a recipe into `output`, on `device` or else on the CPU.
+/// Bakes a mesh or a recipe into `output`, wherever `builder` chooses.
 ///
 /// Returns what the output then holds, in words. Fails if the input cannot be read, the grid cannot
 /// be built or the output cannot be written.
 pub(crate) fn bake(
     input: &File,
-    device: Option<AnyDevice>,
+    builder: &GridBuilder,
     output: &mut std::fs::File,
 ) -> Result<String, Cause> {
     let GridInput { source, settings } = GridInput::read(input)?;
 
-    let built = match device {
-        Some(device) => GpuExpander::new(&device)?.build(source.mesh, &settings),
-        None => RayGrid::build(source.mesh, &settings),
-    };
+    let built = builder.build(source.mesh, &settings);
     let grid = built.map_err(|error| input.error(error))?;
     let bytes = raygrid::to_bytes_with_details(&grid, &source.placement, &source.details);
     output.write_all(&bytes)?;

@@ -1,6 +1,6 @@
 //! Lists this crate's kernels that CUDA runs.
 
-use crate::build::expand_gpu::EXPAND_CELLS;
+use crate::build::gpu::kernels::BUILD_KERNELS;
 use crate::gpu::sources::KERNELS;
 use crate::moving::gpu::sources::MOVING_KERNELS;
 use gridworks_gpu::ptx::KernelText;
@@ -9,6 +9,6 @@ use gridworks_gpu::{GpuError, KernelSource};
 /// The kernels that `gridworks_ptx` translates for CUDA.
 #[doc(hidden)]
 pub fn kernel_texts() -> Result<Vec<KernelText>, GpuError> {
-    let sources = KERNELS.iter().chain(MOVING_KERNELS).chain([&EXPAND_CELLS]);
+    let sources = KERNELS.iter().chain(MOVING_KERNELS).chain(BUILD_KERNELS);
     sources.map(KernelSource::text).collect()
 }

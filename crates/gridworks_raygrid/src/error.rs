@@ -11,8 +11,12 @@ use gridworks_gpu::{GpuError, JobError};
 pub enum RayGridError {
     #[error("the mesh has {count} triangles, and the limit is {MAX_TRIANGLES}")]
     TooManyTriangles { count: usize },
-    #[error("triangle {index} has a coordinate beyond {MAX_COORDINATE:e}")]
+    #[error("triangle {index} has a coordinate beyond {MAX_COORDINATE:e}, or a NaN")]
     TriangleTooFar { index: usize },
+    #[error("the stored count of triangles is {count}, and its maximum is {max_count}")]
+    TrianglesAboveMax { count: u32, max_count: u32 },
+    #[error("no build is waiting for these words; give it those of its `wanted_ranges`")]
+    BuildOutOfStep,
     #[error("`{name}` is {value}, and must be {expected}")]
     BadSetting {
         name: &'static str,

@@ -7,7 +7,8 @@
 //!
 //! Start at [`RayGrid::build`], and place grids in a [`Scene`], which casts on the CPU. For a GPU,
 //! put that in a [`GpuScene`], then record batches with a [`GpuCaster`] or cast from a shader with
-//! [`traversal_wgsl`]. A [`Caster`] does all that within one step, wherever it is fastest.
+//! [`traversal_wgsl`]. A [`Caster`] does all that within one step, wherever it is fastest. In the
+//! same way, a [`GpuGridBuilder`] builds grids on a GPU, and a [`GridBuilder`] where that is fastest.
 //!
 //! ```
 //! use glam::{Affine3A, Vec3};
@@ -46,7 +47,9 @@ mod ray_filter;
 mod scene;
 mod settings;
 
-pub use build::expand_gpu::GpuExpander;
+pub use build::builder::GridBuilder;
+pub use build::gpu::steps::GpuGridBuilder;
+pub use build::plan::GridPlan;
 pub use caster::Caster;
 pub use cuda_kernels::kernel_texts;
 pub use error::RayGridError;

@@ -2,6 +2,7 @@
 
 mod baking;
 mod buffers;
+mod building;
 mod casts;
 pub mod fixtures;
 mod materials;

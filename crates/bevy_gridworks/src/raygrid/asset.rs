@@ -3,6 +3,7 @@
 //! Bevy writes the paths of the loader and the processor into `.meta` files, so moving either to
 //! another module breaks a game's assets.
 
+use super::builder::RayGridBuilder;
 use super::grid_frame::GridFrame;
 use super::origin::Origin;
 use crate::core::files::{read_asset_file, read_beside, with_sidecars};
@@ -18,7 +19,7 @@ use gridworks_bake::raygrid::{self, BakedGrid, RayGridRecipe};
 use gridworks_bake::read_recipe;
 use gridworks_core::MeshPlacement;
 use gridworks_formats::{File, FileError, Kind};
-use gridworks_raygrid::RayGrid;
+use gridworks_raygrid::{GridBuilder, RayGrid};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::sync::Arc;
@@ -143,6 +144,7 @@ pub struct RayGridLoader {
     /// baked grid is checked against its mesh.
     checks_bakes: bool,
     extensions: Vec<&'static str>,
+    builder: Arc<GridBuilder>,
 }
 
 impl RayGridLoader {
@@ -151,6 +153,7 @@ impl RayGridLoader {
         Self {
             checks_bakes: app.world().contains_resource::<AssetProcessor>(),
             extensions: loader_extensions(app, &[BAKED_EXTENSION, RECIPE_EXTENSION], &readable),
+            builder: app.world().resource::<RayGridBuilder>().shared(),
         }
     }
 }
@@ -178,12 +181,13 @@ impl AssetLoader for RayGridLoader {
 
         let inputs = read_inputs(&file, recipe.as_ref(), context).await?;
         let baked_checksum = baked_from.as_ref().map(|origin| origin.checksum);
+        let builder = self.builder.clone();
         let task = tasks::spawn(move || {
             let origin = Origin::new(recipe.unwrap_or_default(), &inputs);
             if baked_checksum == Some(origin.checksum) {
                 read_baked(&file)
             } else {
-                build(&file, &inputs, origin)
+                build(&file, &inputs, origin, &builder)
             }
         });
         task.await
@@ -225,9 +229,14 @@ fn read_baked(file: &File) -> Result<RayGridAsset, FileError> {
 }
 
 /// Builds the grid that `file` asks for, from what [`read_inputs`] has read.
-fn build(file: &File, inputs: &[File], origin: Origin) -> Result<RayGridAsset, FileError> {
+fn build(
+    file: &File,
+    inputs: &[File],
+    origin: Origin,
+    builder: &GridBuilder,
+) -> Result<RayGridAsset, FileError> {
     let placed = origin.recipe.read_mesh(&inputs[0], &inputs[1..])?;
-    let built = RayGrid::build(placed.mesh, &origin.recipe.grid);
+    let built = builder.build(placed.mesh, &origin.recipe.grid);
     let grid = built.map_err(|error| file.error(error))?;
     Ok(RayGridAsset {
         origin: Some(origin),

@@ -1,6 +1,7 @@
 //! Builds grids for Bevy's meshes in the background, and gives their entities a [`RayTarget`].
 
 use super::asset::RayGridAsset;
+use super::builder::RayGridBuilder;
 use super::components::RayTarget;
 use super::error::RayCastError;
 use super::marked::{MarkedMesh, MarkedMeshes, MarkerChanges, VisitedEntities};
@@ -74,12 +75,13 @@ impl MeshBuild {
 
     /// Starts on the content that waits, unless a task is running. That one is let finish, or a
     /// mesh that changes in every frame would never get a grid.
-    fn start_task(&mut self) {
+    fn start_task(&mut self, builder: &RayGridBuilder) {
         if self.task.is_some() {
             return;
         }
         if let Some(triangles) = self.waiting.take() {
-            self.task = Some(tasks::spawn(move || triangles.build_grid()));
+            let builder = builder.shared();
+            self.task = Some(tasks::spawn(move || triangles.build_grid(&builder)));
         }
     }
 }
@@ -102,12 +104,16 @@ impl MeshBuilds {
     }
 
     /// Finishes and starts tasks, and returns whether any has ended.
-    fn advance(&mut self, grids: &mut ResMut<Assets<RayGridAsset>>) -> bool {
+    fn advance(
+        &mut self,
+        grids: &mut ResMut<Assets<RayGridAsset>>,
+        builder: &RayGridBuilder,
+    ) -> bool {
         let mut has_any_ended = false;
         for build in self.0.values_mut() {
             if build.is_under_way() {
                 has_any_ended |= build.finish_task(grids);
-                build.start_task();
+                build.start_task(builder);
             }
         }
         has_any_ended
@@ -214,6 +220,7 @@ pub(super) fn build_grids(
     mut events: MessageReader<AssetEvent<Mesh>>,
     marked: MarkedMeshes,
     meshes: Res<Assets<Mesh>>,
+    builder: Res<RayGridBuilder>,
     mut visited: ResMut<VisitedEntities>,
     mut builds: ResMut<MeshBuilds>,
     mut grids: ResMut<Assets<RayGridAsset>>,
@@ -223,7 +230,7 @@ pub(super) fn build_grids(
     for event in events.read() {
         has_changes |= builds.handle_event(event, &meshes);
     }
-    has_changes |= builds.advance(&mut grids);
+    has_changes |= builds.advance(&mut grids, &builder);
 
     // A frame that only waits for a task does not walk the hierarchy.
     if has_changes {

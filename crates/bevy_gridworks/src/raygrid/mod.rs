@@ -56,6 +56,7 @@
 //! [`RayGridError`], [`MeshError`](crate::data::MeshError) or [`BufferError`](crate::BufferError).
 
 mod asset;
+mod builder;
 pub(crate) mod cast;
 pub(crate) mod components;
 mod error;
@@ -80,6 +81,7 @@ mod work;
 #[cfg(feature = "picking")]
 pub use crate::integrations::picking::RayGridPickingPlugin;
 pub use asset::{RayGridAsset, RayGridLoader, RayGridProcessor, RayGridProcessorSettings};
+pub use builder::RayGridBuilder;
 pub use cast::{Casting, RayGridCast};
 pub use components::{
     BufferRays, MeshRayTarget, RayBatch, RayBatchHits, RayHit, RayLayers, RayTarget,
@@ -87,13 +89,13 @@ pub use components::{
 };
 pub use error::RayCastError;
 pub use gridworks_raygrid::{
-    ExpansionRule, GridSettings, Outcome, Ray, RayGrid, RayGridError, SCENE_BUFFER_COUNT,
-    traversal_wgsl,
+    ExpansionRule, GridBuilder, GridSettings, Outcome, Ray, RayGrid, RayGridError,
+    SCENE_BUFFER_COUNT, traversal_wgsl,
 };
 pub use material::{RayGridMaterialPlugin, RaySceneBuffers};
 pub use scene::{GpuRayScene, RayScene};
 pub use sets::RayGridSystems;
-pub use settings::RayGridSettings;
+pub use settings::{BuildOn, RayGridSettings};
 
 use crate::core::buffer_component::add_buffer_component;
 use crate::core::changes::resubmit_when_enabled;
@@ -136,6 +138,7 @@ impl Plugin for RayGridPlugin {
         add_placed_asset::<RayTarget>(app, Job::RayGrid);
         report_failed_loads::<RayTarget>(app, Some(Job::RayGrid));
         report_other_loaders::<RayTarget, RayGridLoader>(app, Job::RayGrid);
+        app.init_resource::<RayGridBuilder>();
         asset::add_asset(app);
         shader_import::add_shader_import(app);
 
@@ -150,6 +153,8 @@ impl Plugin for RayGridPlugin {
                 .in_set(RayGridSystems::Receive)
                 .run_if(has_responses::<work::BatchCast>),
         );
+        // The asset processor and the first loads begin in `Startup`.
+        app.add_systems(PreStartup, builder::choose_where_to_build);
         app.configure_sets(
             PostUpdate,
             (RayGridSystems::Place, RayGridSystems::Cast)
@@ -161,6 +166,8 @@ impl Plugin for RayGridPlugin {
         app.add_systems(
             PostUpdate,
             (
+                builder::choose_where_to_build.run_if(builder::has_choice_changed),
+                builder::report_build_fallback.run_if(builder::has_build_fallen_back),
                 meshes::build_grids
                     .run_if(resource_exists::<Assets<Mesh>>)
                     .run_if(meshes::has_grids_to_build),

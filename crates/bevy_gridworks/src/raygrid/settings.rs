@@ -5,7 +5,7 @@ use crate::core::settings::{RunOn, SettingsSection};
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// How batches are cast. After a change, every batch is cast again.
+/// Where batches are cast and grids are built. After a change, every batch is cast again.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -25,6 +25,24 @@ pub struct RayGridSettings {
     /// Whether [`GpuRayScene`](super::GpuRayScene) is kept up to date even while there is no
     /// [`BufferRays`](super::BufferRays). Set it for passes of your own that cast rays.
     pub keeps_scene_on_gpu: bool,
+    /// Where grids are built, which is always in the background.
+    pub build_on: BuildOn,
+}
+
+/// Where the grid of a mesh is built. It is the same everywhere, byte for byte, and the CPU takes
+/// over whatever a GPU fails at or has no room for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect, Serialize, Deserialize)]
+#[reflect(Default, Serialize, Deserialize)]
+#[type_path = "bevy_gridworks::raygrid"]
+#[non_exhaustive]
+pub enum BuildOn {
+    /// Large meshes on a GPU, which is opened once they are worth that, and small ones on the CPU.
+    #[default]
+    Fastest,
+    /// On a device of the [`GridworksBackend`](crate::GridworksBackend), however small the mesh is.
+    Gpu,
+    /// On the CPU's threads.
+    Cpu,
 }
 
 impl SettingsSection for RayGridSettings {

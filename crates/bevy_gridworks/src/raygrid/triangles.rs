@@ -4,7 +4,7 @@ use super::error::RayCastError;
 use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
 use bevy::prelude::*;
 use gridworks_core::TriangleMesh;
-use gridworks_raygrid::{GridSettings, RayGrid};
+use gridworks_raygrid::{GridBuilder, GridSettings, RayGrid};
 
 /// The vertices and triangles of a mesh, which are not checked yet.
 pub(super) struct Triangles {
@@ -40,10 +40,11 @@ impl Triangles {
         })
     }
 
-    pub fn build_grid(self) -> Result<RayGrid, RayCastError> {
+    pub fn build_grid(self, builder: &GridBuilder) -> Result<RayGrid, RayCastError> {
         let checked = TriangleMesh::new(self.positions, self.indices);
         let mesh = checked.map_err(RayCastError::InvalidMesh)?;
-        RayGrid::build(mesh, &GridSettings::default()).map_err(RayCastError::GridNotBuilt)
+        let built = builder.build(mesh, &GridSettings::default());
+        built.map_err(RayCastError::GridNotBuilt)
     }
 }
 

@@ -1,4 +1,4 @@
-//! A grid while it is being built, [`Draft`], and stage 4, which compresses its lists.
+//! A grid while it is being built, [`Draft`], and stage 5, which compresses its lists.
 
 use crate::grid::layout::Layout;
 use crate::grid::parts::{Cell, LAST_REFERENCE, NO_REFERENCES, Spans};

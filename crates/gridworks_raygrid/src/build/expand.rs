@@ -1,17 +1,14 @@
-//! Stage 5 on the CPU: grows each cell's box over space that holds nothing missing from its list.
+//! Stage 6: grows each cell's box over space that holds nothing missing from its list.
 //!
 //! The lists and the voxel map do not change, so cells come to overlap. A round has one pass for
 //! each axis, in which both faces of every cell look at the neighbours that cover them.
 //!
-//! All of it is decided in integers, and `kernels/expand_cells.wgsl` takes the very same steps, so
-//! every back end gives the same boxes. Start at [`expand_on_cpu`].
+//! All of it is decided in integers, and `kernels/build/expand_cells.wgsl` takes the very same
+//! steps, so every back end gives the same boxes. Start at [`expand`].
 
-use super::footprint::{BoxRange, Footprint};
-use crate::grid::layout::Layout;
 use crate::grid::parts::{Cell, GridParts, Spans};
-use crate::grid::ray_grid::{RayGrid, Triangle};
 use crate::settings::{ExpansionRule, GridSettings};
-use glam::{U16Vec3, Vec4};
+use glam::U16Vec3;
 use rayon::prelude::*;
 
 /// A face does not grow if that takes a look at more neighbours and references than this. The limit
@@ -25,11 +22,10 @@ const UNBOUNDED: u16 = u16::MAX;
 /// This stands for the triangle after the last of a list, and is greater than any real one.
 const END_OF_LIST: u32 = u32::MAX;
 
-/// Expands the cells of a grid in place.
-pub(super) fn expand_on_cpu(grid: &mut RayGrid, settings: &GridSettings) {
+/// Expands the cells of a grid in place. `triangle_boxes` are the voxels that each triangle's
+/// bounds touch.
+pub(super) fn expand(parts: &mut GridParts, triangle_boxes: &[Spans], settings: &GridSettings) {
     let rule = settings.expansion_rule;
-    let triangle_boxes = triangle_boxes(grid, rule);
-    let parts = &mut grid.subgrids[0].parts;
     let mut blocked_faces = vec![0u8; parts.cells.len()];
     let mut grown_cells = Vec::new();
 
@@ -37,7 +33,7 @@ pub(super) fn expand_on_cpu(grid: &mut RayGrid, settings: &GridSettings) {
         for axis in 0..3 {
             let pass = Pass {
                 parts,
-                triangle_boxes: &triangle_boxes,
+                triangle_boxes,
                 rule,
             };
             match axis {
@@ -48,26 +44,6 @@ pub(super) fn expand_on_cpu(grid: &mut RayGrid, settings: &GridSettings) {
             std::mem::swap(&mut parts.cells, &mut grown_cells);
         }
     }
-}
-
-/// The voxels that each triangle's bounds touch. The subset rule needs none, and gets none.
-pub(super) fn triangle_boxes(grid: &RayGrid, rule: ExpansionRule) -> Vec<Spans> {
-    if rule == ExpansionRule::Subset {
-        return Vec::new();
-    }
-    grid.triangles
-        .par_iter()
-        .map(|corners| triangle_box(corners, &grid.subgrids[0].parts.layout))
-        .collect()
-}
-
-#[inline]
-fn triangle_box(corners: &Triangle, layout: &Layout) -> Spans {
-    let footprint = Footprint::new(corners.map(Vec4::truncate), layout, 0);
-    let voxels = footprint.bounds(BoxRange::up_to(layout.voxel_counts()));
-    let first = voxels.first.as_u16vec3();
-    let end = voxels.end.as_u16vec3();
-    [[first.x, end.x], [first.y, end.y], [first.z, end.z]]
 }
 
 /// How far a face can move. The default is not at all.
@@ -277,14 +253,14 @@ fn spans_overlap(a: [u16; 2], b: [u16; 2]) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::grid::layout::Layout;
     use crate::grid::parts::{LAST_REFERENCE, NO_REFERENCES};
     use crate::grid::voxel_map::Entry;
     use bytemuck::Zeroable;
     use glam::{UVec3, Vec3};
-    use gridworks_core::TriangleMesh;
 
     /// Five cells of one voxel along x, whose lists are `[1, 2]`, `[1]`, `[]`, `[]` and `[3]`.
-    fn row_of_cells() -> RayGrid {
+    fn row_of_cells() -> GridParts {
         let mut parts = GridParts {
             layout: Layout {
                 voxel_size: Vec3::ONE,
@@ -307,7 +283,7 @@ mod tests {
                 first_reference,
             });
         }
-        RayGrid::from_valid_subgrids(TriangleMesh::default(), vec![parts])
+        parts
     }
 
     fn x_spans_after(expansion_rounds: u32) -> Vec<[u16; 2]> {
@@ -316,14 +292,9 @@ mod tests {
             expansion_rounds,
             ..Default::default()
         };
-        let mut grid = row_of_cells();
-        expand_on_cpu(&mut grid, &settings);
-        grid.subgrids[0]
-            .parts
-            .cells
-            .iter()
-            .map(|cell| cell.spans[0])
-            .collect()
+        let mut parts = row_of_cells();
+        expand(&mut parts, &[], &settings);
+        parts.cells.iter().map(|cell| cell.spans[0]).collect()
     }
 
     #[test]

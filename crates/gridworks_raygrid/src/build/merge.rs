@@ -1,9 +1,9 @@
-//! Stage 2: merges neighbouring cells wherever the surface area heuristic says that a ray loses
+//! Stage 3: merges neighbouring cells wherever the surface area heuristic says that a ray loses
 //! nothing by it.
 //!
 //! A round has one pass for each axis. In a pass, each cell picks the neighbour past its upper face
 //! as its partner if the two are better off as one, and then disjoint pairs are merged. Start at
-//! [`merge`].
+//! [`merge`]. `kernels/build/find_partners.wgsl` is the GPU's twin.
 
 use super::draft::{Draft, DraftCell};
 use crate::grid::parts::Spans;
@@ -18,32 +18,42 @@ const NO_PARTNER: u32 = u32::MAX;
 const ABSORBED: u32 = u32::MAX;
 
 /// In this many rounds, merges across the planes of the top level keep to powers of two.
-const ALIGNED_ROUNDS: u32 = 4;
+pub(super) const ALIGNED_ROUNDS: u32 = 4;
+
+/// Two cells with more references than this stay apart. The limit keeps their costs within 64 bits,
+/// and one long list from holding up a GPU's pass.
+pub(super) const MAX_MERGED_REFERENCES: u32 = 1023;
 
 const CELLS_PER_TASK: usize = 4096;
 
-/// Merges in rounds, until one leaves at least the share `threshold` of the cells.
-pub(super) fn merge(draft: &mut Draft, threshold: f32) {
+/// Merges in rounds, until one leaves at least the share `threshold` of the cells. `weights` are in
+/// the proportions of a voxel's sides.
+pub(super) fn merge(draft: &mut Draft, weights: UVec3, threshold: f32) {
     if threshold <= 0.0 {
         return;
     }
     for round in 1.. {
         let count_before = draft.cells.len();
-        merge_along::<0>(draft, round);
-        merge_along::<1>(draft, round);
-        merge_along::<2>(draft, round);
-        if draft.cells.len() as f64 >= f64::from(threshold) * count_before as f64 {
+        merge_along::<0>(draft, weights, round);
+        merge_along::<1>(draft, weights, round);
+        merge_along::<2>(draft, weights, round);
+        if is_last_round(count_before, draft.cells.len(), threshold) {
             break;
         }
     }
 }
 
+/// Whether merging ends after a round that has left `count_after` cells of `count_before`.
+pub(super) fn is_last_round(count_before: usize, count_after: usize, threshold: f32) -> bool {
+    count_after as f64 >= f64::from(threshold) * count_before as f64
+}
+
 /// Runs one pass. The axis is a constant, so that the search for partners is compiled for each.
-fn merge_along<const AXIS: usize>(draft: &mut Draft, round: u32) {
+fn merge_along<const AXIS: usize>(draft: &mut Draft, weights: UVec3, round: u32) {
     let mut partners: Vec<u32> = draft
         .cells
         .par_iter()
-        .map(|cell| find_partner(draft, cell, AXIS, round).unwrap_or(NO_PARTNER))
+        .map(|cell| find_partner(draft, weights, cell, AXIS, round).unwrap_or(NO_PARTNER))
         .collect();
     keep_disjoint_pairs(&mut partners);
 
@@ -54,7 +64,13 @@ fn merge_along<const AXIS: usize>(draft: &mut Draft, round: u32) {
 
 /// The index of the cell past the upper face of `cell`, if the two are better off as one.
 #[inline(always)]
-fn find_partner(draft: &Draft, cell: &DraftCell, axis: usize, round: u32) -> Option<u32> {
+fn find_partner(
+    draft: &Draft,
+    weights: UVec3,
+    cell: &DraftCell,
+    axis: usize,
+    round: u32,
+) -> Option<u32> {
     let layout = &draft.layout;
     let [first, end] = cell.spans[axis].map(u32::from);
     if is_misaligned(first, layout.shift, round) || end == layout.voxel_counts()[axis] {
@@ -73,7 +89,7 @@ fn find_partner(draft: &Draft, cell: &DraftCell, axis: usize, round: u32) -> Opt
             return None;
         }
     }
-    if !is_cheaper_merged(draft, cell, neighbour, axis) {
+    if !is_cheaper_merged(draft, weights, cell, neighbour, axis) {
         return None;
     }
     Some(neighbour_index as u32)
@@ -90,46 +106,66 @@ fn is_misaligned(first: u32, shift: u32, round: u32) -> bool {
 
 /// Whether two neighbours cost a ray no more as one cell than apart.
 #[inline(always)]
-fn is_cheaper_merged(draft: &Draft, lower: &DraftCell, upper: &DraftCell, axis: usize) -> bool {
-    let lower_cost = cost(half_area(draft, lower.spans), lower.reference_count);
-    let upper_cost = cost(half_area(draft, upper.spans), upper.reference_count);
-    let cost_apart = lower_cost + upper_cost;
-    let merged_area = half_area(draft, merged_spans(lower.spans, upper.spans, axis));
-
-    // The bounds on the length of the merged list often decide it, without reading the lists.
-    let min_count = lower.reference_count.max(upper.reference_count);
-    if cost(merged_area, min_count) > cost_apart {
+fn is_cheaper_merged(
+    draft: &Draft,
+    weights: UVec3,
+    lower: &DraftCell,
+    upper: &DraftCell,
+    axis: usize,
+) -> bool {
+    let max_count = lower.reference_count + upper.reference_count;
+    if max_count > MAX_MERGED_REFERENCES {
         return false;
     }
-    let max_count = lower.reference_count + upper.reference_count;
-    if cost(merged_area, max_count) <= cost_apart {
+    let side = |cell: &DraftCell, axis: usize| {
+        let [first, end] = cell.spans[axis];
+        u64::from(end - first) * u64::from(weights[axis])
+    };
+    let pair = Pair {
+        face: [side(lower, (axis + 1) % 3), side(lower, (axis + 2) % 3)],
+        lengths: [side(lower, axis), side(upper, axis)],
+        counts: [lower.reference_count, upper.reference_count],
+    };
+
+    // The bounds on the length of the merged list often decide it, without reading the lists.
+    if !pair.gains_with(lower.reference_count.max(upper.reference_count)) {
+        return false;
+    }
+    if pair.gains_with(max_count) {
         return true;
     }
 
     let mut count = 0;
     visit_union(draft.list(lower), draft.list(upper), |_| count += 1);
-    cost(merged_area, count) <= cost_apart
+    pair.gains_with(count)
 }
 
-/// The surface area heuristic: rays meet a cell in proportion to its area, and then pay for one
-/// step and for a test of each triangle.
-#[inline(always)]
-fn cost(half_area: f64, reference_count: u32) -> f64 {
-    f64::from(reference_count + 1) * half_area
+/// Two cells that share a face.
+struct Pair {
+    /// The sides of the face.
+    face: [u64; 2],
+    /// How far each cell reaches from the face.
+    lengths: [u64; 2],
+    /// How many references each cell has.
+    counts: [u32; 2],
 }
 
-#[inline(always)]
-fn half_area(draft: &Draft, spans: Spans) -> f64 {
-    let voxel_size = draft.layout.voxel_size;
-    let x = side_length(spans[0], voxel_size.x);
-    let y = side_length(spans[1], voxel_size.y);
-    let z = side_length(spans[2], voxel_size.z);
-    x * y + y * z + z * x
-}
+impl Pair {
+    /// Whether one cell with `count` references costs no more than the two, by the surface area
+    /// heuristic: rays meet a cell in proportion to its area, and then pay for one step and for a
+    /// test of each triangle.
+    #[inline(always)]
+    fn gains_with(&self, count: u32) -> bool {
+        let [width, height] = self.face;
+        let [lower_count, upper_count] = self.counts;
 
-#[inline(always)]
-fn side_length(span: [u16; 2], voxel_size: f32) -> f64 {
-    f64::from(span[1] - span[0]) * f64::from(voxel_size)
+        // Rays through the sides test more triangles, and those through the face save a step and
+        // the repeats.
+        let added_to_lower = u64::from(count - lower_count) * self.lengths[0];
+        let added_to_upper = u64::from(count - upper_count) * self.lengths[1];
+        let saved = u64::from(lower_count + upper_count + 1 - count);
+        (width + height) * (added_to_lower + added_to_upper) <= width * height * saved
+    }
 }
 
 fn merged_spans(lower: Spans, upper: Spans, axis: usize) -> Spans {

@@ -1,21 +1,34 @@
-//! Builds a grid from a mesh, in the five stages of the paper that the crate's overview names.
+//! Builds a grid from a mesh, in the stages of the paper that the crate's overview names.
 //!
-//! 1. `top_level` and `octrees` make a uniform level with an octree in each of its cells.
-//! 2. `merge` joins neighbouring cells where that costs a ray nothing.
-//! 3. `flatten` fuses levels of the voxel map.
-//! 4. `draft` compresses the lists of triangles.
-//! 5. `expand` or `expand_gpu` grows each cell over space that holds nothing new.
+//! `plan` first gives any detail that is too fine for the mesh's voxels a subgrid of its own. Each
+//! subgrid then takes these stages, which `stages` runs on the CPU and `gpu` on a device:
 //!
-//! `stages` runs them in order. The same mesh and settings always give the same bytes.
+//! 1. `bin` sorts the triangles into a uniform level of top cells.
+//! 2. `split` builds an octree in each of those.
+//! 3. `merge` joins neighbouring cells where that costs a ray nothing.
+//! 4. `flatten` fuses levels of the voxel map.
+//! 5. `draft` compresses the lists of triangles.
+//! 6. `expand` grows each cell over space that holds nothing new.
+//!
+//! Only the `blueprint` is worked out in floats, and always on the CPU. The stages decide in
+//! integers, so the same mesh and settings give the same bytes on every back end.
 
-mod budget;
+mod bin;
+mod blueprint;
+pub(crate) mod builder;
+#[cfg(test)]
+mod detail_tests;
+mod details;
 mod draft;
 mod expand;
-pub(crate) mod expand_gpu;
 mod flatten;
 mod footprint;
+pub(crate) mod gpu;
+mod lattice;
 mod merge;
-mod octrees;
+pub(crate) mod plan;
+mod seams;
+mod split;
 mod stages;
 #[cfg(test)]
 mod tests;

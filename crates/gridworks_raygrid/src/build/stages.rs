@@ -1,74 +1,79 @@
-//! Runs the stages of a build in order. Start at [`RayGrid::build`].
+//! Runs the stages of one subgrid's build on the CPU. Start at [`build_subgrid`].
 
-use super::budget::Budget;
+use super::bin::bin_triangles;
+use super::blueprint::Blueprint;
 use super::draft::Draft;
-use super::expand::expand_on_cpu;
+use super::expand::expand;
 use super::flatten::flatten;
+use super::footprint::Footprint;
 use super::merge::merge;
-use super::octrees::build_octrees;
-use super::top_level::{bin_triangles, top_layout};
-use crate::error::RayGridError;
-use crate::grid::parts::GridParts;
-use crate::grid::ray_grid::{RayGrid, check_mesh};
+use super::split::build_octrees;
+use crate::grid::parts::{GridParts, Spans};
 use crate::settings::GridSettings;
-use glam::DVec3;
-use gridworks_core::{Bounds, TriangleMesh};
+use glam::Vec3;
+use gridworks_core::Bounds;
+use rayon::prelude::*;
 
-/// The top level has at most one cell for this much of the budget.
-const BUDGET_PER_TOP_CELL: usize = 32;
-
-impl RayGrid {
-    /// Builds a grid on the CPU's threads. No mesh is refused for its shape: a hard one gets a
-    /// coarser grid.
-    ///
-    /// # Errors
-    /// If a setting is out of its range, or the mesh is beyond
-    /// [`MAX_TRIANGLES`](crate::MAX_TRIANGLES) or [`MAX_COORDINATE`](crate::MAX_COORDINATE).
-    pub fn build(mesh: TriangleMesh, settings: &GridSettings) -> Result<Self, RayGridError> {
-        let mut grid = build_unexpanded(mesh, settings)?;
-        expand_on_cpu(&mut grid, settings);
-        Ok(grid)
-    }
+/// A grid after stage 2, with what the later stages need.
+pub(super) struct Subdivision {
+    pub draft: Draft,
+    pub blueprint: Blueprint,
+    /// The voxels that each triangle's bounds touch.
+    pub triangle_boxes: Vec<Spans>,
 }
 
-/// Checks the input, and runs every stage but expansion.
-pub(super) fn build_unexpanded(
-    mesh: TriangleMesh,
-    settings: &GridSettings,
-) -> Result<RayGrid, RayGridError> {
-    settings.check()?;
-    check_mesh(&mesh)?;
-
-    let mut draft = subdivide(&mesh, settings);
-    merge(&mut draft, settings.merge_threshold);
-    let parts = flatten_and_compress(draft);
-    Ok(RayGrid::from_valid_subgrids(mesh, vec![parts]))
+/// Builds one grid over `triangles`, which like the settings have been checked.
+pub(super) fn build_subgrid(triangles: &[[Vec3; 3]], settings: &GridSettings) -> GridParts {
+    let Subdivision {
+        mut draft,
+        blueprint,
+        triangle_boxes,
+    } = subdivide(triangles, settings);
+    merge(
+        &mut draft,
+        blueprint.side_weights(),
+        settings.merge_threshold,
+    );
+    let mut parts = flatten_and_compress(draft);
+    expand(&mut parts, &triangle_boxes, settings);
+    parts
 }
 
-/// Runs stage 1, with ever fewer top cells until the grid fits the budget.
-pub(super) fn subdivide(mesh: &TriangleMesh, settings: &GridSettings) -> Draft {
-    let bounds = mesh.bounds().unwrap_or(Bounds {
-        min: DVec3::ZERO,
-        max: DVec3::ZERO,
-    });
-    let triangle_count = mesh.indices().len();
-    let wanted_top_count = f64::from(settings.top_density) * triangle_count as f64;
-    let max_top_count = Budget::limit_for(triangle_count) / BUDGET_PER_TOP_CELL;
-
-    let mut top_count = wanted_top_count.min(max_top_count as f64);
+/// Runs stage 1, with ever fewer top cells until it fits the budget, and then stage 2.
+pub(super) fn subdivide(triangles: &[[Vec3; 3]], settings: &GridSettings) -> Subdivision {
+    let mut blueprint = Blueprint::new(bounds_of(triangles), triangles.len(), settings);
     loop {
-        let layout = top_layout(bounds, top_count);
-        if let Ok(overlaps) = bin_triangles(mesh, &layout)
-            && let Ok(draft) = build_octrees(mesh, layout, &overlaps, settings.leaf_density)
-        {
-            return draft;
-        }
-        // This halves the count along each axis.
-        top_count /= 8.0;
+        let footprints: Vec<Footprint> = triangles
+            .par_iter()
+            .map(|corners| Footprint::new(corners, &blueprint.lattice))
+            .collect();
+        let Some(overlaps) = bin_triangles(&footprints, &blueprint) else {
+            blueprint = blueprint.coarser();
+            continue;
+        };
+
+        let draft = build_octrees(&footprints, &blueprint, &overlaps);
+        let triangle_boxes = footprints
+            .par_iter()
+            .map(|footprint| footprint.spans(&blueprint.lattice, draft.layout.shift))
+            .collect();
+        return Subdivision {
+            draft,
+            blueprint,
+            triangle_boxes,
+        };
     }
 }
 
-/// Runs stages 3 and 4. Flattening changes only the voxel map, and compression only the cells, so
+fn bounds_of(triangles: &[[Vec3; 3]]) -> Option<Bounds> {
+    let corners = triangles.as_flattened().par_iter().copied();
+    Some(Bounds {
+        min: corners.clone().reduce_with(Vec3::min)?.as_dvec3(),
+        max: corners.reduce_with(Vec3::max)?.as_dvec3(),
+    })
+}
+
+/// Runs stages 4 and 5. Flattening changes only the voxel map, and compression only the cells, so
 /// they run in parallel.
 pub(super) fn flatten_and_compress(mut draft: Draft) -> GridParts {
     let layout = draft.layout;

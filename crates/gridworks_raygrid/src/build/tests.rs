@@ -1,9 +1,9 @@
 //! What must hold between stages, where the tests of whole grids cannot look.
 
 use super::draft::Draft;
-use super::expand::expand_on_cpu;
+use super::expand::expand;
 use super::merge::merge;
-use super::stages::{build_unexpanded, flatten_and_compress, subdivide};
+use super::stages::{build_subgrid, flatten_and_compress, subdivide};
 use crate::cpu::walk::Walk;
 use crate::grid::parts::Spans;
 use crate::grid::ray_grid::RayGrid;
@@ -63,8 +63,10 @@ struct Sample {
 #[test]
 fn flattening_and_compression_change_no_voxels_box_or_list() {
     for mesh in meshes() {
-        let mut draft = subdivide(&mesh, &GridSettings::default());
-        merge(&mut draft, 0.995);
+        let triangles = Vec::from_iter(mesh.triangles());
+        let subdivision = subdivide(&triangles, &GridSettings::default());
+        let mut draft = subdivision.draft;
+        merge(&mut draft, subdivision.blueprint.side_weights(), 0.995);
 
         let mut samples = Vec::new();
         for voxel in sample_voxels(&draft) {
@@ -96,12 +98,13 @@ fn subset_settings(expansion_rounds: u32) -> GridSettings {
 #[test]
 fn skipping_the_faces_that_have_stopped_loses_no_growth_under_the_subset_rule() {
     for mesh in meshes() {
-        let mut grid = build_unexpanded(mesh.clone(), &subset_settings(0)).unwrap();
+        let triangles = Vec::from_iter(mesh.triangles());
+        let mut parts = build_subgrid(&triangles, &subset_settings(0));
         // Each call starts with every face free.
         for _ in 0..3 {
-            expand_on_cpu(&mut grid, &subset_settings(1));
+            expand(&mut parts, &[], &subset_settings(1));
         }
-        assert!(grid == RayGrid::build(mesh, &subset_settings(3)).unwrap());
+        assert!(parts == build_subgrid(&triangles, &subset_settings(3)));
     }
 }
 

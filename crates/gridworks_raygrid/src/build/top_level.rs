@@ -1,15 +1,8 @@
-//! The first half of stage 1: lays out the uniform top level, and sorts the triangles into it.
-//!
-//! Start at [`top_layout`], then [`bin_triangles`].
+//! Lays out the uniform top level of a grid. Start at [`top_layout`].
 
-use super::budget::{Budget, Lattice, OverBudget, Overlap};
-use super::footprint::BoxRange;
 use crate::grid::layout::{Layout, MAX_VOXELS};
 use glam::{DVec3, UVec3};
-use gridworks_core::{Bounds, TriangleMesh};
-use rayon::prelude::*;
-
-const TRIANGLES_PER_TASK: usize = 256;
+use gridworks_core::Bounds;
 
 /// A mesh counts as at least this large along each axis.
 const MIN_EXTENT: f64 = 1e-15;
@@ -77,34 +70,4 @@ fn side_to_divide(extents: &[f64], cell_count: f64) -> f64 {
     let measure: f64 = extents.iter().product();
     let measure_per_cell = measure / cell_count.max(1.0);
     measure_per_cell.powf(1.0 / extents.len() as f64)
-}
-
-/// Lists the triangles that touch each top cell, sorted by the index of the top cell.
-pub(super) fn bin_triangles(
-    mesh: &TriangleMesh,
-    layout: &Layout,
-) -> Result<Vec<Overlap>, OverBudget> {
-    let triangle_count = mesh.indices().len();
-    let budget = Budget::new(triangle_count);
-    let top_cells = Lattice {
-        layout,
-        shift: 0,
-        range: BoxRange::up_to(layout.top_counts),
-    };
-
-    let overlaps_by_task: Result<Vec<Vec<Overlap>>, OverBudget> = (0..triangle_count)
-        .into_par_iter()
-        .step_by(TRIANGLES_PER_TASK)
-        .map(|first| {
-            let end = (first + TRIANGLES_PER_TASK).min(triangle_count);
-            let triangles = first as u32..end as u32;
-            budget.find_overlaps(mesh, triangles, &top_cells, |top_cell| {
-                layout.top_index(top_cell) as u32
-            })
-        })
-        .collect();
-
-    let mut overlaps = overlaps_by_task?.concat();
-    overlaps.par_sort_unstable();
-    Ok(overlaps)
 }

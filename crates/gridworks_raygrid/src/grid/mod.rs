@@ -10,5 +10,5 @@ pub(crate) mod parts;
 pub(crate) mod ray_grid;
 pub(crate) mod subgrid;
 mod tiling;
-mod validate;
+pub(crate) mod validate;
 pub(crate) mod voxel_map;

@@ -1,6 +1,6 @@
 //! A mesh together with its grid: [`RayGrid`].
 //!
-//! `build::stages` adds the method that builds one, and `cpu::grid_cast` those that cast at one.
+//! `build::plan` adds the method that builds one, and `cpu::grid_cast` those that cast at one.
 
 use super::aabb::Aabb;
 use super::parts::{GridParts, triangle_of};

@@ -21,7 +21,7 @@ const MAX_GRID_COORDINATE: f32 = 8.0 * MAX_COORDINATE;
 type Validation = Result<(), &'static str>;
 
 /// Checks a grid that is meant for a mesh of `triangle_count`.
-pub(super) fn validate(parts: &GridParts, triangle_count: usize) -> Validation {
+pub(crate) fn validate(parts: &GridParts, triangle_count: usize) -> Validation {
     validate_layout(&parts.layout)?;
     validate_references(&parts.references, triangle_count)?;
     validate_cells(parts)?;

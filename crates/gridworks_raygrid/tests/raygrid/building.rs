@@ -5,10 +5,9 @@ use crate::strategies::{config, meshes, settings};
 use glam::{DVec3, UVec3, Vec3};
 use gridworks_core::TriangleMesh;
 use gridworks_core::random::Stream;
-use gridworks_gpu::testing::devices;
 use gridworks_raygrid::{
-    Cell, GpuExpander, GridParts, GridSettings, HitQuery, MAX_COORDINATE, MAX_EXPANSION_ROUNDS,
-    MAX_TRIANGLES, Ray, RayGrid, RayGridError,
+    Cell, GridParts, GridSettings, HitQuery, MAX_COORDINATE, MAX_EXPANSION_ROUNDS, MAX_TRIANGLES,
+    Ray, RayGrid, RayGridError,
 };
 use proptest::prelude::*;
 
@@ -130,20 +129,17 @@ proptest! {
         assert_cells_tile_the_grid(&split);
         assert_cells_tile_the_grid(&merged);
         prop_assert!(merged.cells.len() <= split.cells.len());
-        prop_assert!(cost(&merged) <= cost(&split) * (1.0 + 1e-9));
+        // The build rounds the proportions of a voxel to small integers.
+        prop_assert!(cost(&merged) <= cost(&split) * 1.01);
     }
 
     #[test]
-    fn expansion_only_grows_boxes_and_alike_on_the_gpu(mesh in meshes(), settings in settings()) {
+    fn expansion_only_grows_boxes(mesh in meshes(), settings in settings()) {
         let one_more_round = GridSettings {
             expansion_rounds: settings.expansion_rounds + 1,
             ..settings
         };
         let grid = RayGrid::build(mesh.clone(), &one_more_round).unwrap();
-        for device in devices() {
-            let expander = GpuExpander::new(device).unwrap();
-            prop_assert!(expander.build(mesh.clone(), &one_more_round).unwrap() == grid);
-        }
 
         let before = build_parts(&mesh, &settings);
         let after = grid.subgrids().next().unwrap();

@@ -1,16 +1,14 @@
 //! A scene's buffers on a GPU: what they keep, and what happens at a device's limits.
 
 use crate::backends::{assert_like_cpu, assert_same_rays_hit, expect_hit, upload};
-use crate::shapes::{
-    TOP_OF_PILE, ball, crowd, grid_of, mesh_of, pile, random_transform, scene_of, slivers,
-};
+use crate::shapes::{TOP_OF_PILE, ball, crowd, grid_of, pile, random_transform, scene_of};
 use glam::{Affine3A, Vec3};
 use gridworks_core::random::Stream;
 use gridworks_gpu::testing::{baseline_device, devices};
 use gridworks_gpu::{AnyDevice, Buffer, Device, GpuError, WgpuDevice};
 use gridworks_raygrid::{
-    ALL_LAYERS, Batch, ExpansionRule, GpuCaster, GpuExpander, GpuScene, GridSettings, HitQuery,
-    Instance, Outcome, Ray, RayGrid, RayGridError, RayOrder, Scene,
+    ALL_LAYERS, Batch, GpuCaster, GpuScene, HitQuery, Instance, Outcome, Ray, RayGrid,
+    RayGridError, RayOrder, Scene,
 };
 use std::sync::Arc;
 
@@ -144,24 +142,6 @@ fn a_small_device_cuts_up_rays_and_refuses_a_large_scene_whole() {
     ));
 }
 
-fn assert_expands_as_the_cpu_does(device: &impl Device, settings: &GridSettings) {
-    let mesh = mesh_of(&slivers(300, Stream(1)));
-    let expander = GpuExpander::new(device).unwrap();
-    let grid = expander.build(mesh.clone(), settings).unwrap();
-    assert!(grid == RayGrid::build(mesh, settings).unwrap());
-}
-
-#[test]
-fn the_least_device_expands_as_the_cpu_does() {
-    for expansion_rule in [ExpansionRule::Subset, ExpansionRule::PerPrimitive] {
-        let settings = GridSettings {
-            expansion_rule,
-            ..Default::default()
-        };
-        assert_expands_as_the_cpu_does(baseline_device(), &settings);
-    }
-}
-
 #[test]
 fn the_least_device_casts_as_the_cpu_does() {
     let device = baseline_device();
@@ -187,10 +167,4 @@ fn the_least_device_casts_as_the_cpu_does() {
     let ray = Ray::new(Vec3::new(0.2, 0.2, 0.001), Vec3::NEG_Z);
     let outcomes = caster.cast(&gpu_scene, &[ray], HitQuery::Nearest, ALL_LAYERS);
     assert_eq!(expect_hit(&outcomes.unwrap()[0]).triangle, TOP_OF_PILE);
-}
-
-#[test]
-fn a_grid_too_large_for_the_device_is_expanded_on_the_cpu() {
-    let tiny_device = baseline_device().with_max_buffer_bytes(64);
-    assert_expands_as_the_cpu_does(&tiny_device, &GridSettings::default());
 }

@@ -10,6 +10,7 @@ mod strategies;
 mod building;
 mod casting;
 mod filters;
+mod gpu_builds;
 mod gpu_scenes;
 mod moving;
 mod scenes;

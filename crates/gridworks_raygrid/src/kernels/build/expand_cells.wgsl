@@ -7,6 +7,7 @@
 
 #import gridworks::constants::{GROUP_SIZE, LAST_REFERENCE, MAX_FACE_STEPS, NO_REFERENCES}
 #import gridworks::prelude::{U32_MAX, Workgroup, item_index}
+#import gridworks::raygrid::build::integers::rotate_axes
 #import gridworks::raygrid::voxel_map::{
     raygrid_child_index, raygrid_entry_index, raygrid_entry_levels, raygrid_high_sides,
     raygrid_low_sides, raygrid_top_index,
@@ -37,7 +38,7 @@ struct Growth {
 @group(0) @binding(1) var<storage, read> entries: array<u32>;
 @group(0) @binding(2) var<storage, read> cells: array<vec4u>;
 @group(0) @binding(3) var<storage, read> references: array<u32>;
-@group(0) @binding(4) var<storage, read> triangle_boxes: array<array<u32, 3>>;
+@group(0) @binding(4) var<storage, read> triangle_boxes: array<vec4u>;
 @group(0) @binding(5) var<storage, read_write> grown_cells: array<vec4u>;
 @group(0) @binding(6) var<storage, read_write> blocked_faces: array<u32>;
 
@@ -73,11 +74,6 @@ fn next_reference_index(reference_index: u32) -> u32 {
     return select(reference_index + 1u, NO_REFERENCES, ends_list);
 }
 
-// Rotates the components of a vector so that number `first_axis`, modulo 3, comes first.
-fn rotate_axes(v: vec3u, first_axis: u32) -> vec3u {
-    return select(select(v, v.yzx, first_axis == 1u), v.zxy, first_axis == 2u);
-}
-
 fn to_pass_axes(v: vec3u) -> vec3u {
     return rotate_axes(v, params.axis);
 }
@@ -92,8 +88,7 @@ fn box_of(spans: vec3u) -> Box {
 }
 
 fn triangle_box_of(triangle: u32) -> Box {
-    let spans = triangle_boxes[triangle];
-    return box_of(vec3(spans[0], spans[1], spans[2]));
+    return box_of(triangle_boxes[triangle].xyz);
 }
 
 // How many voxels a face of `cell_box` can move before it enters `other`.
