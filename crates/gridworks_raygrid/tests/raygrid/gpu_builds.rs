@@ -7,7 +7,8 @@ use gridworks_core::TriangleMesh;
 use gridworks_core::random::Stream;
 use gridworks_gpu::testing::{backends, baseline_device, devices};
 use gridworks_gpu::{
-    AnyDevice, Backend, Buffer, BufferSlice, Choice, Count, Device, GpuError, Place, Readback, wgpu,
+    AnyDevice, Backend, Buffer, BufferSlice, Choice, Count, Device, GpuError, Place, Readback,
+    Recorder, wgpu,
 };
 use gridworks_raygrid::{
     ExpansionRule, GpuGridBuilder, GridBuilder, GridParts, GridPlan, GridSettings, RayGrid,
@@ -81,7 +82,7 @@ proptest! {
 
 #[test]
 fn deep_octrees_and_subgrids_are_built_alike() {
-    for plane_side in [500.0, 1e5] {
+    for plane_side in [50.0, 1e5] {
         let mesh = mesh_of(&ball_on_plane(4, plane_side));
         assert_builds_alike(&mesh, &GridSettings::default());
     }
@@ -131,7 +132,7 @@ fn the_least_device_builds_step_by_step_without_waiting() {
             }
             readback.request_ranges(recorder, 0, (), &builder.wanted_ranges())?;
             // The triangles have been copied, so the caller may do this.
-            gridworks_gpu::Recorder::clear(recorder, &buffer, buffer.capacity_bytes());
+            recorder.clear(&buffer, buffer.capacity_bytes());
             Ok::<_, RayGridError>(())
         });
         submitted.unwrap();

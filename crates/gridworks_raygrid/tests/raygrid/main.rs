@@ -15,5 +15,6 @@ mod gpu_scenes;
 mod moving;
 mod scenes;
 mod slices;
+mod subgrids;
 mod triangle_buffers;
 mod user_shader;
