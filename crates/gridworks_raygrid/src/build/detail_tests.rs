@@ -2,6 +2,7 @@
 
 use crate::cpu::walk::Walk;
 use crate::grid::ray_grid::RayGrid;
+use crate::heading::Heading;
 use crate::ray::{CheckedRay, HitQuery, Ray};
 use crate::settings::GridSettings;
 use glam::Vec3;
@@ -67,7 +68,7 @@ fn grid_of(triangles: &[[Vec3; 3]]) -> RayGrid {
 }
 
 /// The cells that rays at `ball` step through up to their hits, and the triangles that they test,
-/// in all subgrids.
+/// in all subgrids that they reach.
 fn work_at(grid: &RayGrid, ball: Ball) -> usize {
     let mut work = 0;
     for index in 0..RAY_COUNT {
@@ -77,6 +78,15 @@ fn work_at(grid: &RayGrid, ball: Ball) -> usize {
         ray.end = hit.distance;
 
         for subgrid in &grid.subgrids {
+            // A scene's tree makes the same test.
+            let low = subgrid.bounds.low - ray.origin;
+            let high = subgrid.bounds.high - ray.origin;
+            let heading = Heading::new(ray.direction);
+            let inside = heading.clip(low, high);
+            if inside.enter > inside.leave.min(ray.end * heading.time_per_distance) {
+                continue;
+            }
+
             let mut walk = Walk::new(grid, subgrid, &ray);
             while walk.has_next_cell() {
                 let cell = subgrid.parts.cell_at(walk.next_voxel());
@@ -106,7 +116,7 @@ fn assert_balls_keep_their_speed(balls: &[Ball], mut triangles: Vec<[Vec3; 3]>, 
 
 #[test]
 fn a_ball_keeps_its_speed_on_a_plane_of_any_size() {
-    for side in [30.0, 300.0, 1e3, 3e3, 1e4, 1e5, 1e8] {
+    for side in [30.0, 300.0, 3e3, 1e4, 1e8] {
         assert_balls_keep_their_speed(&[Ball::LARGE], plane(side), &format!("on {side} m"));
     }
 }

@@ -5,12 +5,17 @@
 use super::triangle::Intersection;
 use super::walk::Walk;
 use crate::error::RayGridError;
+use crate::grid::parts::triangle_of;
 use crate::grid::ray_grid::RayGrid;
 use crate::ray::{CheckedRay, Hit, HitQuery, Ray};
 use crate::scene::filter::TriangleFilter;
+use std::collections::HashSet;
 
 impl RayGrid {
     /// Casts a ray that is given in the mesh's space.
+    ///
+    /// This tries each [subgrid](Self::subgrids) in turn. Where there are many, a
+    /// [`Scene`](crate::Scene) is quicker, since it has a tree over them.
     ///
     /// # Errors
     /// If the ray is not [valid](Ray::is_valid).
@@ -23,8 +28,7 @@ impl RayGrid {
             let Some(hit) = walk.best_hit() else {
                 continue;
             };
-            if best.is_none_or(|best| hit.distance < best.distance || hit.triangle < best.triangle)
-            {
+            if best.is_none_or(|best| precedes(&hit, &best)) {
                 best = Some(hit);
                 ray.end = hit.distance;
             }
@@ -41,22 +45,60 @@ impl RayGrid {
     /// If the ray is not [valid](Ray::is_valid).
     pub fn cast_without_grid(&self, ray: &Ray) -> Result<Vec<Hit>, RayGridError> {
         let ray = CheckedRay::new(ray).ok_or(RayGridError::BadRay)?;
-        let walk = Walk::new(self, &self.subgrids[0], &ray);
+        let mut hits = Vec::new();
+        // Each subgrid rounds the ray in its own way.
+        for (subgrid, triangles) in self.subgrids.iter().zip(self.triangles_by_subgrid()) {
+            let walk = Walk::new(self, subgrid, &ray);
+            let mut intersections = Vec::new();
+            for triangle in triangles {
+                intersections.extend(walk.intersect(triangle));
+            }
+            sort_and_dedup(&mut intersections);
 
-        let mut intersections = Vec::new();
-        for triangle in 0..self.triangles.len() as u32 {
-            if let Some(intersection) = walk.intersect(triangle) {
-                intersections.push(intersection);
+            let mut place = 0;
+            for intersection in intersections {
+                let hit = walk.hit_at(intersection).with_unit_normal();
+                while hits.get(place).is_some_and(|other| !precedes(&hit, other)) {
+                    place += 1;
+                }
+                hits.insert(place, hit);
+                place += 1;
             }
         }
-        sort_and_dedup(&mut intersections);
 
-        let mut hits = Vec::with_capacity(intersections.len());
-        for intersection in intersections {
-            hits.push(walk.hit_at(intersection).with_unit_normal());
-        }
+        let mut seen = HashSet::new();
+        hits.retain(|hit| seen.insert(hit.triangle));
         Ok(hits)
     }
+
+    /// The triangles that each subgrid names. The first also gets those that none does.
+    fn triangles_by_subgrid(&self) -> Vec<Vec<u32>> {
+        let all_triangles = 0..self.triangles.len() as u32;
+        if self.subgrids.len() == 1 {
+            return vec![all_triangles.collect()];
+        }
+
+        let mut is_named = vec![false; self.triangles.len()];
+        let mut sets = Vec::new();
+        for parts in self.subgrids() {
+            let mut is_own = vec![false; self.triangles.len()];
+            for &reference in &parts.references {
+                is_own[triangle_of(reference) as usize] = true;
+                is_named[triangle_of(reference) as usize] = true;
+            }
+            let own = all_triangles
+                .clone()
+                .filter(|&index| is_own[index as usize]);
+            sets.push(Vec::from_iter(own));
+        }
+        sets[0].extend(all_triangles.filter(|&index| !is_named[index as usize]));
+        sets
+    }
+}
+
+/// Whether a hit comes before one in another subgrid.
+fn precedes(hit: &Hit, other: &Hit) -> bool {
+    (hit.distance, hit.triangle) < (other.distance, other.triangle)
 }
 
 /// Walks until the walk's best hit is the one that `query` looks for.

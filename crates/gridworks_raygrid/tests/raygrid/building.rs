@@ -10,6 +10,7 @@ use gridworks_raygrid::{
     Ray, RayGrid, RayGridError,
 };
 use proptest::prelude::*;
+use std::collections::BTreeSet;
 
 /// Keeps the part of a polygon that lies on the side `sign` of a plane across `axis`.
 fn clip_polygon(polygon: &[DVec3], axis: usize, plane: f64, sign: f64) -> Vec<DVec3> {
@@ -61,22 +62,32 @@ fn cost(parts: &GridParts) -> f64 {
     cost
 }
 
+/// The coarsest subgrid of a mesh.
 fn build_parts(mesh: &TriangleMesh, settings: &GridSettings) -> GridParts {
     let grid = RayGrid::build(mesh.clone(), settings).unwrap();
     grid.subgrids().next().unwrap().clone()
 }
 
-fn assert_list_is_complete(grid: &RayGrid, cell: &Cell) {
-    let list: Vec<u32> = grid.subgrids().next().unwrap().list(cell).collect();
+/// The triangles that any list of a subgrid names.
+fn named_triangles(parts: &GridParts) -> BTreeSet<u32> {
+    parts
+        .cells
+        .iter()
+        .flat_map(|cell| parts.list(cell))
+        .collect()
+}
+
+fn assert_list_is_complete(parts: &GridParts, cell: &Cell, triangles: &[(u32, Triangle)]) {
+    let list: Vec<u32> = parts.list(cell).collect();
     assert!(list.is_sorted_by(|a, b| a < b));
 
-    let layout = grid.subgrids().next().unwrap().layout;
+    let layout = parts.layout;
     let origin = layout.corner.as_dvec3();
     let voxel_size = layout.voxel_size.as_dvec3();
     let margin = 0.99 * f64::from(layout.margin);
     let low = origin + first_voxel(cell).as_dvec3() * voxel_size - margin;
     let high = origin + end_voxel(cell).as_dvec3() * voxel_size + margin;
-    for (triangle, corners) in (0..).zip(grid.mesh().triangles()) {
+    for &(triangle, corners) in triangles {
         if list.binary_search(&triangle).is_err() {
             assert!(!touches(corners, low, high), "{cell:?} lacks {triangle}");
         }
@@ -114,10 +125,18 @@ proptest! {
         let validated = RayGrid::from_subgrids(mesh, grid.subgrids().cloned().collect()).unwrap();
         prop_assert!(validated == grid);
 
-        let cells = &grid.subgrids().next().unwrap().cells;
-        for cell in cells.iter().step_by(cells.len() / 300 + 1) {
-            assert_list_is_complete(&grid, cell);
+        let mut all_named = BTreeSet::new();
+        for parts in grid.subgrids() {
+            let named = named_triangles(parts);
+            let mut triangles = Vec::from_iter((0..).zip(grid.mesh().triangles()));
+            triangles.retain(|(triangle, _)| named.contains(triangle));
+            all_named.extend(named);
+
+            for cell in parts.cells.iter().step_by(parts.cells.len() / 300 + 1) {
+                assert_list_is_complete(parts, cell, &triangles);
+            }
         }
+        prop_assert_eq!(all_named.len(), grid.mesh().indices().len());
     }
 
     #[test]

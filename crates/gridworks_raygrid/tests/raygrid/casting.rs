@@ -66,10 +66,12 @@ fn hard_rays(grid: &RayGrid, count: u32) -> Vec<Ray> {
 
 /// A ray that starts inside is not moved up to the grid, so it is the very same ray in any grid.
 fn starts_inside(ray: &Ray, grid: &RayGrid) -> bool {
-    let layout = grid.subgrids().next().unwrap().layout;
-    let in_voxels = (ray.origin - layout.corner) / layout.voxel_size;
-    let share = in_voxels / layout.voxel_counts().as_vec3();
-    share.min_element() > 1e-4 && share.max_element() < 0.9999
+    grid.subgrids().all(|parts| {
+        let layout = parts.layout;
+        let in_voxels = (ray.origin - layout.corner) / layout.voxel_size;
+        let share = in_voxels / layout.voxel_counts().as_vec3();
+        share.min_element() > 1e-4 && share.max_element() < 0.9999
+    })
 }
 
 proptest! {
