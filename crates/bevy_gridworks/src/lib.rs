@@ -123,14 +123,14 @@ pub mod prelude {
         PickedPoint, VoxelCloud, VoxelCloudInfo, VoxelCloudProgress, VoxelLodPlugin,
         VoxelLodSettings, VoxelLodSystems,
     };
-    #[cfg(feature = "picking")]
-    pub use crate::raygrid::RayGridPickingPlugin;
     #[cfg(feature = "raygrid")]
     pub use crate::raygrid::{
-        BufferRays, MeshRayTarget, RayBatch, RayBatchHits, RayGridAsset, RayGridCast,
-        RayGridPlugin, RayGridSettings, RayGridSystems, RayHit, RayLayers, RayTarget,
-        RayTargetPlacement,
+        BackFaces, BufferRays, HitWhenHidden, MeshRayTarget, RayBatch, RayBatchHits, RayFilter,
+        RayGridAsset, RayGridCast, RayGridPlugin, RayGridSettings, RayGridSystems, RayHit,
+        RayLayers, RayMaterial, RayNodes, RaySurface, RaySurfaces, RayTarget, RayTargetPlacement,
     };
+    #[cfg(feature = "picking")]
+    pub use crate::raygrid::{RayGridPickingPlugin, RayGridPickingSettings};
     #[cfg(feature = "volume")]
     pub use crate::volume::{
         Brush, BufferListing, ListedVoxels, VolumeAsset, VolumeHit, VolumeMaterials, VolumePlugin,

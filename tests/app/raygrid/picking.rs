@@ -18,8 +18,23 @@ fn with_front_at(z: f32) -> Transform {
 fn a_pointer_picks_what_its_camera_can_see() {
     let mut game = Game::with_renderer(default(), (RayGridPlugin, RayGridPickingPlugin));
     let picture = game.spawn_camera(Transform::from_xyz(0.1, 0.2, 20.0));
-    let places = [11.0, 9.0, 7.0, 5.0, 3.0, 1.0].map(with_front_at);
-    let [hidden, elsewhere, ignored, glass, solid, _covered] = spawn_cubes(&mut game, places);
+    let places = [13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0].map(with_front_at);
+    let [
+        all_holes,
+        hidden,
+        elsewhere,
+        ignored,
+        glass,
+        solid,
+        _covered,
+    ] = spawn_cubes(&mut game, places);
+    let net = game.add_asset(StandardMaterial {
+        base_color: Color::NONE,
+        alpha_mode: AlphaMode::Mask(0.5),
+        ..default()
+    });
+    game.insert(all_holes, RayMaterial(net));
+    game.insert(solid, (Visibility::Hidden, HitWhenHidden));
     game.insert(hidden, Visibility::Hidden);
     game.insert(elsewhere, RenderLayers::layer(3));
     game.insert(ignored, Pickable::IGNORE);
@@ -42,6 +57,7 @@ fn a_pointer_picks_what_its_camera_can_see() {
     let mut picked = Vec::new();
     for (entity, hit) in interaction.iter() {
         assert_eq!(hit.normal, Some(Vec3::Z));
+        assert_eq!(hit.extra_as::<RayHit>().unwrap().entity, *entity);
         let front_z = hit.position.unwrap().z.round();
         picked.push((*entity, front_z));
     }

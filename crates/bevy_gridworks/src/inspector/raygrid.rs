@@ -5,7 +5,7 @@ use super::section::{Section, amount};
 use super::settings::{DrawOverlays, GridworksOverlays};
 use super::sketch::{Cube, Sketch};
 use crate::core::job::Job;
-use crate::raygrid::components::RayBatchHits;
+use crate::raygrid::batch::RayBatchHits;
 use crate::raygrid::scene::RayScene;
 use crate::raygrid::sets::RayGridSystems;
 use crate::raygrid::settings::RayGridSettings;

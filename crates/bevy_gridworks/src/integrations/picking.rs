@@ -2,6 +2,7 @@
 
 use crate::raygrid::cast::RayGridCast;
 use crate::raygrid::components::RayHit;
+use crate::raygrid::filters::BackFaces;
 use crate::raygrid::scene::RayScene;
 use bevy::camera::visibility::RenderLayers;
 use bevy::ecs::system::SystemParam;
@@ -9,11 +10,13 @@ use bevy::picking::PickingSystems;
 use bevy::picking::backend::ray::RayMap;
 use bevy::picking::backend::{HitData, PointerHits};
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
 /// Lets pointers hover over, click and drag every [`RayTarget`](crate::raygrid::RayTarget), as
 /// Bevy's mesh picking does for meshes.
 ///
-/// It heeds `Pickable`, `Visibility` and `RenderLayers`. Add it with
+/// A pointer passes through what any ray does, such as holes and hidden meshes, and also heeds
+/// `Pickable` and `RenderLayers`. The `extra` of its hit is a [`RayHit`]. Add it with
 /// [`RayGridPlugin`](crate::raygrid::RayGridPlugin).
 ///
 /// ```no_run
@@ -31,8 +34,19 @@ use bevy::prelude::*;
 #[derive(Default)]
 pub struct RayGridPickingPlugin;
 
+/// How pointers meet the targets.
+#[derive(Resource, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(Resource, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[type_path = "bevy_gridworks::raygrid"]
+pub struct RayGridPickingSettings {
+    /// Whether triangles are picked from behind.
+    pub back_faces: BackFaces,
+}
+
 impl Plugin for RayGridPickingPlugin {
     fn build(&self, app: &mut App) {
+        app.init_resource::<RayGridPickingSettings>();
         app.add_systems(
             PreUpdate,
             pick.in_set(PickingSystems::Backend)
@@ -45,15 +59,8 @@ impl Plugin for RayGridPickingPlugin {
 #[derive(SystemParam)]
 struct Picker<'w, 's> {
     rays: RayGridCast<'w>,
-    targets: Query<
-        'w,
-        's,
-        (
-            Option<&'static Pickable>,
-            Option<&'static InheritedVisibility>,
-            Option<&'static RenderLayers>,
-        ),
-    >,
+    settings: Res<'w, RayGridPickingSettings>,
+    targets: Query<'w, 's, (Option<&'static Pickable>, Option<&'static RenderLayers>)>,
 }
 
 impl Picker<'_, '_> {
@@ -61,7 +68,13 @@ impl Picker<'_, '_> {
     fn picks(&self, ray: Ray3d, camera: Entity, layers: &RenderLayers) -> Vec<(Entity, HitData)> {
         let mut picks = Vec::new();
         while let Some(hit) = self.next_hit(ray, layers, &picks) {
-            let data = HitData::new(camera, hit.distance, Some(hit.point), Some(hit.normal));
+            let data = HitData::new_with_extra(
+                camera,
+                hit.distance,
+                Some(hit.point),
+                Some(hit.normal),
+                hit,
+            );
             picks.push((hit.entity, data));
             if self.blocks_lower(hit.entity) {
                 break;
@@ -78,17 +91,17 @@ impl Picker<'_, '_> {
         picks: &[(Entity, HitData)],
     ) -> Option<RayHit> {
         self.rays
+            .back_faces(self.settings.back_faces)
             .filter(|entity| self.can_pick(entity, layers) && !is_among(entity, picks))
             .nearest(ray)
     }
 
     fn can_pick(&self, entity: Entity, camera_layers: &RenderLayers) -> bool {
-        let Ok((pickable, visibility, layers)) = self.targets.get(entity) else {
+        let Ok((pickable, layers)) = self.targets.get(entity) else {
             return false;
         };
         let is_ignored = pickable == Some(&Pickable::IGNORE);
-        let is_hidden = visibility == Some(&InheritedVisibility::HIDDEN);
-        !is_ignored && !is_hidden && layers.unwrap_or_default().intersects(camera_layers)
+        !is_ignored && layers.unwrap_or_default().intersects(camera_layers)
     }
 
     fn blocks_lower(&self, entity: Entity) -> bool {

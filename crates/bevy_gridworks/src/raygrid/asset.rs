@@ -5,6 +5,7 @@
 
 use super::builder::RayGridBuilder;
 use super::grid_frame::GridFrame;
+use super::level::Level;
 use super::origin::Origin;
 use crate::core::files::{read_asset_file, read_beside, with_sidecars};
 use crate::core::processing::{AssetFolders, loader_extensions};
@@ -13,14 +14,16 @@ use bevy::asset::io::{Reader, Writer};
 use bevy::asset::meta::{AssetAction, AssetMeta};
 use bevy::asset::processor::{AssetProcessor, Process, ProcessContext, ProcessError};
 use bevy::asset::{AssetLoader, AsyncWriteExt, LoadContext, RenderAssetUsages};
+use bevy::math::DAffine3;
 use bevy::mesh::PrimitiveTopology;
 use bevy::prelude::*;
 use gridworks_bake::raygrid::{self, BakedGrid, RayGridRecipe};
 use gridworks_bake::read_recipe;
-use gridworks_core::MeshPlacement;
+use gridworks_core::{MeshDetails, MeshPlacement, MeshSurface};
 use gridworks_formats::{File, FileError, Kind};
 use gridworks_raygrid::{GridBuilder, RayGrid};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -48,6 +51,9 @@ const BAKED_EXTENSION: &str = "raygrid";
 #[derive(Asset, TypePath, Clone, Debug)]
 pub struct RayGridAsset {
     pub(super) grid: Arc<RayGrid>,
+    pub(super) surface: Option<Arc<MeshSurface>>,
+    /// `None` unless the mesh is a glTF scene.
+    pub(super) level: Option<Arc<Level>>,
     placement: MeshPlacement,
     pub(super) frame: GridFrame,
     is_baked: bool,
@@ -56,14 +62,36 @@ pub struct RayGridAsset {
 }
 
 impl RayGridAsset {
-    fn new(grid: RayGrid, placement: MeshPlacement) -> Self {
+    fn new(grid: RayGrid, placement: MeshPlacement, details: MeshDetails) -> Self {
         Self {
+            surface: details.surface.clone(),
+            level: Level::new(details, grid.mesh()).map(Arc::new),
             frame: GridFrame::new(grid.mesh(), &placement),
             grid: Arc::new(grid),
             placement,
             is_baked: false,
             origin: None,
         }
+    }
+
+    /// The asset of one of Bevy's meshes, whose `surface` has the triangles of `grid`.
+    pub(super) fn of_mesh(grid: RayGrid, surface: Option<MeshSurface>) -> Self {
+        Self {
+            surface: surface.map(Arc::new),
+            ..grid.into()
+        }
+    }
+
+    /// The nodes, materials and vertex attributes of a glTF scene, if the mesh is one.
+    pub fn details(&self) -> Option<&MeshDetails> {
+        Some(&self.level.as_ref()?.details)
+    }
+
+    /// The transform from the file's space to that of a target's entity, unless the mesh is in map
+    /// coordinates.
+    pub(super) fn target_from_scene(&self) -> Option<DAffine3> {
+        let upright = DAffine3::from_mat3(self.frame.mesh_from_grid.matrix3);
+        (!self.is_surveyed()).then_some(upright)
     }
 
     /// Where the grid's vertices lie in the coordinates of their file.
@@ -118,6 +146,8 @@ impl From<RayGrid> for RayGridAsset {
     fn from(grid: RayGrid) -> Self {
         Self {
             grid: Arc::new(grid),
+            surface: None,
+            level: None,
             placement: default(),
             frame: default(),
             is_baked: false,
@@ -183,7 +213,7 @@ impl AssetLoader for RayGridLoader {
         let baked_checksum = baked_from.as_ref().map(|origin| origin.checksum);
         let builder = self.builder.clone();
         let task = tasks::spawn(move || {
-            let origin = Origin::new(recipe.unwrap_or_default(), &inputs);
+            let origin = Origin::new(recipe.unwrap_or_default(), &inputs.all());
             if baked_checksum == Some(origin.checksum) {
                 read_baked(&file)
             } else {
@@ -198,53 +228,83 @@ impl AssetLoader for RayGridLoader {
     }
 }
 
-/// Reads a mesh and then its buffers. Without a recipe, `file` is the mesh.
+/// The files that a grid is built from.
+struct Inputs {
+    mesh: File,
+    buffers: Vec<File>,
+    /// Those textures of alpha-masked materials that exist, by their names in the mesh.
+    images: BTreeMap<String, File>,
+}
+
+impl Inputs {
+    /// The mesh, and then the others.
+    fn all(&self) -> Vec<File> {
+        let others = self.buffers.iter().chain(self.images.values());
+        [&self.mesh].into_iter().chain(others).cloned().collect()
+    }
+}
+
+/// Reads a mesh and the files that it names. Without a recipe, `file` is the mesh.
 async fn read_inputs(
     file: &File,
     recipe: Option<&RayGridRecipe>,
     context: &mut LoadContext<'_>,
-) -> Result<Vec<File>, FileError> {
+) -> Result<Inputs, FileError> {
     let mesh = match recipe {
         Some(recipe) => read_beside(file, &recipe.mesh, context).await?,
         None => with_sidecars(file.clone(), context).await?,
     };
-    let buffer_names = mesh.mesh_companions()?;
 
-    let mut inputs = vec![mesh];
-    for name in buffer_names {
-        let buffer = read_beside(&inputs[0], &name, context).await?;
-        inputs.push(buffer);
+    let mut buffers = Vec::new();
+    for name in mesh.mesh_companions()? {
+        buffers.push(read_beside(&mesh, &name, context).await?);
     }
-    Ok(inputs)
+    let mut images = BTreeMap::new();
+    for name in mesh.mask_images()? {
+        if let Ok(image) = read_beside(&mesh, &name, context).await {
+            images.insert(name, image);
+        }
+    }
+    Ok(Inputs {
+        mesh,
+        buffers,
+        images,
+    })
 }
 
 fn read_baked(file: &File) -> Result<RayGridAsset, FileError> {
     let BakedGrid {
-        grid, placement, ..
+        grid,
+        placement,
+        details,
     } = raygrid::read(file)?;
     Ok(RayGridAsset {
         is_baked: true,
-        ..RayGridAsset::new(grid, placement)
+        ..RayGridAsset::new(grid, placement, details)
     })
 }
 
 /// Builds the grid that `file` asks for, from what [`read_inputs`] has read.
 fn build(
     file: &File,
-    inputs: &[File],
+    inputs: &Inputs,
     origin: Origin,
     builder: &GridBuilder,
 ) -> Result<RayGridAsset, FileError> {
-    let placed = origin.recipe.read_mesh(&inputs[0], &inputs[1..])?;
+    let placed =
+        origin
+            .recipe
+            .read_mesh_with_images(&inputs.mesh, &inputs.buffers, &inputs.images)?;
     let built = builder.build(placed.mesh, &origin.recipe.grid);
     let grid = built.map_err(|error| file.error(error))?;
     Ok(RayGridAsset {
         origin: Some(origin),
-        ..RayGridAsset::new(grid, placed.placement)
+        ..RayGridAsset::new(grid, placed.placement, placed.details)
     })
 }
 
-/// Bakes a `.raygrid.ron` recipe, and again whenever it, its mesh or the mesh's buffers change.
+/// Bakes a `.raygrid.ron` recipe, and again whenever it, its mesh or the mesh's buffers or masks
+/// change.
 #[derive(TypePath)]
 pub struct RayGridProcessor(AssetFolders);
 
@@ -278,7 +338,9 @@ impl Process for RayGridProcessor {
             return Err(ProcessError::WrongMetaType);
         };
 
-        let bytes = raygrid::to_bytes(&asset.grid, &asset.placement);
+        let none = MeshDetails::default();
+        let details = asset.details().unwrap_or(&none);
+        let bytes = raygrid::to_bytes_with_details(&asset.grid, &asset.placement, details);
         if let Err(error) = writer.write_all(&bytes).await {
             return Err(ProcessError::AssetSaveError(error.into()));
         }

@@ -1,13 +1,14 @@
 //! Casts single rays from a system. Start at [`RayGridCast`].
 
 use super::components::{RayHit, RayLayers};
+use super::filters::BackFaces;
 use super::scene::RayScene;
 use super::work::ray_within;
 use crate::core::job::Job;
 use crate::core::reports::Reports;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use gridworks_raygrid::{HitQuery, RayGridError};
+use gridworks_raygrid::{CastFilter, HitQuery, RayGridError};
 use std::ops::RangeInclusive;
 
 /// Casts single rays on the calling thread, at the targets as
@@ -21,7 +22,7 @@ use std::ops::RangeInclusive;
 /// fn look(rays: RayGridCast, camera: Single<(Entity, &GlobalTransform), With<Camera>>) {
 ///     let (player, eye) = *camera;
 ///     let ray = Ray3d::new(eye.translation(), eye.forward());
-///     let nearby = rays.within(0.0..=50.0).filter(|entity| entity != player);
+///     let nearby = rays.within(0.0..=50.0).ignoring(player);
 ///     if let Some(hit) = nearby.nearest(ray) {
 ///         info!("{} at {}", hit.entity, hit.point);
 ///     }
@@ -59,6 +60,16 @@ impl RayGridCast<'_> {
         self.casting().in_layers(layers)
     }
 
+    /// Lets casts pass through `entity` and all of its descendants.
+    pub fn ignoring(&self, entity: Entity) -> Casting<'_> {
+        self.casting().ignoring(entity)
+    }
+
+    /// Sets whether casts hit triangles from behind.
+    pub fn back_faces(&self, back_faces: BackFaces) -> Casting<'_> {
+        self.casting().back_faces(back_faces)
+    }
+
     /// Narrows casts to the targets that pass `filter`.
     pub fn filter(&self, filter: impl Fn(Entity) -> bool) -> Casting<'_, impl Fn(Entity) -> bool> {
         self.casting().filter(filter)
@@ -69,7 +80,7 @@ impl RayGridCast<'_> {
             scene: &self.scene,
             reports: &self.reports,
             range: 0.0..=f32::INFINITY,
-            layers: RayLayers::ALL,
+            allowed: CastFilter::default(),
             filter: |_| true,
         }
     }
@@ -82,7 +93,7 @@ pub struct Casting<'a, F = fn(Entity) -> bool> {
     scene: &'a RayScene,
     reports: &'a Reports,
     range: RangeInclusive<f32>,
-    layers: RayLayers,
+    allowed: CastFilter,
     filter: F,
 }
 
@@ -93,8 +104,21 @@ impl<'a, F: Fn(Entity) -> bool> Casting<'a, F> {
     }
 
     /// Narrows casts to the targets that are in one of `layers`, in place of any earlier layers.
-    pub fn in_layers(self, layers: RayLayers) -> Self {
-        Self { layers, ..self }
+    pub fn in_layers(mut self, layers: RayLayers) -> Self {
+        self.allowed.layers = layers.0;
+        self
+    }
+
+    /// Lets casts pass through `entity` and all of its descendants, in place of any earlier entity.
+    pub fn ignoring(mut self, entity: Entity) -> Self {
+        self.allowed.ignored = self.scene.owner_of(Some(entity));
+        self
+    }
+
+    /// Sets whether casts hit triangles from behind.
+    pub fn back_faces(mut self, back_faces: BackFaces) -> Self {
+        self.allowed.back_faces = back_faces.into();
+        self
     }
 
     /// Narrows casts to the targets that pass `filter`, and any earlier filter too.
@@ -104,7 +128,7 @@ impl<'a, F: Fn(Entity) -> bool> Casting<'a, F> {
             scene: self.scene,
             reports: self.reports,
             range: self.range,
-            layers: self.layers,
+            allowed: self.allowed,
             filter: move |entity| earlier_filter(entity) && filter(entity),
         }
     }
@@ -123,7 +147,7 @@ impl<'a, F: Fn(Entity) -> bool> Casting<'a, F> {
     pub fn all(&self, ray: Ray3d) -> Vec<RayHit> {
         let ray = ray_within(ray, &self.range);
         let scene = self.scene;
-        let result = scene.cast_all(&ray, self.layers.0, |instance| self.passes(instance));
+        let result = scene.cast_all(&ray, self.allowed, |instance| self.passes(instance));
         let hits = self.hits_or_report(result).into_iter();
         hits.map(|hit| scene.describe(&ray, hit)).collect()
     }
@@ -131,8 +155,8 @@ impl<'a, F: Fn(Entity) -> bool> Casting<'a, F> {
     fn one_hit(&self, ray: Ray3d, query: HitQuery) -> Option<RayHit> {
         let ray = ray_within(ray, &self.range);
         let scene = self.scene;
-        let layers = self.layers.0;
-        let result = scene.cast_filtered(&ray, query, layers, |instance| self.passes(instance));
+        let result =
+            scene.cast_filtered(&ray, query, self.allowed, |instance| self.passes(instance));
         let hit = self.hits_or_report(result)?;
         Some(scene.describe(&ray, hit))
     }

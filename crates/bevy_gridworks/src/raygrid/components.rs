@@ -1,13 +1,9 @@
 //! What a game spawns to be hit and to cast, and the hits that it reads.
 
 use super::asset::RayGridAsset;
-use crate::core::buffer_component::BufferComponent;
-use crate::core::gpu_slice::{GpuBuffer, GpuCount, GpuIndirect, GpuSlice};
-use crate::core::job::Job;
 use bevy::asset::AsAssetId;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::ops::RangeInclusive;
 
 /// Something that rays hit, placed by its transform. It draws nothing.
 ///
@@ -100,7 +96,58 @@ impl Default for RayLayers {
     }
 }
 
-/// Where a ray met a target, from either side.
+/// Lets rays and pointers hit this entity and its descendants while they are hidden, as suits a
+/// mesh that is only there to be hit. Without it, they pass through all that `Visibility` hides.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
+#[reflect(Component, Default, Serialize, Deserialize)]
+#[type_path = "bevy_gridworks::raygrid"]
+pub struct HitWhenHidden;
+
+/// The material whose holes and sides rays heed on this entity's mesh, in place of the
+/// `StandardMaterial` that draws it. Use it for a mesh that a material of your own draws.
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default)]
+#[type_path = "bevy_gridworks::raygrid"]
+pub struct RayMaterial(pub Handle<StandardMaterial>);
+
+/// Which entities the nodes of a [`RayTarget`] that was baked from a glTF follow.
+///
+/// A node takes its entity's transform, `Visibility` and [`RayLayers`], and is gone once that is
+/// despawned. A target without this component has the default.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_gridworks::prelude::*;
+/// fn spawn_on_server(mut commands: Commands, assets: Res<AssetServer>) {
+///     commands.spawn((RayTarget(assets.load("level.raygrid.ron")), RayNodes::Spawned));
+/// }
+///
+/// fn open_doors(nodes: Query<(&Name, &mut Transform), Added<Name>>) {
+///     for (name, mut transform) in nodes {
+///         if name.starts_with("Door") {
+///             transform.rotate_y(1.5);
+///         }
+///     }
+/// }
+/// ```
+#[derive(
+    Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect, Serialize, Deserialize,
+)]
+#[reflect(Component, Default, Serialize, Deserialize)]
+#[type_path = "bevy_gridworks::raygrid"]
+pub enum RayNodes {
+    /// Those of a scene that Bevy has spawned from a file of the same name, while it stands at the
+    /// target's place. Without one, the nodes stay as they were baked.
+    #[default]
+    Drawn,
+    /// Descendants that the plugin spawns, with the names that Bevy would give them. This suits an
+    /// app that draws nothing.
+    Spawned,
+    /// None, so the nodes stay as they were baked.
+    Fixed,
+}
+
+/// Where a ray met a target. [`RaySurfaces`](super::RaySurfaces) tells how that looks there.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
 #[reflect(Serialize, Deserialize)]
 #[non_exhaustive]
@@ -117,157 +164,4 @@ pub struct RayHit {
     pub triangle: u32,
     /// The weights of the triangle's second and third corner.
     pub barycentrics: Vec2,
-}
-
-/// Rays in world space. They are cast in each frame in which they or the targets change, and their
-/// hits go to the entity's [`RayBatchHits`].
-///
-/// ```
-/// # use bevy::prelude::*;
-/// # use bevy_gridworks::prelude::*;
-/// fn spawn(mut commands: Commands) {
-///     let rays = [Dir3::X, Dir3::Z].map(|direction| Ray3d::new(Vec3::Y, direction));
-///     commands.spawn(RayBatch {
-///         range: 0.0..=100.0,
-///         ..RayBatch::new(rays)
-///     });
-/// }
-///
-/// fn report(batch: Single<&RayBatchHits>) {
-///     for hit in batch.hits.iter().flatten() {
-///         println!("{} is {} away", hit.entity, hit.distance);
-///     }
-/// }
-/// ```
-#[derive(Component, Clone, Debug, PartialEq, Reflect, Serialize, Deserialize)]
-#[reflect(Component, Default, Serialize, Deserialize)]
-#[require(RayBatchHits)]
-#[type_path = "bevy_gridworks::raygrid::batches"]
-pub struct RayBatch {
-    /// The rays to cast. One that is not finite is reported, and hits nothing.
-    pub rays: Vec<Ray3d>,
-    /// Only hits at these distances count.
-    pub range: RangeInclusive<f32>,
-    /// Only targets that are in one of these layers count.
-    pub layers: RayLayers,
-    /// Whether each ray takes the hit that is found first, and not the nearest. That is enough for
-    /// lines of sight, and quicker.
-    pub any_hit: bool,
-}
-
-impl RayBatch {
-    /// A batch that looks for the nearest hits, at any distance and in all layers.
-    pub fn new(rays: impl IntoIterator<Item = Ray3d>) -> Self {
-        Self {
-            rays: rays.into_iter().collect(),
-            range: 0.0..=f32::INFINITY,
-            layers: RayLayers::ALL,
-            any_hit: false,
-        }
-    }
-}
-
-impl Default for RayBatch {
-    fn default() -> Self {
-        Self::new([])
-    }
-}
-
-/// The latest result of a [`RayBatch`].
-///
-/// Two results may arrive in one frame. An observer of `On<Insert, RayBatchHits>` gets every one.
-#[derive(Component, Clone, Debug, Default, PartialEq, Reflect, Serialize, Deserialize)]
-#[reflect(Component, Default, Serialize, Deserialize)]
-#[non_exhaustive]
-#[type_path = "bevy_gridworks::raygrid::batches"]
-pub struct RayBatchHits {
-    /// The `FrameCount` of the frame whose rays and targets it describes, or `None` before the
-    /// first result.
-    pub frame: Option<u32>,
-    /// The hit of each ray of that frame, in the order of the rays.
-    pub hits: Vec<Option<RayHit>>,
-}
-
-/// Casts rays in every frame, without them or their hits leaving the GPU. That happens in
-/// [`RayGridSystems::CastBuffers`](super::RayGridSystems::CastBuffers).
-///
-/// All buffers need `BufferUsages::STORAGE`. Rays that a stored count asks for beyond its maximum
-/// are left out, and reported a few frames later.
-///
-/// ```
-/// # use bevy::prelude::*;
-/// use bevy::render::render_resource::{BufferDescriptor, BufferUsages};
-/// use bevy::render::renderer::RenderDevice;
-/// use bevy_gridworks::raygrid::{BufferRays, Outcome, Ray};
-///
-/// fn spawn(mut commands: Commands, device: Res<RenderDevice>) {
-///     let [rays, hits] = [size_of::<Ray>(), size_of::<Outcome>()].map(|item_bytes| {
-///         device.create_buffer(&BufferDescriptor {
-///             label: None,
-///             size: 1000 * item_bytes as u64,
-///             usage: BufferUsages::STORAGE,
-///             mapped_at_creation: false,
-///         })
-///     });
-///     commands.spawn(BufferRays::new(rays, hits, 1000));
-/// }
-/// ```
-#[derive(Component, Clone, Debug)]
-pub struct BufferRays {
-    /// Holds a [`Ray`](super::Ray) for each ray, which is a `RayGridRay` in WGSL. They are read
-    /// fastest if the offset and the stride are multiples of 16 bytes.
-    pub rays: GpuSlice,
-    /// Takes an [`Outcome`](super::Outcome) for each ray, which is a `RayGridHit` in WGSL. Its
-    /// instance is an index into [`RayScene::entities`](super::RayScene::entities).
-    ///
-    /// It needs room for as many as there can be rays. Those past the count are left as they were.
-    pub hits: GpuBuffer,
-    /// Takes the arguments with which to dispatch or draw over the outcomes, misses included.
-    pub indirect: Option<GpuIndirect>,
-    /// Only targets that are in one of these layers count.
-    pub layers: RayLayers,
-    /// Whether each ray takes the hit that is found first, and not the nearest.
-    pub any_hit: bool,
-}
-
-impl BufferRays {
-    /// A cast of `count` packed rays that looks for the nearest hits in all layers.
-    pub fn new(
-        rays: impl Into<GpuBuffer>,
-        hits: impl Into<GpuBuffer>,
-        count: impl Into<GpuCount>,
-    ) -> Self {
-        Self::from_slice(GpuSlice::new(rays).with_count(count), hits)
-    }
-
-    /// A cast of the rays in a slice that looks for the nearest hits in all layers.
-    pub fn from_slice(rays: GpuSlice, hits: impl Into<GpuBuffer>) -> Self {
-        Self {
-            rays,
-            hits: hits.into(),
-            indirect: None,
-            layers: RayLayers::ALL,
-            any_hit: false,
-        }
-    }
-
-    /// Asks for the arguments with which to dispatch or draw over the outcomes.
-    pub fn with_indirect(mut self, indirect: GpuIndirect) -> Self {
-        self.indirect = Some(indirect);
-        self
-    }
-}
-
-impl BufferComponent for BufferRays {
-    const JOB: Job = Job::RayGrid;
-    const NAME: &'static str = "`BufferRays`";
-
-    fn has_raw_buffer(&self) -> bool {
-        self.rays.has_raw_buffer()
-            || self.hits.is_raw()
-            || self
-                .indirect
-                .as_ref()
-                .is_some_and(GpuIndirect::has_raw_buffer)
-    }
 }

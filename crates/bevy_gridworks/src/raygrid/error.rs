@@ -1,6 +1,7 @@
 //! The faults that the plugin finds in a game's targets and rays.
 
 use bevy::mesh::PrimitiveTopology;
+use bevy::render::render_resource::TextureFormat;
 use gridworks_core::MeshError;
 use gridworks_raygrid::RayGridError;
 
@@ -44,4 +45,35 @@ pub enum RayCastError {
     /// The entity's mesh is beyond the limits of a grid.
     #[error("its mesh: {0}")]
     GridNotBuilt(#[source] RayGridError),
+    /// The texture of the entity's alpha-masked material has moved to the render world.
+    #[error(
+        "rays do not pass through its holes, since their image has no data in the main world; keep \
+         `RenderAssetUsages::MAIN_WORLD`"
+    )]
+    ImageNotInMainWorld,
+    /// The texture of the entity's alpha-masked material is compressed, or of a rare format.
+    #[error(
+        "rays do not pass through its holes, since their image is {format:?}; give it a \
+         `RayMaterial` with a plain image"
+    )]
+    UnreadableImage {
+        /// The format of the image.
+        format: TextureFormat,
+    },
+    /// The texture of the entity's alpha-masked material is too large, or is cut off.
+    #[error("rays do not pass through its holes: {0}")]
+    InvalidImage(#[source] MeshError),
+    /// The texture of an alpha-masked material could not be read when its scene was baked.
+    #[error("{file_name}: rays do not pass through the holes of material {material}: {cause}")]
+    BakedWithoutHoles {
+        /// The name of the glTF file.
+        file_name: String,
+        /// The index of the material in that file.
+        material: usize,
+        /// What was wrong with the texture.
+        cause: String,
+    },
+    /// The entity asks for `RayNodes::Spawned`, and its mesh is in map coordinates.
+    #[error("its mesh is in map coordinates, which are too large for the transforms of nodes")]
+    SurveyedNodes,
 }

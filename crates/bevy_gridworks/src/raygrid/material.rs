@@ -60,14 +60,12 @@ impl RaySceneBuffers {
 ///     triangles: Handle<ShaderBuffer>,
 /// }
 ///
-/// # #[cfg(feature = "volume")] // Only that feature brings in `bevy_pbr`.
 /// impl Material for Sunlit {
 ///     fn fragment_shader() -> bevy::shader::ShaderRef {
 ///         "sunlit.wgsl".into()
 ///     }
 /// }
 ///
-/// # #[cfg(feature = "volume")]
 /// fn plugin(app: &mut App) {
 ///     app.add_plugins(MaterialPlugin::<Sunlit>::default());
 ///     app.add_plugins(RayGridMaterialPlugin::<Sunlit>::default());

@@ -15,7 +15,6 @@ use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use bevy::tasks::Task;
 use bevy::tasks::futures::check_ready;
-use gridworks_raygrid::RayGrid;
 
 /// Marks a [`RayTarget`] that was made from its entity's mesh.
 #[derive(Component)]
@@ -26,7 +25,7 @@ struct FromMesh;
 struct MeshBuild {
     /// The last grid that was finished.
     grid: Option<Handle<RayGridAsset>>,
-    task: Option<Task<Result<RayGrid, RayCastError>>>,
+    task: Option<Task<Result<RayGridAsset, RayCastError>>>,
     /// The mesh's latest content, until its task starts.
     waiting: Option<Triangles>,
     /// Whether the mesh has a skin or morph targets.

@@ -10,6 +10,8 @@
 //! | [`BufferRays`] | In the render graph | Your own GPU buffer of hits |
 //! | `#import gridworks::raygrid` | In your shader | A hit, for that shader to use |
 //!
+//! [`RaySurfaces`] gives the texture coordinates, smooth normal, material and glTF node of a hit.
+//!
 //! ```no_run
 //! use bevy::prelude::*;
 //! use bevy_gridworks::prelude::*;
@@ -56,15 +58,21 @@
 //! [`RayGridError`], [`MeshError`](crate::data::MeshError) or [`BufferError`](crate::BufferError).
 
 mod asset;
+pub(crate) mod batch;
 mod builder;
 pub(crate) mod cast;
 pub(crate) mod components;
 mod error;
+pub(crate) mod filters;
+mod gltf_labels;
 mod grid_frame;
-mod layers;
+mod holes;
+mod level;
+mod lineage;
 mod marked;
 mod material;
 mod meshes;
+mod nodes;
 mod origin;
 mod place;
 mod receive;
@@ -75,27 +83,31 @@ pub(crate) mod sets;
 pub(crate) mod settings;
 mod shader_import;
 mod submit;
+mod surfaces;
 mod triangles;
 mod work;
 
 #[cfg(feature = "picking")]
-pub use crate::integrations::picking::RayGridPickingPlugin;
+pub use crate::integrations::picking::{RayGridPickingPlugin, RayGridPickingSettings};
 pub use asset::{RayGridAsset, RayGridLoader, RayGridProcessor, RayGridProcessorSettings};
+pub use batch::{BufferRays, RayBatch, RayBatchHits};
 pub use builder::RayGridBuilder;
 pub use cast::{Casting, RayGridCast};
 pub use components::{
-    BufferRays, MeshRayTarget, RayBatch, RayBatchHits, RayHit, RayLayers, RayTarget,
+    HitWhenHidden, MeshRayTarget, RayHit, RayLayers, RayMaterial, RayNodes, RayTarget,
     RayTargetPlacement,
 };
 pub use error::RayCastError;
+pub use filters::{BackFaces, RayFilter};
 pub use gridworks_raygrid::{
-    ExpansionRule, GridBuilder, GridSettings, Outcome, Ray, RayGrid, RayGridError,
-    SCENE_BUFFER_COUNT, traversal_wgsl,
+    ExpansionRule, GridBuilder, GridSettings, NO_OWNER, Outcome, Ray, RayFilter as BufferRayFilter,
+    RayGrid, RayGridError, SCENE_BUFFER_COUNT, traversal_wgsl,
 };
 pub use material::{RayGridMaterialPlugin, RaySceneBuffers};
 pub use scene::{GpuRayScene, RayScene};
 pub use sets::RayGridSystems;
 pub use settings::{BuildOn, RayGridSettings};
+pub use surfaces::{RaySurface, RaySurfaces};
 
 use crate::core::buffer_component::add_buffer_component;
 use crate::core::changes::resubmit_when_enabled;
@@ -145,7 +157,12 @@ impl Plugin for RayGridPlugin {
         app.init_resource::<RayScene>()
             .init_resource::<marked::VisitedEntities>()
             .init_resource::<meshes::MeshBuilds>()
-            .add_message::<AssetEvent<Mesh>>();
+            .init_resource::<holes::materials::KnownMaterials>()
+            .init_resource::<nodes::binding::AwaitedFiles>()
+            .add_message::<AssetEvent<Mesh>>()
+            .add_message::<AssetEvent<Image>>()
+            .add_message::<AssetEvent<StandardMaterial>>()
+            .add_observer(nodes::changes::forget_despawned_member);
 
         app.add_systems(
             PreUpdate,
@@ -171,6 +188,10 @@ impl Plugin for RayGridPlugin {
                 meshes::build_grids
                     .run_if(resource_exists::<Assets<Mesh>>)
                     .run_if(meshes::has_grids_to_build),
+                nodes::binding::bind_nodes.run_if(nodes::binding::has_nodes_to_bind),
+                nodes::changes::forget_stale_layouts.run_if(nodes::changes::have_members_changed),
+                holes::faults::report_unread_textures
+                    .run_if(on_message::<AssetEvent<RayGridAsset>>),
                 place::place_targets.run_if(place::have_targets_changed),
             )
                 // A mesh is in the scene from the frame in which it gets its `RayTarget`.
@@ -186,6 +207,16 @@ impl Plugin for RayGridPlugin {
 
         if let Some(render_app) = app.get_sub_app_mut(RenderApp) {
             render::add_systems(render_app);
+        }
+    }
+
+    fn finish(&self, app: &mut App) {
+        if let Some(images) = app.get_added_plugins::<ImagePlugin>().first() {
+            let sampler = images.default_sampler.clone();
+            let mut known = app
+                .world_mut()
+                .resource_mut::<holes::materials::KnownMaterials>();
+            known.default_sampler = sampler;
         }
     }
 }

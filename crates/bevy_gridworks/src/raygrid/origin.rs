@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Origin {
     pub(super) recipe: RayGridRecipe,
-    /// The checksum of the mesh, its sidecars and its buffers.
+    /// The checksum of the mesh, its sidecars, its buffers and its masks.
     pub(super) checksum: u32,
-    /// The mesh and then its buffers, within the asset source.
+    /// The mesh and then its buffers and masks, within the asset source.
     #[serde(default)]
     paths: Vec<PathBuf>,
     /// The stamp that those, and the files that go with them, had when they were baked.
@@ -21,7 +21,7 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// Describes a grid that is built from `inputs`, which are a mesh and then its buffers.
+    /// Describes a grid that is built from `inputs`, which are a mesh and then the others.
     pub(super) fn new(recipe: RayGridRecipe, inputs: &[File]) -> Self {
         let files = [inputs, inputs[0].sidecars()].concat();
         Self {

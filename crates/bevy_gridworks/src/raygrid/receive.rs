@@ -1,6 +1,6 @@
 //! Puts the results of batches into their [`RayBatchHits`].
 
-use super::components::RayBatchHits;
+use super::batch::RayBatchHits;
 use super::error::RayCastError;
 use super::work::{BatchCast, BatchResponse};
 use crate::core::channel::{Channel, is_no_older};
@@ -35,6 +35,7 @@ pub(super) fn publish(
     commands.entity(entity).try_insert(RayBatchHits {
         frame: Some(frame),
         hits: response.hits,
+        scene: response.scene,
     });
 
     match response.first_bad_ray {

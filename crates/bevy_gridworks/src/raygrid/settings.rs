@@ -25,6 +25,9 @@ pub struct RayGridSettings {
     /// Whether [`GpuRayScene`](super::GpuRayScene) is kept up to date even while there is no
     /// [`BufferRays`](super::BufferRays). Set it for passes of your own that cast rays.
     pub keeps_scene_on_gpu: bool,
+    /// Whether the normals and texture coordinates of all targets go to the GPU, which shaders need
+    /// for `raygrid_surface`.
+    pub keeps_surfaces_on_gpu: bool,
     /// Where grids are built, which is always in the background.
     pub build_on: BuildOn,
 }

@@ -1,6 +1,6 @@
 //! Casts each batch whenever it or the targets have changed: at once, or in the render graph.
 
-use super::components::RayBatch;
+use super::batch::RayBatch;
 use super::receive::publish;
 use super::same_step::SameStepCaster;
 use super::scene::RayScene;

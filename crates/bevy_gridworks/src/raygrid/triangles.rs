@@ -1,15 +1,17 @@
 //! Copies the triangles out of one of Bevy's meshes, so that another thread can build their grid.
 
+use super::asset::RayGridAsset;
 use super::error::RayCastError;
-use bevy::mesh::{Indices, PrimitiveTopology, VertexAttributeValues};
+use bevy::mesh::{Indices, MeshVertexAttribute, PrimitiveTopology, VertexAttributeValues};
 use bevy::prelude::*;
-use gridworks_core::TriangleMesh;
-use gridworks_raygrid::{GridBuilder, GridSettings, RayGrid};
+use gridworks_core::{MeshSurface, TriangleMesh, VertexAttributes};
+use gridworks_raygrid::{GridBuilder, GridSettings};
 
 /// The vertices and triangles of a mesh, which are not checked yet.
 pub(super) struct Triangles {
     positions: Vec<Vec3>,
     indices: Vec<[u32; 3]>,
+    attributes: VertexAttributes,
 }
 
 impl Triangles {
@@ -37,15 +39,53 @@ impl Triangles {
         Ok(Self {
             positions: bytemuck::cast_slice(positions).to_vec(),
             indices,
+            attributes: attributes_of(mesh, positions.len()),
         })
     }
 
-    pub fn build_grid(self, builder: &GridBuilder) -> Result<RayGrid, RayCastError> {
+    pub fn build_grid(self, builder: &GridBuilder) -> Result<RayGridAsset, RayCastError> {
+        let surface = surface_of(&self.indices, self.attributes);
         let checked = TriangleMesh::new(self.positions, self.indices);
         let mesh = checked.map_err(RayCastError::InvalidMesh)?;
         let built = builder.build(mesh, &GridSettings::default());
-        built.map_err(RayCastError::GridNotBuilt)
+        let grid = built.map_err(RayCastError::GridNotBuilt)?;
+        Ok(RayGridAsset::of_mesh(grid, surface))
     }
+}
+
+/// The attributes that a mesh has, in the formats that Bevy draws, for all of its vertices.
+pub(super) fn attributes_of(mesh: &Mesh, vertex_count: usize) -> VertexAttributes {
+    let values_of = |attribute: MeshVertexAttribute| {
+        let values = mesh.try_attribute_option(attribute).ok()??;
+        (values.len() >= vertex_count).then_some(values)
+    };
+
+    let mut attributes = VertexAttributes::default();
+    if let Some(VertexAttributeValues::Float32x3(normals)) = values_of(Mesh::ATTRIBUTE_NORMAL) {
+        attributes.normals = bytemuck::cast_slice(&normals[..vertex_count]).to_vec();
+    }
+    let uv_attributes = [Mesh::ATTRIBUTE_UV_0, Mesh::ATTRIBUTE_UV_1];
+    for (copy, attribute) in attributes.uvs.iter_mut().zip(uv_attributes) {
+        if let Some(VertexAttributeValues::Float32x2(uvs)) = values_of(attribute) {
+            *copy = bytemuck::cast_slice(&uvs[..vertex_count]).to_vec();
+        }
+    }
+    if let Some(VertexAttributeValues::Float32x4(colors)) = values_of(Mesh::ATTRIBUTE_COLOR) {
+        let colors = colors[..vertex_count].iter();
+        attributes.alphas = colors.map(|&[.., alpha]| alpha).collect();
+    }
+    attributes
+}
+
+/// Gives `None` without attributes, and if an index names no vertex.
+pub(super) fn surface_of(
+    indices: &[[u32; 3]],
+    attributes: VertexAttributes,
+) -> Option<MeshSurface> {
+    if attributes.vertex_count() == 0 {
+        return None;
+    }
+    MeshSurface::new(indices.to_vec(), attributes).ok()
 }
 
 /// The index that ends one strip and starts the next.

@@ -1,12 +1,14 @@
 //! What the cast of a batch takes and gives, on either route.
 
-use super::components::{RayBatch, RayHit};
+use super::batch::RayBatch;
+use super::components::RayHit;
+use super::filters::BackFaces;
 use super::scene::RayScene;
 use crate::core::channel::Work;
 use crate::core::job::Job;
 use crate::core::reports::Reports;
 use bevy::prelude::*;
-use gridworks_raygrid::{CastRequest, HitQuery, Outcome, Ray};
+use gridworks_raygrid::{CastRequest, HitQuery, Outcome, Ray, RayFilter};
 use rayon::prelude::*;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -27,8 +29,11 @@ impl Work for BatchCast {
 pub(super) struct BatchRequest {
     entity: Entity,
     rays: Arc<Vec<Ray>>,
+    /// It is empty if the rays differ only in their ranges.
+    filters: Arc<Vec<RayFilter>>,
     query: HitQuery,
     layers: u32,
+    back_faces: BackFaces,
     pub scene: RayScene,
 }
 
@@ -38,15 +43,31 @@ pub(super) struct BatchResponse {
     pub hits: Vec<Option<RayHit>>,
     /// The index of the first ray that could not be cast.
     pub first_bad_ray: Option<usize>,
+    pub scene: RayScene,
 }
 
 impl BatchRequest {
     pub fn new(entity: Entity, batch: &RayBatch, scene: &RayScene) -> Self {
         let rays = batch.rays.par_iter().with_min_len(MIN_RAYS_PER_TASK);
-        let rays = rays.map(|&ray| ray_within(ray, &batch.range)).collect();
+        let mut rays: Vec<Ray> = rays.map(|&ray| ray_within(ray, &batch.range)).collect();
+
+        let mut filters = Vec::new();
+        for (ray, filter) in rays.iter_mut().zip(&batch.filters) {
+            narrow_range(ray, &filter.range);
+            filters.push(RayFilter {
+                layers: filter.layers.0,
+                ignored: scene.owner_of(filter.ignored),
+            });
+        }
+        if filters.iter().all(|filter| *filter == RayFilter::default()) {
+            filters.clear();
+        }
+
         Self {
             entity,
             rays: Arc::new(rays),
+            filters: Arc::new(filters),
+            back_faces: batch.back_faces,
             query: hit_query(batch.any_hit),
             layers: batch.layers.0,
             scene: scene.clone(),
@@ -58,7 +79,9 @@ impl BatchRequest {
         CastRequest {
             query: self.query,
             layers: self.layers,
-            ..CastRequest::new(&self.rays)
+            rays: &self.rays,
+            filters: &self.filters,
+            back_faces: self.back_faces.into(),
         }
     }
 
@@ -79,13 +102,12 @@ impl BatchRequest {
             entity: self.entity,
             hits,
             first_bad_ray,
+            scene: self.scene.clone(),
         }
     }
 
     pub fn cast_on_cpu(&self, reports: &Reports) -> BatchResponse {
-        let outcomes = reports.timed(Job::RayGrid, || {
-            self.scene.cast_batch(&self.rays, self.query, self.layers)
-        });
+        let outcomes = reports.timed(Job::RayGrid, || self.scene.cast_request(&self.as_cast()));
         self.response(&outcomes)
     }
 
@@ -104,6 +126,16 @@ pub(super) fn ray_within(ray: Ray3d, range: &RangeInclusive<f32>) -> Ray {
         start: *range.start(),
         direction: *ray.direction,
         end: *range.end(),
+    }
+}
+
+/// Keeps the part of a ray's range that also lies in `range`. A NaN stays, so that it is reported.
+fn narrow_range(ray: &mut Ray, range: &RangeInclusive<f32>) {
+    if *range.start() > ray.start || range.start().is_nan() {
+        ray.start = *range.start();
+    }
+    if *range.end() < ray.end || range.end().is_nan() {
+        ray.end = *range.end();
     }
 }
 

@@ -8,13 +8,15 @@ use crate::core::render::{GpuRecorder, GpuSlot};
 use crate::core::reports::Reports;
 use crate::core::summaries::Summary;
 use crate::core::user_buffers::{ResolvedIndirect, ResolvedSlice, Resolver, UserBuffers};
-use crate::raygrid::components::BufferRays;
+use crate::raygrid::batch::BufferRays;
 use crate::raygrid::scene::GpuRayScene;
 use crate::raygrid::work::hit_query;
 use bevy::prelude::*;
 use bevy::render::render_resource::Buffer;
 use gridworks_gpu::WgpuRecorder;
-use gridworks_raygrid::{Batch, CastSummary, HitQuery, Outcome, Ray, RayGridError};
+use gridworks_raygrid::{
+    BackFaces, Batch, CastSummary, HitQuery, Outcome, Ray, RayFilter, RayGridError,
+};
 
 /// A [`BufferRays`] whose buffers have been found and checked.
 struct ResolvedCast {
@@ -23,11 +25,15 @@ struct ResolvedCast {
     indirect: Option<ResolvedIndirect>,
     query: HitQuery,
     layers: u32,
+    filters: Option<ResolvedSlice>,
+    back_faces: BackFaces,
 }
 
 impl ResolvedCast {
     fn new(cast: &BufferRays, mut resolver: Resolver) -> Result<Self, BufferError> {
         let rays = resolver.input::<Ray>("rays", &cast.rays)?;
+        let filters =
+            resolver.input_beside::<RayFilter>("filters", cast.filters.as_ref(), &rays)?;
         let hits = resolver.output::<Outcome>("hits", &cast.hits, rays.max_count())?;
         Ok(Self {
             rays,
@@ -35,6 +41,8 @@ impl ResolvedCast {
             indirect: resolver.optional_indirect(cast.indirect.as_ref())?,
             query: hit_query(cast.any_hit),
             layers: cast.layers.0,
+            filters,
+            back_faces: cast.back_faces.into(),
         })
     }
 
@@ -48,6 +56,8 @@ impl ResolvedCast {
         let batch = Batch {
             query: self.query,
             layers: self.layers,
+            filters: self.filters.as_ref().map(ResolvedSlice::as_slice),
+            back_faces: self.back_faces,
             ..Batch::from_slice(rays, &*self.hits)
         };
         casts.caster.record(recorder, &casts.scene, &batch)?;

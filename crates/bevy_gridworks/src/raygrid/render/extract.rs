@@ -1,6 +1,6 @@
 //! Copies each [`BufferRays`] to the render world, and the scene if anything there needs it.
 
-use crate::raygrid::components::BufferRays;
+use crate::raygrid::batch::BufferRays;
 use crate::raygrid::material::MaterialBindings;
 use crate::raygrid::scene::RayScene;
 use crate::raygrid::settings::RayGridSettings;
@@ -53,6 +53,7 @@ impl SceneUse {
 #[derive(Resource, Default)]
 pub(super) struct ExtractedScene {
     pub usage: SceneUse,
+    pub keeps_surfaces: bool,
     /// It is empty unless its use needs an upload.
     pub scene: RayScene,
 }
@@ -85,7 +86,9 @@ pub(super) fn has_scene_to_extract(
     extracted: Res<ExtractedScene>,
 ) -> bool {
     let usage = main.usage(&casts);
-    usage != extracted.usage || (usage.needs_upload() && main.scene.is_changed())
+    usage != extracted.usage
+        || main.settings.keeps_surfaces_on_gpu != extracted.keeps_surfaces
+        || (usage.needs_upload() && main.scene.is_changed())
 }
 
 pub(super) fn extract_scene(
@@ -94,6 +97,7 @@ pub(super) fn extract_scene(
     mut extracted: ResMut<ExtractedScene>,
 ) {
     extracted.usage = main.usage(&casts);
+    extracted.keeps_surfaces = main.settings.keeps_surfaces_on_gpu;
     extracted.scene = if extracted.usage.needs_upload() {
         main.scene.clone()
     } else {

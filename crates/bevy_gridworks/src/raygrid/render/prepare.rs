@@ -39,6 +39,7 @@ pub(super) fn upload_scene(
             let Some(casts) = gpu.started_state() else {
                 return;
             };
+            casts.scene.keep_surfaces(extracted.keeps_surfaces);
             let result = casts.scene.update(scene);
             if result.is_ok() {
                 *gpu_scene = GpuRayScene::new(casts.scene.buffers(), scene);

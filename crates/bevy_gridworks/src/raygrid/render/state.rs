@@ -10,7 +10,7 @@ use bevy::prelude::*;
 use gridworks_formats::Cause;
 use gridworks_gpu::{Buffer, GpuError, Readback, ReadbackData, WgpuDevice, WgpuRecorder};
 use gridworks_raygrid::{
-    Batch, CastRequest, CastSummary, GpuCaster, GpuScene, Outcome, Ray, RayGridError,
+    BatchBuffers, CastRequest, CastSummary, GpuCaster, GpuScene, Outcome, RayGridError,
 };
 
 pub(super) struct GpuCasts {
@@ -19,18 +19,12 @@ pub(super) struct GpuCasts {
     pub scene: GpuScene<WgpuDevice>,
     /// All of a frame's uploads land before any of its passes, so no two of its pieces share
     /// buffers.
-    pieces: Vec<PieceBuffers>,
+    pieces: Vec<BatchBuffers<WgpuDevice>>,
     /// How many of `pieces` this frame has used so far.
     used_piece_count: usize,
     pub readback: Readback<RecordedBatch>,
     /// What was left out of the rays in users' buffers.
     pub summaries: Summaries<CastSummary>,
-}
-
-/// The buffers of as many rays of a batch as one cast can take.
-struct PieceBuffers {
-    rays: Buffer<WgpuDevice, Ray>,
-    outcomes: Buffer<WgpuDevice, Outcome>,
 }
 
 /// A batch whose outcomes are on their way back, with a part for each of its pieces.
@@ -82,15 +76,15 @@ impl GpuCasts {
 
         let cast = request.value.as_cast();
         let first_piece = self.used_piece_count;
-        let rays_of_pieces = cast.rays.chunks(self.caster.max_rays());
-        for rays in rays_of_pieces.clone() {
-            self.record_piece(recorder, CastRequest { rays, ..cast })?;
+        let parts = cast.pieces(self.caster.max_rays());
+        for part in parts.clone() {
+            self.record_piece(recorder, part)?;
         }
 
         let mut sources = Vec::new();
-        for (piece, rays) in self.pieces[first_piece..].iter().zip(rays_of_pieces) {
-            let bytes = Buffer::<WgpuDevice, Outcome>::bytes_of(rays.len());
-            sources.push((&*piece.outcomes, bytes));
+        for (piece, part) in self.pieces[first_piece..].iter().zip(parts) {
+            let bytes = Buffer::<WgpuDevice, Outcome>::bytes_of(part.rays.len());
+            sources.push((&**piece.outcomes(), bytes));
         }
         let recorded = RecordedBatch {
             request: request.value.clone(),
@@ -107,21 +101,12 @@ impl GpuCasts {
         cast: CastRequest,
     ) -> Result<(), RayGridError> {
         if self.used_piece_count == self.pieces.len() {
-            self.pieces.push(PieceBuffers {
-                rays: Buffer::new(&self.device, "gridworks.raygrid.rays")?,
-                outcomes: Buffer::new(&self.device, "gridworks.raygrid.outcomes")?,
-            });
+            self.pieces.push(BatchBuffers::new(&self.device)?);
         }
         let piece = &mut self.pieces[self.used_piece_count];
         self.used_piece_count += 1;
 
-        piece.rays.upload(cast.rays)?;
-        piece.outcomes.reserve(cast.rays.len())?;
-        let batch = Batch {
-            query: cast.query,
-            layers: cast.layers,
-            ..Batch::new(&*piece.rays, &*piece.outcomes, cast.rays.len())
-        };
+        let batch = piece.upload(&cast)?;
         self.caster.record(recorder, &self.scene, &batch)
     }
 }
