@@ -15,6 +15,7 @@ pub(crate) struct Arguments {
     /// hills-N, mesh:FILE, boulders-N, place-N, bakegrid-N, loadgrid-N (of hills-N),
     /// deform-N (of hills-N), crowd-N (of N characters),
     /// buildgrid-N, buildgrid:FILE, ball-N, balls-N and speck-N (on a plane N metres wide),
+    /// closest-N, capsules-N, cuboids-N and steps-N (at hills-N),
     /// sort-N and scan-N (of N items),
     /// or for N million points, bake-N and append-N.
     #[arg(required = true)]
@@ -37,7 +38,7 @@ pub(crate) struct Arguments {
     /// On a GPU, also times each kernel, which adds to the total.
     #[arg(long)]
     pub(crate) profile: bool,
-    /// Also times parry3d and obvhs on each workload of boxes, and of rays at one mesh.
+    /// Also times parry3d and obvhs on each workload of boxes, and of rays or shapes at one mesh.
     #[arg(long)]
     pub(crate) peers: bool,
     /// How ray grids are built, as in a recipe: "(expansion_rounds: 0)".

@@ -31,6 +31,7 @@ mod ray_setup;
 mod rays;
 mod report;
 mod salt;
+mod shapes;
 mod survey;
 mod terrain;
 mod timer;

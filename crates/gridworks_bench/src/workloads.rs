@@ -14,6 +14,7 @@ use crate::moving::{Crowd, Deform};
 use crate::primitives::{Addends, Keys};
 use crate::rays::Rays;
 use crate::salt::Salt;
+use crate::shapes::{QueryKind, ShapeQueries};
 use crate::terrain::Terrain;
 use crate::timer::Measurement;
 use crate::volumes::City;
@@ -49,6 +50,9 @@ pub(crate) fn measure(
 
     if let Some(rays) = rays_named(name, arguments)? {
         return rays.measure_casts(device, runs);
+    }
+    if let Some(shapes) = shapes_named(name, salt)? {
+        return shapes.measure(device, runs);
     }
 
     let grid_build = GridBuild {
@@ -101,7 +105,7 @@ pub(crate) fn measure(
     }
 }
 
-/// Measures other libraries on the workload `name`. Only boxes and rays have any peers.
+/// Measures other libraries on the workload `name`. Only boxes, rays and shapes have any peers.
 pub(crate) fn measure_peers(
     name: &str,
     arguments: &Arguments,
@@ -112,7 +116,21 @@ pub(crate) fn measure_peers(
     if let Some(rays) = rays_named(name, arguments)? {
         return ray_peers::measure(&rays, arguments.runs);
     }
+    if let Some(shapes) = shapes_named(name, Salt(arguments.salt))? {
+        return shapes.measure_peers(arguments.runs);
+    }
     Ok(Vec::new())
+}
+
+/// Builds the scene and the queries of the workload `name`. `None` if it has no shape queries.
+fn shapes_named(name: &str, salt: Salt) -> Result<Option<ShapeQueries>, Cause> {
+    let (kind, variant) = name.split_once('-').unwrap_or_default();
+    match (QueryKind::named(kind), variant.parse()) {
+        (Some(kind), Ok(side @ 1..=MAX_HILLS_SIDE)) => {
+            Ok(Some(ShapeQueries::new(kind, side, salt)?))
+        }
+        _ => Ok(None),
+    }
 }
 
 /// Builds the scene and the rays of the workload `name`. `None` if that workload casts no rays.

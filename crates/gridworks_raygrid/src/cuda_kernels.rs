@@ -3,6 +3,7 @@
 use crate::build::gpu::kernels::BUILD_KERNELS;
 use crate::gpu::sources::KERNELS;
 use crate::moving::gpu::sources::MOVING_KERNELS;
+use crate::shapes::gpu::sources::KERNELS as SHAPE_KERNELS;
 use gridworks_gpu::ptx::KernelText;
 use gridworks_gpu::{GpuError, KernelSource};
 
@@ -10,5 +11,6 @@ use gridworks_gpu::{GpuError, KernelSource};
 #[doc(hidden)]
 pub fn kernel_texts() -> Result<Vec<KernelText>, GpuError> {
     let sources = KERNELS.iter().chain(MOVING_KERNELS).chain(BUILD_KERNELS);
+    let sources = sources.chain(SHAPE_KERNELS);
     sources.map(KernelSource::text).collect()
 }

@@ -27,6 +27,17 @@ pub enum RayGridError {
     BadRay,
     #[error("the driver ended the ray's search early; cast it on the CPU")]
     UnfinishedRay,
+    #[error(
+        "the shape query holds a NaN or a negative size, lacks a direction or a rotation, or has a \
+         coordinate beyond {MAX_COORDINATE:e}"
+    )]
+    BadShapeQuery,
+    #[error("the shape query's search was ended early on the GPU; answer it on the CPU")]
+    UnfinishedShapeQuery,
+    #[error("the batch has {count} shape queries, and one on this device holds at most {limit}")]
+    TooManyShapeQueries { count: usize, limit: usize },
+    #[error("the GPU holds another scene than the one that is searched; update it first")]
+    OtherScene,
     #[error("the scene has {count} instances, and the limit is {MAX_INSTANCES}")]
     TooManyInstances { count: usize },
     #[error("instance {index} has {triangle_count} triangles, and its surface has {surface_count}")]
@@ -41,7 +52,7 @@ pub enum RayGridError {
     BadHierarchy { owner: u32 },
     #[error("the batch has {count} rays, and one on this device holds at most {limit}")]
     TooManyRays { count: usize, limit: usize },
-    #[error("the stored count of rays is {excess_count} above its maximum; those are left out")]
+    #[error("the stored count of casts is {excess_count} above its maximum; those are left out")]
     CountAboveMax { excess_count: u32 },
     #[error("the scene has {count} moving instances, and the limit is {MAX_MOVING_INSTANCES}")]
     TooManyMovingInstances { count: usize },
@@ -82,7 +93,7 @@ impl RayGridError {
     /// Whether the device has no room for the work, which the CPU may then do instead.
     pub fn is_too_small(&self) -> bool {
         match self {
-            Self::TooManyRays { .. } => true,
+            Self::TooManyRays { .. } | Self::TooManyShapeQueries { .. } => true,
             Self::Gpu(error) => error.is_too_small(),
             _ => false,
         }

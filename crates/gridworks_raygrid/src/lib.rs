@@ -46,6 +46,7 @@ mod ray;
 mod ray_filter;
 mod scene;
 mod settings;
+mod shapes;
 
 pub use build::builder::GridBuilder;
 pub use build::gpu::steps::GpuGridBuilder;
@@ -75,3 +76,9 @@ pub use scene::sections::{NO_MATERIAL, Section, Sections, Sides};
 pub use scene::snapshot::Scene;
 pub use scene::surface::SurfacePoint;
 pub use settings::{ExpansionRule, GridSettings};
+pub use shapes::caster::ShapeCaster;
+pub use shapes::gpu::passes::{GpuShapeCaster, ShapeBatch};
+pub use shapes::gpu::summary::ShapeSummary;
+pub use shapes::hit::{ShapeHit, ShapeOutcome};
+pub use shapes::query::{Shape, ShapeQuery};
+pub use shapes::search::{SceneShapes, SpawnBuild};

@@ -6,10 +6,12 @@ use super::morton::link_along_curve;
 use super::node::{BoxNode, EMPTY_BOX, MAX_DEPTH, Topology, fit_boxes, padded};
 use super::sah::{TreeLimits, link_boxes};
 use crate::grid::aabb::Aabb;
-use crate::grid::ray_grid::Triangle;
 use crate::limits::MAX_COORDINATE;
 use glam::Vec4;
 use rayon::prelude::*;
+
+/// The corners of a triangle, as a grid holds them.
+pub(super) type Triangle = [Vec4; 3];
 
 const LIMITS: TreeLimits = TreeLimits {
     leaf_size: 4,

@@ -52,7 +52,7 @@ impl ItemCounts {
 
 /// Tells grids apart by their address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct GridId(usize);
+pub(crate) struct GridId(usize);
 
 impl GridId {
     pub fn of(grid: &Arc<RayGrid>) -> Self {

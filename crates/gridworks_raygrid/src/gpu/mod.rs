@@ -5,7 +5,7 @@
 //! `traversal` gives their WGSL to a user's shader.
 
 pub(crate) mod batch;
-mod grid_pool;
+pub(crate) mod grid_pool;
 pub(crate) mod passes;
 pub(crate) mod scene;
 pub(crate) mod sources;

@@ -108,7 +108,7 @@ const fn constants_with(further: (&str, u32)) -> [(&str, u32); CONSTANTS.len() +
 }
 
 /// The WGSL files that the kernels and the traversal import.
-pub(super) const LIBRARY: &[WgslFile] = &[
+pub(crate) const LIBRARY: &[WgslFile] = &[
     wgsl_file!("kernels/batch.wgsl"),
     wgsl_file!("kernels/box_tree.wgsl"),
     wgsl_file!("kernels/families.wgsl"),
@@ -145,6 +145,15 @@ const fn library_with(further: WgslFile) -> [WgslFile; LIBRARY.len() + 1] {
     let (shared, _) = library.split_at_mut(LIBRARY.len());
     shared.copy_from_slice(LIBRARY);
     library
+}
+
+/// The items of `first`, then those of `second`, of which there are `COUNT` in all.
+pub(crate) const fn joined<T: Copy, const COUNT: usize>(first: &[T], second: &[T]) -> [T; COUNT] {
+    let mut items = [first[0]; COUNT];
+    let (head, tail) = items.split_at_mut(first.len());
+    head.copy_from_slice(first);
+    tail.copy_from_slice(second);
+    items
 }
 
 pub(crate) const PTX: &str = include_str!("../kernels/raygrid.ptx");

@@ -6,6 +6,7 @@ use super::aabb::Aabb;
 use super::parts::{GridParts, triangle_of};
 use super::subgrid::Subgrid;
 use super::validate::validate;
+use crate::box_tree::lazy::LazyTree;
 use crate::error::RayGridError;
 use crate::limits::{MAX_COORDINATE, MAX_TRIANGLES};
 use glam::{Vec3, Vec4};
@@ -25,6 +26,8 @@ pub struct RayGrid {
     pub(crate) triangles: Vec<Triangle>,
     /// The box around the triangles.
     pub(crate) bounds: Aabb,
+    /// The tree that shape queries search.
+    pub(crate) tree: LazyTree,
 }
 
 impl RayGrid {
@@ -75,6 +78,7 @@ impl RayGrid {
             mesh,
             triangles,
             bounds,
+            tree: LazyTree::default(),
         }
     }
 

@@ -14,6 +14,7 @@ mod gpu_builds;
 mod gpu_scenes;
 mod moving;
 mod scenes;
+mod shape_queries;
 mod slices;
 mod subgrids;
 mod triangle_buffers;

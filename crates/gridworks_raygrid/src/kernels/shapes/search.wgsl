@@ -1,0 +1,192 @@
+// One query's search of a whole scene, nearest first. `shapes/search.rs` is the CPU's twin.
+//
+// Several lanes can share one query. They go down the trees together, and part at each node where
+// the query meets more than one child, until each is alone with its subtrees.
+
+#define_import_path gridworks::raygrid::shapes::search
+
+#import gridworks::constants::{MAX_TURNS, SHARES_QUERIES}
+#import gridworks::raygrid::box_tree::{
+    RAYGRID_CHILDREN_ROW, RAYGRID_HIGH_ROW, RAYGRID_NODE_ROWS, RAYGRID_NO_CHILD, RayGridStack,
+    raygrid_child_at, raygrid_choose_child, raygrid_first_slot, raygrid_is_leaf, raygrid_is_spent,
+    raygrid_pop_child, raygrid_rest_of_leaf,
+}
+#import gridworks::raygrid::filter::{RayGridFilter, raygrid_admits, raygrid_has_triangle}
+#import gridworks::raygrid::shapes::meshes::{
+    Mesh, corners_from, corners_in, frame_of, instance_of, rigid_mesh, row_of, triangle_in,
+}
+#import gridworks::raygrid::shapes::probe::{Probe, TriangleId, reach_of, seeks_point, test_triangle}
+#import gridworks::raygrid::shapes::reach::{
+    Reach, Slabs, UNMET, key_of_box, keys_of_boxes, world_frame,
+}
+#import gridworks::raygrid::tree::{
+    RAYGRID_FROM_ROOT, RAYGRID_NO_LEAF, RayGridSearch, raygrid_skip_subtree, raygrid_tree,
+    raygrid_tree_node,
+}
+
+// One lane's place among those that still go together.
+struct Share {
+    index: u32,
+    count: u32,
+}
+
+struct Search {
+    cast_filter: RayGridFilter,
+    share: Share,
+    // The way through the tree of the rigid instances.
+    top: RayGridSearch,
+    turn_count: u32,
+}
+
+// Deals out the children that a query meets among the lanes, and gives those of this lane.
+fn take_share(search: ptr<function, Search>, is_met: vec4<bool>) -> vec4<bool> {
+    let share = (*search).share;
+    if (SHARES_QUERIES == 0u) | (share.count == 1u) {
+        return is_met;
+    }
+    let met = select(vec4(0u), vec4(1u), is_met);
+    let ranks = vec4(0u, met.x, met.x + met.y, met.x + met.y + met.z);
+    let way_count = clamp(ranks.w + met.w, 1u, share.count);
+    let way = share.index % way_count;
+    let count = (share.count - way + way_count - 1u) / way_count;
+    (*search).share = Share(share.index / way_count, count);
+    return is_met & (ranks % vec4(way_count) == vec4(way));
+}
+
+fn key_of_top_node(search: ptr<function, Search>, reach: Reach, is_point: bool, index: u32) -> f32 {
+    let node = raygrid_tree_node(index);
+    let is_in_layers = (node.layers & (*search).cast_filter.layers) != 0u;
+    return select(UNMET, key_of_box(reach, is_point, node.low, node.high), is_in_layers);
+}
+
+// Gives the leaf of the next rigid instance that may hold a better hit, or RAYGRID_NO_LEAF.
+fn next_rigid_leaf(search: ptr<function, Search>, probe: ptr<function, Probe>) -> u32 {
+    let reach = reach_of(probe, world_frame());
+    let is_point = seeks_point((*probe).kind);
+    let limit = (*probe).best.distance;
+    let leaf_count = raygrid_tree.header.leaf_count;
+
+    var leaf = RAYGRID_NO_LEAF;
+    while ((*search).top.node != 0u) & (leaf == RAYGRID_NO_LEAF) & has_turns(search) {
+        (*search).turn_count++;
+        let top = (*search).top;
+        (*search).top = raygrid_skip_subtree(top);
+        if key_of_top_node(search, reach, is_point, top.node) > limit {
+            continue;
+        }
+        if top.node >= leaf_count {
+            let is_admitted = raygrid_admits((*search).cast_filter, top.node - leaf_count);
+            leaf = select(RAYGRID_NO_LEAF, top.node - leaf_count, is_admitted);
+            continue;
+        }
+
+        let first_key = key_of_top_node(search, reach, is_point, 2u * top.node);
+        let second_key = key_of_top_node(search, reach, is_point, 2u * top.node + 1u);
+        let is_met = take_share(search, vec4(first_key, second_key, UNMET, UNMET) <= vec4(limit));
+        if any(is_met) {
+            let takes_second = is_met.y & (!is_met.x | (second_key < first_key));
+            let trail = 2u * top.trail + u32(is_met.x & is_met.y);
+            (*search).top = RayGridSearch(2u * top.node + u32(takes_second), trail);
+        }
+    }
+    return leaf;
+}
+
+fn has_turns(search: ptr<function, Search>) -> bool {
+    return (*search).turn_count < MAX_TURNS;
+}
+
+fn slabs_of(mesh: Mesh, low_row: u32) -> Slabs {
+    let low = bitcast<vec4f>(row_of(mesh, low_row));
+    return Slabs(low, bitcast<vec4f>(row_of(mesh, low_row + RAYGRID_HIGH_ROW)));
+}
+
+fn test_slot(
+    search: ptr<function, Search>,
+    probe: ptr<function, Probe>,
+    mesh: Mesh,
+    reach: Reach,
+    slot: u32,
+) {
+    let corners = corners_in(mesh, slot);
+    let low = min(min(corners.a, corners.b), corners.c);
+    let high = max(max(corners.a, corners.b), corners.c);
+    let key = key_of_box(reach, seeks_point((*probe).kind), low, high);
+    if key > (*probe).best.distance {
+        return;
+    }
+    let triangle = triangle_in(mesh, slot);
+    if raygrid_has_triangle((*search).cast_filter, mesh.leaf, triangle) {
+        let id = TriangleId(instance_of(mesh), triangle);
+        test_triangle(probe, corners_from(mesh, corners, (*probe).position), key, id);
+    }
+}
+
+// Searches one tree, and returns whether it has come to the end.
+fn search_mesh(
+    search: ptr<function, Search>,
+    probe: ptr<function, Probe>,
+    stack: ptr<function, RayGridStack>,
+    mesh: Mesh,
+) -> bool {
+    let reach = reach_of(probe, frame_of(mesh));
+    let is_point = seeks_point((*probe).kind);
+    var depth = 0u;
+    var child = 0u;
+    while has_turns(search) {
+        // The lanes of a warp first all find a leaf, and then test their triangles together.
+        let limit = (*probe).best.distance;
+        while has_turns(search) {
+            (*search).turn_count++;
+            if raygrid_is_spent(child) & (depth > 0u) {
+                let popped = raygrid_pop_child(stack, &depth, limit);
+                if popped.is_wanted {
+                    let row = mesh.nodes_row + RAYGRID_NODE_ROWS * popped.node;
+                    let children = row_of(mesh, row + RAYGRID_CHILDREN_ROW);
+                    child = raygrid_child_at(children, popped.place);
+                }
+            }
+            if !raygrid_is_leaf(child) {
+                let row = mesh.nodes_row + RAYGRID_NODE_ROWS * child;
+                let on_x = slabs_of(mesh, row);
+                let on_y = slabs_of(mesh, row + 1u);
+                let on_z = slabs_of(mesh, row + 2u);
+                let children = row_of(mesh, row + RAYGRID_CHILDREN_ROW);
+                let keys = keys_of_boxes(reach, is_point, on_x, on_y, on_z);
+                let is_used = children != vec4(RAYGRID_NO_CHILD);
+                let is_met = take_share(search, (keys <= vec4(limit)) & is_used);
+                child = raygrid_choose_child(stack, &depth, child, children, keys, is_met);
+            }
+            if raygrid_is_leaf(child) & (!raygrid_is_spent(child) | (depth == 0u)) {
+                break;
+            }
+        }
+
+        if raygrid_is_spent(child) & (depth == 0u) {
+            return true;
+        }
+        while raygrid_is_leaf(child) & !raygrid_is_spent(child) {
+            (*search).turn_count++;
+            test_slot(search, probe, mesh, reach, raygrid_first_slot(child));
+            child = raygrid_rest_of_leaf(child);
+        }
+    }
+    return false;
+}
+
+// Searches the scene, and returns whether it has come to the end. It has not if it has run out of
+// turns, or if a driver has cut a loop short, which then ends all loops around that.
+fn search_scene(probe: ptr<function, Probe>, cast_filter: RayGridFilter, share: Share) -> bool {
+    var search = Search(cast_filter, share, RAYGRID_FROM_ROOT, 0u);
+    var stack: RayGridStack;
+    while has_turns(&search) {
+        let leaf = next_rigid_leaf(&search, probe);
+        if leaf == RAYGRID_NO_LEAF {
+            return search.top.node == 0u;
+        }
+        if !search_mesh(&search, probe, &stack, rigid_mesh(leaf)) {
+            return false;
+        }
+    }
+    return false;
+}
