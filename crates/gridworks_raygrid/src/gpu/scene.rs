@@ -213,11 +213,6 @@ impl<D: Device> GpuScene<D> {
         ]
     }
 
-    /// Whether the buffers hold `scene`.
-    pub(crate) fn holds(&self, scene: &Scene) -> bool {
-        self.current.as_ptr() == Arc::as_ptr(&scene.data)
-    }
-
     /// The buffer of the scene's tree.
     pub(super) fn tree_buffer(&self) -> &D::Storage {
         &self.instances.nodes

@@ -113,6 +113,40 @@ impl Face {
     }
 }
 
+/// The square of the distance from the origin to a triangle. It works in the frame of a [`Face`],
+/// and takes half the time of [`Face::closest_point`].
+#[inline]
+pub(super) fn squared_distance([a, b, c]: Corners) -> f32 {
+    let x_axis = unit_or_zero(b - a);
+    let base = x_axis.dot(b - a);
+    let apex_x = x_axis.dot(c - a);
+    let rise = c - a - apex_x * x_axis;
+    let y_axis = unit_or_zero(rise);
+    let apex = Vec2::new(apex_x, y_axis.dot(rise));
+
+    // Taking off one axis after the other stays true even if a sliver's are not quite square.
+    let x = -x_axis.dot(a);
+    let off_x_axis = -a - x * x_axis;
+    let point = Vec2::new(x, y_axis.dot(off_x_axis));
+    let squared_height = (off_x_axis - point.y * y_axis).length_squared();
+
+    let weights = Vec2::new(point.perp_dot(apex), point.y * base);
+    if (weights.min_element() >= 0.0) & (weights.x + weights.y < base * apex.y) {
+        return squared_height;
+    }
+    let second = Vec2::new(base, 0.0);
+    let to_first = squared_gap(point, second);
+    let to_second = squared_gap(point - second, apex - second);
+    let to_third = squared_gap(point, apex);
+    squared_height + to_first.min(to_second).min(to_third)
+}
+
+/// The square of the distance from `point` to the segment from the origin to `end`.
+#[inline]
+fn squared_gap(point: Vec2, end: Vec2) -> f32 {
+    point.distance_squared(share_of(point.dot(end), end.length_squared()) * end)
+}
+
 /// How far from `start` to `end` the point between them lies that is closest to `point`.
 #[inline]
 pub(super) fn share_along(start: Vec3A, end: Vec3A, point: Vec3A) -> f32 {

@@ -5,7 +5,7 @@
 //! leave it. `kernels/shapes/probe.wgsl` is the GPU's twin.
 
 use super::contact::{Contact, Sweep};
-use super::face::{Corners, Face, direction_or_up, unit_or_zero};
+use super::face::{Corners, Face, direction_or_up, squared_distance, unit_or_zero};
 use super::hit::ShapeHit;
 use super::query::{CAST, CLOSEST_POINT, OVERLAP, ShapeQuery};
 use super::reach::{MeshFrame, Reach};
@@ -98,11 +98,10 @@ impl Probe {
     /// Keeps a triangle if it is the best hit so far. `key` is that of its box.
     #[inline]
     pub fn test(&mut self, corners: Corners, key: f32, id: TriangleId) {
-        let face = Face::new(corners);
         let contact = if self.kind == CLOSEST_POINT {
-            self.contact_with_point(&face, id)
+            self.contact_with_point(corners, id)
         } else {
-            self.contact_with_solid(&face, key, id)
+            self.contact_with_solid(&Face::new(corners), key, id)
         };
         if let Some(contact) = contact {
             self.limit = contact.distance;
@@ -115,9 +114,9 @@ impl Probe {
     }
 
     #[inline]
-    fn contact_with_point(&self, face: &Face, id: TriangleId) -> Option<Contact> {
+    fn contact_with_point(&self, corners: Corners, id: TriangleId) -> Option<Contact> {
         let contact = Contact {
-            distance: face.closest_point(Vec3A::ZERO).length_squared(),
+            distance: squared_distance(corners),
             depth: 0.0,
             normal: Vec3A::ZERO,
         };

@@ -137,6 +137,11 @@ impl<'a> SceneShapes<'a> {
             // Otherwise the other threads would search the stand-in while one builds a tree.
             self.build_trees();
         }
+        let layers = queries
+            .iter()
+            .fold(0, |layers, query| layers | query.layers);
+        self.scene.data.moving.prepare_for_threads(layers);
+
         let queries = queries.par_iter().with_min_len(MIN_QUERIES_PER_TASK);
         let outcomes = queries.map(|query| ShapeOutcome::new(self.find(query)));
         outcomes.collect()
@@ -230,6 +235,30 @@ impl<'a> Search<'a> {
     fn run(&mut self) {
         let reach = self.probe.reach(&MeshFrame::WORLD);
         self.search_rigid(&reach, 1, self.key_of_node(&reach, 1));
+        if !self.shapes.scene.data.moving.is_empty() {
+            self.search_moving(&reach);
+        }
+    }
+
+    /// Searches the moving instances. Each is posed only if the query reaches a box of its joints.
+    fn search_moving(&mut self, reach: &Reach) {
+        let moving = &self.shapes.scene.data.moving;
+        let top_level = moving.top_level();
+        let keys_of = |node: &_| reach.keys(node);
+        let mut walk = TreeWalk::new();
+        while let Some(slots) = walk.next_leaf(&top_level.nodes, self.probe.limit, keys_of) {
+            for slot in slots {
+                let member = moving.member_at(top_level, slot);
+                let limit = self.probe.limit;
+                if member.layers & self.scene_filter.layers != 0
+                    && self.admits(member.instance)
+                    && member.mesh.may_meet(|bounds| reach.key(*bounds) <= limit)
+                {
+                    let tree = member.mesh.tree().into();
+                    self.search_mesh(member.instance, tree, &MeshFrame::WORLD);
+                }
+            }
+        }
     }
 
     /// The key of a node of the scene's tree. It is infinite if the node is in none of the layers.

@@ -2,7 +2,7 @@
 // scratch space.
 //
 // That queue is an array of words. With room for n queries, the first n hold their indices in
-// sorted order, and the next n those of the long queries. Five counters follow.
+// sorted order, and the next n those of the long queries. The counters follow.
 
 #define_import_path gridworks::raygrid::shapes::batch
 
@@ -27,6 +27,11 @@ const LONG_COUNTER: u32 = LONG_COUNT_WORD;
 const EXCESS_COUNTER: u32 = SUMMARY_WORD;
 const BAD_COUNTER: u32 = SUMMARY_WORD + 1u;
 const UNFINISHED_COUNTER: u32 = SUMMARY_WORD + 2u;
+// In a sorted batch, how many queries seek a point. They come first.
+const POINT_COUNTER: u32 = SUMMARY_WORD + 3u;
+// In a sorted batch, the box around the queries: the greatest `ordered_bits` of their coordinates,
+// and then of those negated.
+const BOUNDS_COUNTER: u32 = SUMMARY_WORD + 4u;
 
 fn long_query_word(index: u32) -> u32 {
     return params.queries.max_count + index;

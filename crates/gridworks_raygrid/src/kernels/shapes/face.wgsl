@@ -102,6 +102,36 @@ fn closest_point(face: Face, place: vec3f) -> vec3f {
     return select(on_edges, place - height_of(face, place) * face.normal, covers(face, place));
 }
 
+fn squared_gap(place: vec2f, end: vec2f) -> f32 {
+    let share = saturate(dot(place, end) / max(dot(end, end), bitcast<f32>(MIN_SQUARE_BITS)));
+    let gap = place - share * end;
+    return dot(gap, gap);
+}
+
+fn squared_distance(corners: Corners) -> f32 {
+    let to_second = corners.b - corners.a;
+    let to_third = corners.c - corners.a;
+    let x_axis = unit_or_zero(to_second);
+    let base = dot(x_axis, to_second);
+    let apex_x = dot(x_axis, to_third);
+    let rise = to_third - apex_x * x_axis;
+    let y_axis = unit_or_zero(rise);
+    let apex = vec2(apex_x, dot(y_axis, rise));
+
+    let x = -dot(x_axis, corners.a);
+    let off_x_axis = -corners.a - x * x_axis;
+    let place = vec2(x, dot(y_axis, off_x_axis));
+    let squared_height = square_of(off_x_axis - place.y * y_axis);
+
+    let weights = vec2(place.x * apex.y - place.y * apex.x, place.y * base);
+    let is_covered = (min(weights.x, weights.y) >= 0.0) & (weights.x + weights.y < base * apex.y);
+    let past_base = place.x - min(max(place.x, 0.0), base);
+    let to_first = past_base * past_base + place.y * place.y;
+    let second = vec2(base, 0.0);
+    let to_others = min(squared_gap(place - second, apex - second), squared_gap(place, apex));
+    return squared_height + select(min(to_first, to_others), 0.0, is_covered);
+}
+
 fn miss_of_weights(corners: Corners, place: vec3f, weights: vec2f) -> f32 {
     let offset = weights.x * (corners.b - corners.a) + weights.y * (corners.c - corners.a);
     return square_of(corners.a + offset - place);

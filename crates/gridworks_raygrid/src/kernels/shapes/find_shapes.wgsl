@@ -9,7 +9,8 @@
 #import gridworks::prelude::{Workgroup, group_index}
 #import gridworks::raygrid::filter::raygrid_filter
 #import gridworks::raygrid::shapes::batch::{
-    BAD_COUNTER, KIND_WORD, LONG_COUNTER, QUERY_COUNTER, counter_word, long_query_word, params,
+    BAD_COUNTER, KIND_WORD, LONG_COUNTER, POINT_COUNTER, QUERY_COUNTER, counter_word,
+    long_query_word, params,
 }
 #import gridworks::raygrid::shapes::probe::{has_hit, hit_of, is_sunk, new_probe, start_again}
 #import gridworks::raygrid::shapes::query::{is_valid_query, no_shape_hit}
@@ -25,10 +26,13 @@ fn find_shapes(group: Workgroup, @builtin(local_invocation_index) lane: u32) {
     if index >= atomicLoad(&queue[counter_word(QUERY_COUNTER)]) {
         return;
     }
+    var is_point: bool;
     if params.is_sorted == 1u {
+        is_point = index < atomicLoad(&queue[counter_word(POINT_COUNTER)]);
         index = atomicLoad(&queue[index]);
+    } else {
+        is_point = query_words[slice_word(params.queries, index) + KIND_WORD] == CLOSEST_POINT;
     }
-    let is_point = query_words[slice_word(params.queries, index) + KIND_WORD] == CLOSEST_POINT;
     if is_point != (TAKES_POINTS == 1u) {
         return;
     }

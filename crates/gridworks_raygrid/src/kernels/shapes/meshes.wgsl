@@ -1,12 +1,14 @@
-// Reads the trees of meshes for shape queries. `shapes/gpu/tree_pool.rs` fills the buffers of the
-// rigid ones.
+// Reads the trees of rigid and of moving meshes alike. `shapes/gpu/tree_pool.rs` fills the buffers
+// of the rigid ones.
 
 #define_import_path gridworks::raygrid::shapes::meshes
 
 #import gridworks::constants::NO_ROW
+#import gridworks::raygrid::box_tree::{RAYGRID_CHILDREN_ROW, RAYGRID_HIGH_ROW, RAYGRID_NODE_ROWS}
 #import gridworks::raygrid::grids::{raygrid_cells, raygrid_placements}
+#import gridworks::raygrid::moving::meshes::{RayGridMovingMesh, raygrid_moving_triangle}
 #import gridworks::raygrid::shapes::face::Corners
-#import gridworks::raygrid::shapes::reach::MeshFrame
+#import gridworks::raygrid::shapes::reach::{MeshFrame, Slabs, world_frame}
 
 struct PlacedMesh {
     rows: array<vec4f, 3>,
@@ -22,18 +24,40 @@ struct PlacedMesh {
 
 // The mesh that a query is in.
 struct Mesh {
+    is_moving: bool,
     // The index of its placement.
     leaf: u32,
     nodes_row: u32,
+    // For a moving mesh, these are its `first_vertex` and its `first_record`.
     corners_row: u32,
+    triangles_row: u32,
+}
+
+// A triangle in its mesh's space.
+struct MeshTriangle {
+    corners: Corners,
+    // Its index in its mesh.
+    index: u32,
 }
 
 fn rigid_mesh(leaf: u32) -> Mesh {
-    _ = raygrid_cells[0].x;
-    return Mesh(leaf, placed_meshes[leaf].nodes_row, placed_meshes[leaf].corners_row);
+    let placed = &placed_meshes[leaf];
+    return Mesh(false, leaf, (*placed).nodes_row, (*placed).corners_row, (*placed).triangles_row);
+}
+
+// The tree over the moving meshes, before the query has come to one of them.
+fn moving_top_level() -> Mesh {
+    return Mesh(true, 0u, 0u, 0u, 0u);
+}
+
+fn moving_mesh(moving: RayGridMovingMesh) -> Mesh {
+    return Mesh(true, moving.leaf, 0u, moving.first_vertex, moving.first_record);
 }
 
 fn frame_of(mesh: Mesh) -> MeshFrame {
+    if mesh.is_moving {
+        return world_frame();
+    }
     let placed = &placed_meshes[mesh.leaf];
     let translation = vec3((*placed).rows[0].w, (*placed).rows[1].w, (*placed).rows[2].w);
     let x = (*placed).gradients[0];
@@ -46,30 +70,49 @@ fn instance_of(mesh: Mesh) -> u32 {
     return raygrid_placements[mesh.leaf].instance;
 }
 
-fn row_of(mesh: Mesh, row: u32) -> vec4u {
+fn children_of(mesh: Mesh, node: u32) -> vec4u {
+    let row = mesh.nodes_row + RAYGRID_NODE_ROWS * node + RAYGRID_CHILDREN_ROW;
+    if mesh.is_moving {
+        return raygrid_cells[row];
+    }
     return tree_rows[row];
 }
 
-// The corners in a slot, in the mesh's space.
-fn corners_in(mesh: Mesh, slot: u32) -> Corners {
-    let row = mesh.corners_row + 3u * slot;
-    let a = bitcast<vec4f>(row_of(mesh, row));
-    let b = bitcast<vec4f>(row_of(mesh, row + 1u));
-    let c = bitcast<vec4f>(row_of(mesh, row + 2u));
-    return Corners(a.xyz, b.xyz, c.xyz);
+// The sides of a node's children along one axis.
+fn slabs_of(mesh: Mesh, node: u32, axis: u32) -> Slabs {
+    let low_row = mesh.nodes_row + RAYGRID_NODE_ROWS * node + axis;
+    let high_row = low_row + RAYGRID_HIGH_ROW;
+    if mesh.is_moving {
+        let low = bitcast<vec4f>(raygrid_cells[low_row]);
+        return Slabs(low, bitcast<vec4f>(raygrid_cells[high_row]));
+    }
+    return Slabs(bitcast<vec4f>(tree_rows[low_row]), bitcast<vec4f>(tree_rows[high_row]));
 }
 
-// The index in its mesh of the triangle in a slot.
-fn triangle_in(mesh: Mesh, slot: u32) -> u32 {
-    let first_row = placed_meshes[mesh.leaf].triangles_row;
-    if first_row == NO_ROW {
-        return slot;
+fn triangle_in(mesh: Mesh, slot: u32) -> MeshTriangle {
+    if mesh.is_moving {
+        var moving: RayGridMovingMesh;
+        moving.first_vertex = mesh.corners_row;
+        moving.first_record = mesh.triangles_row;
+        let posed = raygrid_moving_triangle(moving, slot);
+        return MeshTriangle(Corners(posed.a, posed.b, posed.c), posed.index);
     }
-    return tree_rows[first_row + slot / 4u][slot % 4u];
+    let row = mesh.corners_row + 3u * slot;
+    let a = bitcast<vec4f>(tree_rows[row]);
+    let b = bitcast<vec4f>(tree_rows[row + 1u]);
+    let c = bitcast<vec4f>(tree_rows[row + 2u]);
+    var index = slot;
+    if mesh.triangles_row != NO_ROW {
+        index = tree_rows[mesh.triangles_row + slot / 4u][slot % 4u];
+    }
+    return MeshTriangle(Corners(a.xyz, b.xyz, c.xyz), index);
 }
 
 // Takes corners from the mesh's space to the world's axes, and measures them from `position`.
 fn corners_from(mesh: Mesh, corners: Corners, position: vec3f) -> Corners {
+    if mesh.is_moving {
+        return Corners(corners.a - position, corners.b - position, corners.c - position);
+    }
     let x = placed_meshes[mesh.leaf].rows[0];
     let y = placed_meshes[mesh.leaf].rows[1];
     let z = placed_meshes[mesh.leaf].rows[2];

@@ -10,7 +10,7 @@
 #import gridworks::raygrid::shapes::contact::{Contact, Sweep, is_contact}
 #import gridworks::raygrid::shapes::face::{
     Corners, Face, barycentrics_of, closest_point, covers, direction_or_up, height_of, is_zero,
-    new_face, side_of, square_of, unit_or_zero,
+    new_face, side_of, unit_or_zero,
 }
 #import gridworks::raygrid::shapes::query::{ShapeHit, ShapeQuery, no_shape_hit, range_of}
 #import gridworks::raygrid::shapes::reach::{MeshFrame, Reach, reach_of_point, reach_of_solid}
@@ -150,14 +150,12 @@ fn test_solid(probe: ptr<function, Probe>, face: Face, key: f32, id: TriangleId)
     keep_hit(probe, first_contact, face.corners, id);
 }
 
+// `key` is the square of the triangle's distance from a point, or the key of its box for a shape.
 fn test_triangle(probe: ptr<function, Probe>, corners: Corners, key: f32, id: TriangleId) {
-    let face = new_face(corners);
+    let contact = Contact(key, 0.0, vec3(0.0));
     if !seeks_point((*probe).kind) {
-        test_solid(probe, face, key, id);
-        return;
-    }
-    let contact = Contact(square_of(closest_point(face, vec3(0.0))), 0.0, vec3(0.0));
-    if is_better(probe, contact, id) {
+        test_solid(probe, new_face(corners), key, id);
+    } else if is_better(probe, contact, id) {
         keep_hit(probe, contact, corners, id);
     }
 }

@@ -7,18 +7,21 @@
 
 #import gridworks::constants::{MAX_TURNS, SHARES_QUERIES}
 #import gridworks::raygrid::box_tree::{
-    RAYGRID_CHILDREN_ROW, RAYGRID_HIGH_ROW, RAYGRID_NODE_ROWS, RAYGRID_NO_CHILD, RayGridStack,
-    raygrid_child_at, raygrid_choose_child, raygrid_first_slot, raygrid_is_leaf, raygrid_is_spent,
-    raygrid_pop_child, raygrid_rest_of_leaf,
+    RAYGRID_NO_CHILD, RayGridStack, raygrid_child_at, raygrid_choose_child, raygrid_first_slot,
+    raygrid_is_leaf, raygrid_is_spent, raygrid_pop_child, raygrid_rest_of_leaf,
 }
 #import gridworks::raygrid::filter::{RayGridFilter, raygrid_admits, raygrid_has_triangle}
+#import gridworks::raygrid::moving::meshes::{
+    raygrid_has_moving_meshes, raygrid_is_mesh, raygrid_is_node, raygrid_moving_mesh,
+    raygrid_moving_root,
+}
+#import gridworks::raygrid::shapes::face::squared_distance
 #import gridworks::raygrid::shapes::meshes::{
-    Mesh, corners_from, corners_in, frame_of, instance_of, rigid_mesh, row_of, triangle_in,
+    Mesh, children_of, corners_from, frame_of, instance_of, moving_mesh, moving_top_level,
+    rigid_mesh, slabs_of, triangle_in,
 }
 #import gridworks::raygrid::shapes::probe::{Probe, TriangleId, reach_of, seeks_point, test_triangle}
-#import gridworks::raygrid::shapes::reach::{
-    Reach, Slabs, UNMET, key_of_box, keys_of_boxes, world_frame,
-}
+#import gridworks::raygrid::shapes::reach::{Reach, UNMET, key_of_box, keys_of_boxes, world_frame}
 #import gridworks::raygrid::tree::{
     RAYGRID_FROM_ROOT, RAYGRID_NO_LEAF, RayGridSearch, raygrid_skip_subtree, raygrid_tree,
     raygrid_tree_node,
@@ -96,11 +99,6 @@ fn has_turns(search: ptr<function, Search>) -> bool {
     return (*search).turn_count < MAX_TURNS;
 }
 
-fn slabs_of(mesh: Mesh, low_row: u32) -> Slabs {
-    let low = bitcast<vec4f>(row_of(mesh, low_row));
-    return Slabs(low, bitcast<vec4f>(row_of(mesh, low_row + RAYGRID_HIGH_ROW)));
-}
-
 fn test_slot(
     search: ptr<function, Search>,
     probe: ptr<function, Probe>,
@@ -108,31 +106,47 @@ fn test_slot(
     reach: Reach,
     slot: u32,
 ) {
-    let corners = corners_in(mesh, slot);
-    let low = min(min(corners.a, corners.b), corners.c);
-    let high = max(max(corners.a, corners.b), corners.c);
-    let key = key_of_box(reach, seeks_point((*probe).kind), low, high);
+    let found = triangle_in(mesh, slot);
+    let local = found.corners;
+    let corners = corners_from(mesh, local, (*probe).position);
+    var key: f32;
+    if seeks_point((*probe).kind) {
+        // A test of its box would save nothing, since some lane of the warp nearly always passes.
+        key = squared_distance(corners);
+    } else {
+        let low = min(min(local.a, local.b), local.c);
+        key = key_of_box(reach, false, low, max(max(local.a, local.b), local.c));
+    }
     if key > (*probe).best.distance {
         return;
     }
-    let triangle = triangle_in(mesh, slot);
-    if raygrid_has_triangle((*search).cast_filter, mesh.leaf, triangle) {
-        let id = TriangleId(instance_of(mesh), triangle);
-        test_triangle(probe, corners_from(mesh, corners, (*probe).position), key, id);
+    if raygrid_has_triangle((*search).cast_filter, mesh.leaf, found.index) {
+        test_triangle(probe, corners, key, TriangleId(instance_of(mesh), found.index));
     }
 }
 
-// Searches one tree, and returns whether it has come to the end.
-fn search_mesh(
+// Goes from the top level of the moving meshes into one of them. It gives the child to go on with.
+fn enter_moving_mesh(cast_filter: RayGridFilter, mesh: ptr<function, Mesh>, child: u32) -> u32 {
+    let moving = raygrid_moving_mesh(child);
+    *mesh = moving_mesh(moving);
+    let is_in_layers = (moving.layers & cast_filter.layers) != 0u;
+    let is_admitted = raygrid_admits(cast_filter, moving.leaf);
+    return select(RAYGRID_NO_CHILD, moving.root, is_in_layers & is_admitted);
+}
+
+// Searches one rigid mesh or all moving ones, and returns whether it has come to the end.
+fn search_tree(
     search: ptr<function, Search>,
     probe: ptr<function, Probe>,
     stack: ptr<function, RayGridStack>,
-    mesh: Mesh,
+    first_mesh: Mesh,
+    root: u32,
 ) -> bool {
-    let reach = reach_of(probe, frame_of(mesh));
+    let reach = reach_of(probe, frame_of(first_mesh));
     let is_point = seeks_point((*probe).kind);
+    var mesh = first_mesh;
     var depth = 0u;
-    var child = 0u;
+    var child = root;
     while has_turns(search) {
         // The lanes of a warp first all find a leaf, and then test their triangles together.
         let limit = (*probe).best.distance;
@@ -141,17 +155,17 @@ fn search_mesh(
             if raygrid_is_spent(child) & (depth > 0u) {
                 let popped = raygrid_pop_child(stack, &depth, limit);
                 if popped.is_wanted {
-                    let row = mesh.nodes_row + RAYGRID_NODE_ROWS * popped.node;
-                    let children = row_of(mesh, row + RAYGRID_CHILDREN_ROW);
-                    child = raygrid_child_at(children, popped.place);
+                    child = raygrid_child_at(children_of(mesh, popped.node), popped.place);
                 }
             }
-            if !raygrid_is_leaf(child) {
-                let row = mesh.nodes_row + RAYGRID_NODE_ROWS * child;
-                let on_x = slabs_of(mesh, row);
-                let on_y = slabs_of(mesh, row + 1u);
-                let on_z = slabs_of(mesh, row + 2u);
-                let children = row_of(mesh, row + RAYGRID_CHILDREN_ROW);
+            if raygrid_is_mesh(child) {
+                child = enter_moving_mesh((*search).cast_filter, &mesh, child);
+            }
+            if raygrid_is_node(child) {
+                let on_x = slabs_of(mesh, child, 0u);
+                let on_y = slabs_of(mesh, child, 1u);
+                let on_z = slabs_of(mesh, child, 2u);
+                let children = children_of(mesh, child);
                 let keys = keys_of_boxes(reach, is_point, on_x, on_y, on_z);
                 let is_used = children != vec4(RAYGRID_NO_CHILD);
                 let is_met = take_share(search, (keys <= vec4(limit)) & is_used);
@@ -179,12 +193,26 @@ fn search_mesh(
 fn search_scene(probe: ptr<function, Probe>, cast_filter: RayGridFilter, share: Share) -> bool {
     var search = Search(cast_filter, share, RAYGRID_FROM_ROOT, 0u);
     var stack: RayGridStack;
+
+    // Lanes that share a query first part between the rigid meshes and the moving ones.
+    let has_rigid = (raygrid_tree_node(1u).layers & cast_filter.layers) != 0u;
+    let parts = take_share(&search, vec4(has_rigid, raygrid_has_moving_meshes(), false, false));
+    search.top.node = u32(parts.x);
+    var awaits_moving = parts.y;
+
     while has_turns(&search) {
         let leaf = next_rigid_leaf(&search, probe);
-        if leaf == RAYGRID_NO_LEAF {
+        var mesh = moving_top_level();
+        var root = 0u;
+        if leaf != RAYGRID_NO_LEAF {
+            mesh = rigid_mesh(leaf);
+        } else if awaits_moving & (search.top.node == 0u) {
+            awaits_moving = false;
+            root = raygrid_moving_root();
+        } else {
             return search.top.node == 0u;
         }
-        if !search_mesh(&search, probe, &stack, rigid_mesh(leaf)) {
+        if !search_tree(&search, probe, &stack, mesh, root) {
             return false;
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::box_tree::morton::{LEAF_WINDOW, LEFT_OUT, STEP_BITS};
 use crate::box_tree::node::{BEYOND, SIZE_PADDING};
-use crate::gpu::sources::{self, PTX, READS_WORDS};
+use crate::gpu::sources::{self, PTX, READS_WORDS, joined};
 use gridworks_gpu::{GROUP_SIZE, KernelSource, WgslFile, wgsl_file};
 
 /// The invocations in a workgroup of `cast_moving_rays`. A workgroup holds its registers until its
@@ -61,15 +61,6 @@ const OWN_FILES: &[WgslFile] = &[
 // A ray is read only once here, so loading whole vectors is not worth further forms.
 const LIBRARY: &[WgslFile] =
     &joined::<_, { READS_WORDS.len() + OWN_FILES.len() }>(READS_WORDS, OWN_FILES);
-
-/// The `COUNT` items of two lists, the first of which is not empty.
-const fn joined<T: Copy, const COUNT: usize>(first: &[T], second: &[T]) -> [T; COUNT] {
-    let mut items = [first[0]; COUNT];
-    let (front, back) = items.split_at_mut(first.len());
-    front.copy_from_slice(first);
-    back.copy_from_slice(second);
-    items
-}
 
 const fn kernel(label: &'static str, root: WgslFile) -> KernelSource {
     // SAFETY: the kernels' loops end, and they write workgroup memory before they read it. The PTX

@@ -6,7 +6,7 @@
 
 use super::sources::{
     BEGIN_SHAPES, COUNTER_COUNT, FIND_POINTS, FIND_SOLIDS, FINISH_LONG_SHAPES, LONG_COUNT_WORD,
-    QUERY_COUNT_WORD, SUMMARY_WORD, ShapeParams, WRITE_SHAPE_KEYS,
+    MEASURE_SHAPES, QUERY_COUNT_WORD, SUMMARY_WORD, ShapeParams, WRITE_SHAPE_KEYS,
 };
 use super::summary::ShapeSummary;
 use super::tree_pool::TreePool;
@@ -49,6 +49,7 @@ impl<'a, D: Device> ShapeBatch<'a, D> {
 pub struct GpuShapeCaster<D: Device> {
     device: D,
     begin_shapes: D::Kernel,
+    measure_shapes: D::Kernel,
     write_shape_keys: D::Kernel,
     find_points: D::Kernel,
     find_solids: D::Kernel,
@@ -74,6 +75,7 @@ impl<D: Device> GpuShapeCaster<D> {
         Ok(Self {
             device: device.clone(),
             begin_shapes: device.compile(&BEGIN_SHAPES)?,
+            measure_shapes: device.compile(&MEASURE_SHAPES)?,
             write_shape_keys: device.compile(&WRITE_SHAPE_KEYS)?,
             find_points: device.compile(&FIND_POINTS)?,
             find_solids: device.compile(&FIND_SOLIDS)?,
@@ -136,15 +138,16 @@ impl<D: Device> GpuShapeCaster<D> {
         let buffers = [batch.queries.count_storage(), queue];
         recorder.launch(&self.begin_shapes, 1, &params, &buffers);
 
-        let [tree, placements, _, cells, _] = scene.buffers();
         if params.is_sorted == 1 {
             self.keys.reserve(max_count as usize)?;
-            let buffers = [tree, batch.queries.storage, &self.keys, cells, queue];
+            let buffers = [batch.queries.storage, &self.keys, queue];
+            recorder.launch(&self.measure_shapes, query_count, &params, &buffers);
             recorder.launch(&self.write_shape_keys, query_count, &params, &buffers);
             let sort = &mut self.sort;
             sort.record(recorder, &self.keys, &self.queue, batch.queries.count)?;
         }
 
+        let [tree, placements, _, cells, _] = scene.buffers();
         let buffers = [
             tree,
             placements,

@@ -15,6 +15,9 @@ use gridworks_gpu::{GROUP_SIZE, KernelSource, SliceParams, WgslFile, wgsl_file};
 /// query ends, so it is small.
 const LANE_COUNT: u32 = 64;
 
+/// The queries that one workgroup measures.
+const QUERIES_PER_TILE: u32 = 1024;
+
 /// A query that takes more tests of nodes and triangles than this gets a workgroup of its own.
 const MAX_TURNS: u32 = 4096;
 
@@ -25,13 +28,10 @@ const MAX_LONG_TURNS: u32 = 1 << 20;
 pub(super) const QUERY_COUNT_WORD: u32 = 0;
 pub(super) const LONG_COUNT_WORD: u32 = 1;
 pub(super) const SUMMARY_WORD: u32 = 2;
-pub(super) const COUNTER_COUNT: u32 = 5;
+pub(super) const COUNTER_COUNT: u32 = 12;
 
 /// A kernel's constants are all `u32`, so floats go as their bits.
 const OWN_CONSTANTS: &[(&str, u32)] = &[
-    ("RAYGRID_LEAF_BIT", 1 << 31),
-    ("RAYGRID_COUNT_BITS", 3),
-    ("RAYGRID_STACK_DEPTH", 36),
     ("CAST", CAST),
     ("OVERLAP", OVERLAP),
     ("CLOSEST_POINT", CLOSEST_POINT),
@@ -41,6 +41,7 @@ const OWN_CONSTANTS: &[(&str, u32)] = &[
     ("QUERY_COUNT_WORD", QUERY_COUNT_WORD),
     ("LONG_COUNT_WORD", LONG_COUNT_WORD),
     ("SUMMARY_WORD", SUMMARY_WORD),
+    ("COUNTER_COUNT", COUNTER_COUNT),
     ("BOX_ROUNDING_BITS", BOX_ROUNDING.to_bits()),
     ("GRAZE_RUN_BITS", GRAZE_RUN.to_bits()),
     ("GRAZE_SHARE_BITS", GRAZE_SHARE.to_bits()),
@@ -78,7 +79,6 @@ const fn search_constants(
 }
 
 const OWN_LIBRARY: &[WgslFile] = &[
-    wgsl_file!("kernels/box_tree.wgsl"),
     wgsl_file!("kernels/shapes/batch.wgsl"),
     wgsl_file!("kernels/shapes/capsule.wgsl"),
     wgsl_file!("kernels/shapes/contact.wgsl"),
@@ -115,9 +115,16 @@ pub(super) const BEGIN_SHAPES: KernelSource = shape_kernel(
     GROUP_SIZE,
 );
 
+pub(super) const MEASURE_SHAPES: KernelSource = shape_kernel(
+    "gridworks.raygrid.measure_shapes",
+    wgsl_file!("kernels/shapes/order_shapes.wgsl"),
+    CONSTANTS,
+    QUERIES_PER_TILE,
+);
+
 pub(super) const WRITE_SHAPE_KEYS: KernelSource = shape_kernel(
     "gridworks.raygrid.write_shape_keys",
-    wgsl_file!("kernels/shapes/write_shape_keys.wgsl"),
+    wgsl_file!("kernels/shapes/order_shapes.wgsl"),
     CONSTANTS,
     GROUP_SIZE,
 );
@@ -156,6 +163,7 @@ pub(super) struct ShapeParams {
 /// Every kernel of this file. Each also runs on CUDA.
 pub(crate) const KERNELS: &[KernelSource] = &[
     BEGIN_SHAPES,
+    MEASURE_SHAPES,
     WRITE_SHAPE_KEYS,
     FIND_POINTS,
     FIND_SOLIDS,

@@ -53,7 +53,9 @@ fn gap(case: &Case, position: Vec3, triangle: Triangle) -> f32 {
 }
 
 fn least_gap(case: &Case, mesh: &[Triangle]) -> f32 {
-    let gaps = mesh.iter().map(|&triangle| gap(case, case.position, triangle));
+    let gaps = mesh
+        .iter()
+        .map(|&triangle| gap(case, case.position, triangle));
     gaps.fold(f32::INFINITY, f32::min)
 }
 

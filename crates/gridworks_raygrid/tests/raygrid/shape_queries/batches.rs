@@ -4,17 +4,18 @@ use super::backends::{assert_alike, find_everywhere, gpus, hits_everywhere};
 use super::cases::{Case, jumble, tiled_floor};
 use crate::backends::upload;
 use crate::shapes::{TOP_OF_PILE, ball, crowd, grid_of, pile, quad, scene_of};
+use crate::skins::MovingCrowd;
 use glam::{Affine3A, Quat, Vec3};
 use gridworks_gpu::testing::baseline_device;
 use gridworks_gpu::{Buffer, BufferSlice, Count, Device};
 use gridworks_raygrid::{
-    GpuShapeCaster, Hierarchy, Instance, ParentLink, RayGridError, Scene, Section, Sections, Shape,
-    ShapeBatch, ShapeOutcome, ShapeQuery,
+    GpuShapeCaster, Hierarchy, Instance, MovingMesh, ParentLink, RayGridError, Scene, Section,
+    Sections, Shape, ShapeBatch, ShapeOutcome, ShapeQuery,
 };
 use std::sync::{Arc, Mutex};
 
 /// A cast, an overlap test and a closest point for each of `count` cases, some in one layer only.
-pub fn mixed_queries(seed: u64, count: u32) -> Vec<ShapeQuery> {
+fn mixed_queries(seed: u64, count: u32) -> Vec<ShapeQuery> {
     let mut queries = Vec::new();
     for index in 0..count {
         let case = Case::random(seed, index);
@@ -49,6 +50,30 @@ fn gpus_agree_with_the_cpu() {
         for found in &outcomes[1..] {
             assert_alike(found, &outcomes[0]);
         }
+    }
+}
+
+#[test]
+fn moving_meshes_are_met_like_rigid_ones_in_the_same_pose() {
+    let (scene, _) = crowd(40, 0);
+    let crowd = MovingCrowd::new(&scene, |mut instances| {
+        for (owner, instance) in (0..).zip(&mut instances) {
+            instance.owner = owner % 4;
+        }
+        Scene::new(instances).unwrap()
+    });
+    let mut queries = mixed_queries(10, 700);
+    for (index, query) in (0..).zip(&mut queries) {
+        query.ignored = index % 8;
+    }
+
+    let expected = crowd.frozen.shapes().find_batch(&queries);
+    let hits = expected.iter().flat_map(|found| found.hit().unwrap());
+    let instances = crowd.moving.instances();
+    let moving_hits = hits.filter(|hit| instances[hit.instance as usize].moving.is_some());
+    assert!(moving_hits.count() > 300);
+    for found in find_everywhere(&crowd.moving, &queries) {
+        assert_alike(&found, &expected);
     }
 }
 
@@ -173,7 +198,15 @@ fn bad_queries_are_errors_and_the_rest_still_hit() {
 fn a_gpu_finishes_queries_that_meet_more_triangles_than_one_invocation_can_test() {
     // The pile's top triangle is a little higher in its mesh, and well higher here.
     let tall = Affine3A::from_scale(Vec3::new(1.0, 1.0, 1e4));
-    let scene = scene_of(&grid_of(&pile()), &[tall]);
+    let rigid = Instance::new(grid_of(&pile()), tall);
+    let moving = MovingMesh::from_triangles(pile().into(), tall).unwrap();
+    let aside = Instance::new(
+        grid_of(&quad(0, 0.0)),
+        Affine3A::from_translation(9.0 * Vec3::X),
+    );
+    let scenes = [vec![rigid], vec![aside, Instance::moving(moving)]];
+    let scenes = scenes.map(|instances| Scene::new(instances).unwrap());
+
     let above = Vec3::new(0.3, 0.3, 0.5);
     let below = above.with_z(-0.5);
     let sunk = Shape::sphere(0.6);
@@ -183,7 +216,10 @@ fn a_gpu_finishes_queries_that_meet_more_triangles_than_one_invocation_can_test(
         ShapeQuery::cast(Shape::sphere(0.1), below, Vec3::Z),
         ShapeQuery::cast(sunk, above, Vec3::NEG_Z),
     ];
-    for hits in hits_everywhere(&scene, &queries) {
+    for hits in scenes
+        .iter()
+        .flat_map(|scene| hits_everywhere(scene, &queries))
+    {
         let triangles = Vec::from_iter(hits.iter().map(|hit| hit.unwrap().triangle));
         assert_eq!(triangles, [0, TOP_OF_PILE, 0, TOP_OF_PILE]);
         assert!((hits[3].unwrap().depth - 0.11).abs() < 1e-5);
