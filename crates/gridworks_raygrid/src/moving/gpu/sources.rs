@@ -72,7 +72,8 @@ pub(super) const MEASURE_TRIANGLES: KernelSource = kernel(
     "gridworks.raygrid.measure_triangles",
     wgsl_file!("kernels/moving/measure_triangles.wgsl"),
 )
-.per_group(TRIANGLES_PER_TILE);
+.per_group(TRIANGLES_PER_TILE)
+.cuda_entry("measure_moving_triangles");
 
 pub(super) const WRITE_KEYS: KernelSource = kernel(
     "gridworks.raygrid.write_keys",

@@ -43,11 +43,25 @@ fn parry_triangle([a, b, c]: Triangle) -> SharedShape {
 }
 
 /// The distance from the case's shape at `position` to a triangle. It is negative by their depth,
-/// and infinite if they are far apart.
+/// and may be infinite if they are far apart.
 fn gap(case: &Case, position: Vec3, triangle: Triangle) -> f32 {
     let pose = Pose::from_parts(position, case.rotation);
     let shape = parry_shape(case.form);
     let triangle = parry_triangle(triangle);
+
+    // parry3d's distance is only approximate for a round shape, and exact for a capsule's core.
+    if let Form::Capsule {
+        radius,
+        half_length,
+    } = case.form
+        && half_length > 0.0
+    {
+        let core = shape::Segment::new(-half_length * Vec3::Y, half_length * Vec3::Y);
+        let distance = query::distance(&pose, &core, &Pose::IDENTITY, &*triangle).unwrap();
+        if distance > MARGIN {
+            return distance - radius;
+        }
+    }
     let contact = query::contact(&pose, &*shape, &Pose::IDENTITY, &*triangle, 0.1);
     contact.unwrap().map_or(f32::INFINITY, |found| found.dist)
 }
@@ -66,13 +80,14 @@ fn first_impact(case: &Case, margin: f32, meshes: &[Vec<Triangle>]) -> f32 {
     let options = ShapeCastOptions::with_max_time_of_impact(case.range);
     let mut first = f32::INFINITY;
     for &triangle in meshes.iter().flatten() {
+        // The triangle comes first, since parry3d 0.27 does not turn the first shape's velocity.
         let impact = query::cast_shapes(
-            &pose,
-            case.direction,
-            &*shape,
             &Pose::IDENTITY,
             Vec3::ZERO,
             &*parry_triangle(triangle),
+            &pose,
+            case.direction,
+            &*shape,
             options,
         );
         if let Some(impact) = impact.unwrap() {
@@ -112,27 +127,25 @@ fn assert_contact(case: &Case, position: Vec3, hit: &ShapeHit, meshes: &[Vec<Tri
 }
 
 proptest! {
-    #![proptest_config(config(24))]
+    #![proptest_config(config(100))]
 
     #[test]
     fn casts_stop_where_parry_says(seed in 0..1_000_000u64) {
         let scene = jumble(seed);
         let meshes = triangles_in_world(&scene);
         let mut hit_count = 0;
-        let mut earlier_count = 0;
         for index in 0..CASES_PER_SCENE {
             let case = Case::random(seed, index);
-            let earliest = first_impact(&case, MARGIN, &meshes);
-            if earliest == 0.0 {
+            if meshes.iter().any(|mesh| least_gap(&case, mesh) < MARGIN) {
                 continue;
             }
+            let earliest = first_impact(&case, MARGIN, &meshes);
             let latest = first_impact(&case, -MARGIN, &meshes);
 
             let hit = scene.shapes().find(&case.cast()).unwrap();
             let distance = hit.map_or(f32::INFINITY, |hit| hit.distance);
-            prop_assert!(distance <= latest, "{latest} {case:?} {hit:?}");
-            // parry3d's cast passes a triangle now and then, although its contacts confirm our hit.
-            earlier_count += u32::from(distance < earliest);
+            let bounds = earliest..=latest;
+            prop_assert!(bounds.contains(&distance), "{bounds:?} {case:?} {hit:?}");
             if let Some(hit) = hit {
                 let position = case.position + hit.distance * case.direction;
                 assert_contact(&case, position, &hit, &meshes);
@@ -140,7 +153,7 @@ proptest! {
                 hit_count += 1;
             }
         }
-        prop_assert!(hit_count > 0 && earlier_count <= 1, "{hit_count} {earlier_count}");
+        prop_assert!(hit_count > 0);
     }
 
     #[test]
