@@ -125,9 +125,10 @@ pub mod prelude {
     };
     #[cfg(feature = "raygrid")]
     pub use crate::raygrid::{
-        BackFaces, BufferRays, HitWhenHidden, MeshRayTarget, RayBatch, RayBatchHits, RayFilter,
-        RayGridAsset, RayGridCast, RayGridPlugin, RayGridSettings, RayGridSystems, RayHit,
-        RayLayers, RayMaterial, RayNodes, RaySurface, RaySurfaces, RayTarget, RayTargetPlacement,
+        BackFaces, BufferRayTarget, BufferRays, CpuTriangles, HitWhenHidden, MeshRayTarget,
+        PosedRayTarget, RayBatch, RayBatchHits, RayFilter, RayGridAsset, RayGridCast,
+        RayGridPlugin, RayGridSettings, RayGridSystems, RayHit, RayLayers, RayMaterial, RayNodes,
+        RaySurface, RaySurfaces, RayTarget, RayTargetPlacement, ReadBack,
     };
     #[cfg(feature = "picking")]
     pub use crate::raygrid::{RayGridPickingPlugin, RayGridPickingSettings};

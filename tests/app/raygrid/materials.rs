@@ -1,11 +1,13 @@
 //! Materials that cast rays through `#import gridworks::raygrid`.
 
+use super::characters::Character;
 use crate::harness::{Game, PICTURE_SIDE};
 use bevy::asset::uuid_handle;
 use bevy::camera::ScalingMode;
 use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::prelude::*;
-use bevy::render::render_resource::AsBindGroup;
+use bevy::render::render_resource::{AsBindGroup, BufferUsages};
+use bevy::render::renderer::RenderQueue;
 use bevy::render::storage::ShaderBuffer;
 use bevy::shader::ShaderRef;
 use bevy_gridworks::data::TriangleMesh;
@@ -21,6 +23,13 @@ const NEAR: f32 = 2.0;
 const FAR: f32 = 8.0;
 /// Far more pictures than a pipeline or a new bind group takes. It only ends a test that fails.
 const MAX_LOOKS: usize = 200;
+
+/// A small triangle that faces the camera.
+const TRIANGLE: [Vec3; 3] = [
+    Vec3::new(-0.8, -0.8, 0.0),
+    Vec3::new(0.8, -0.8, 0.0),
+    Vec3::new(0.0, 0.8, 0.0),
+];
 
 const SHADER: Handle<Shader> = uuid_handle!("3f0c7a52-6d1e-4b89-a7c4-92e5d8b1f036");
 
@@ -97,14 +106,9 @@ fn game_with_quad() -> (Game, Handle<Image>) {
     (game, picture)
 }
 
-/// A target with a new grid, of one small triangle that faces the camera.
+/// A target with a new grid, of one [`TRIANGLE`].
 fn new_target(game: &mut Game) -> RayTarget {
-    let corners = [
-        Vec3::new(-0.8, -0.8, 0.0),
-        Vec3::new(0.8, -0.8, 0.0),
-        Vec3::new(0.0, 0.8, 0.0),
-    ];
-    let mesh = TriangleMesh::from_triangles(&[corners]).unwrap();
+    let mesh = TriangleMesh::from_triangles(&[TRIANGLE]).unwrap();
     let grid = RayGrid::build(mesh, &default()).unwrap();
     RayTarget(game.add_asset(RayGridAsset::from(grid)))
 }
@@ -171,5 +175,27 @@ fn a_material_hits_targets_as_they_come_move_and_go() {
 
     game.world_mut().despawn(last);
     assert_changes(&mut game, &picture, "rrgg", "rrgr");
+    assert_eq!(game.errors(), []);
+}
+
+#[test]
+fn a_material_hits_a_character_and_a_buffers_triangles_in_the_frame_that_they_move() {
+    let (mut game, picture) = game_with_quad();
+    assert_changes(&mut game, &picture, "....", "rrrr");
+    let character = Character::spawn(&mut game);
+    let hip = character.joints[0];
+    game.insert(hip, behind(0, NEAR) * Transform::from_xyz(0.0, -1.0, 0.0));
+    assert_changes(&mut game, &picture, "rrrr", "grrr");
+    game.insert(hip, behind(1, FAR) * Transform::from_xyz(0.0, -1.0, 0.0));
+    assert_eq!(next_hues(&mut game, &picture), "rbrr");
+
+    let corners = |column, distance| TRIANGLE.map(|corner| behind(column, distance) * corner);
+    let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST;
+    let vertices = game.create_buffer(usage, bytemuck::cast_slice(&corners(2, NEAR)));
+    game.spawn(BufferRayTarget::new(vertices.clone()));
+    assert_changes(&mut game, &picture, "rbrr", "rbgr");
+    let queue = game.resource::<RenderQueue>();
+    queue.write_buffer(&vertices, 0, bytemuck::cast_slice(&corners(3, FAR)));
+    assert_eq!(next_hues(&mut game, &picture), "rbrb");
     assert_eq!(game.errors(), []);
 }

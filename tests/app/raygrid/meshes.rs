@@ -1,6 +1,6 @@
 //! Bevy's meshes as targets, through [`MeshRayTarget`].
 
-use super::fixtures::{cast, down_at, game_with_meshes, spawn_cubes, wait_for_hit};
+use super::fixtures::{cast, down_at, game_with_meshes, spawn_cubes};
 use crate::harness::Game;
 use bevy::mesh::{Indices, PrimitiveTopology};
 use bevy::prelude::*;
@@ -54,17 +54,14 @@ fn the_grid_of_a_mesh_is_shared_follows_its_changes_and_goes_with_its_last_user(
 }
 
 #[test]
-fn skinned_and_broken_meshes_are_reported_and_not_hit() {
+fn broken_meshes_are_reported_and_not_hit() {
     let mut game = game_with_meshes();
-    let weights = vec![[1f32, 0.0, 0.0, 0.0]; CUBE_VERTEX_COUNT];
-    let skinned = cube_mesh().with_inserted_attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT, weights);
     let bad_index = cube_mesh().with_inserted_indices(Indices::U16(vec![0, 1, 99]));
     let positions = vec![Vec3::NAN; CUBE_VERTEX_COUNT];
     let bad_position = cube_mesh().with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions);
     let line = Mesh::from(Segment3d::default());
 
     for (mesh, cause) in [
-        (skinned.clone(), "has a skin or morph targets"),
         (bad_index, "triangle 0 names vertex 99"),
         (bad_position, "vertex 0 is not finite"),
         (line, "rays meet only triangles"),
@@ -75,10 +72,6 @@ fn skinned_and_broken_meshes_are_reported_and_not_hit() {
         assert!(error.contains(cause), "{:?}", game.errors());
     }
     assert_eq!(cast(game.world_mut(), down_at(0.0)), None);
-
-    let mesh = Mesh3d(game.add_asset(skinned));
-    let in_rest_pose = game.spawn((mesh, MeshRayTarget { rest_pose: true }));
-    assert_eq!(wait_for_hit(&mut game, down_at(0.0)).entity, in_rest_pose);
 }
 
 /// Lets changes apply, and returns what rays in `layers` hit at an x of 0 and of 5.

@@ -1,5 +1,6 @@
 //! Ray grids as a back end of Bevy's picking.
 
+use super::characters::Character;
 use super::fixtures::spawn_cubes;
 use crate::harness::{Game, PICTURE_SIDE};
 use bevy::camera::NormalizedRenderTarget;
@@ -62,4 +63,28 @@ fn a_pointer_picks_what_its_camera_can_see() {
         picked.push((*entity, front_z));
     }
     assert_eq!(picked, [(glass, 5.0), (solid, 3.0)]);
+}
+
+#[test]
+fn a_pointer_picks_a_character_in_its_pose_and_a_buffers_triangles() {
+    let mut game = Game::with_renderer(default(), (RayGridPlugin, RayGridPickingPlugin));
+    let picture = game.spawn_camera(Transform::from_xyz(0.1, 0.2, 20.0));
+    let character = Character::spawn(&mut game);
+    let corners = [Vec3::NEG_X, Vec3::X, Vec3::Y].map(|corner| corner.with_z(-5.0));
+    let sheet = game.create_storage_buffer(bytemuck::cast_slice(&corners));
+    let sheet = game.spawn(BufferRayTarget::new(sheet));
+
+    game.spawn(PrimaryWindow);
+    let location = Location {
+        target: NormalizedRenderTarget::Image(picture.into()),
+        position: Vec2::splat(PICTURE_SIDE as f32 / 2.0),
+    };
+    let pointer = game.spawn((PointerId::Touch(7), PointerLocation::new(location)));
+    for (x, expected) in [(0.0, character.body), (3.0, sheet), (0.0, character.body)] {
+        game.insert(character.joints[0], Transform::from_xyz(x, -1.0, 0.0));
+        game.wait_for_matching::<PointerInteraction>(pointer, |interaction| {
+            interaction.first().is_some_and(|pick| pick.0 == expected)
+        });
+    }
+    assert_eq!(game.errors(), []);
 }

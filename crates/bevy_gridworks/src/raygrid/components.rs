@@ -38,6 +38,9 @@ impl AsAssetId for RayTarget {
 /// A grid is built in the background, once for all entities that share the mesh, and again when the
 /// mesh changes. Until then, rays meet the old one. The mesh must keep its data in the main world.
 ///
+/// A mesh with a skin or morph targets becomes a [`PosedRayTarget`](super::PosedRayTarget) instead,
+/// and is hit in the pose that it has in each frame.
+///
 /// ```
 /// # use bevy::prelude::*;
 /// # use bevy_gridworks::prelude::*;
@@ -51,8 +54,8 @@ impl AsAssetId for RayTarget {
 #[require(Transform)]
 #[type_path = "bevy_gridworks::raygrid::meshes"]
 pub struct MeshRayTarget {
-    /// Whether a mesh with a skin or morph targets is accepted. Rays then hit its rest pose,
-    /// however it is drawn.
+    /// Whether a mesh with a skin or morph targets counts as a rigid one. Rays then hit its rest
+    /// pose, however it is drawn.
     pub rest_pose: bool,
 }
 

@@ -33,16 +33,32 @@ pub enum RayCastError {
         /// What the mesh is made of.
         topology: PrimitiveTopology,
     },
-    /// The entity's mesh can be posed, and its `MeshRayTarget` does not accept the rest pose.
+    /// The entity's joints, morph weights or transform are not finite or go too far, or its skin
+    /// has too few joints.
+    #[error("no ray hits it: {0}")]
+    InvalidPose(#[source] RayGridError),
+    /// A joint of the entity's `SkinnedMesh` is despawned or disabled, or has no transform.
+    #[error("joint {index} of its skin is gone or has no `GlobalTransform`, so no ray hits it")]
+    MissingJoint {
+        /// The index of the first such joint.
+        index: usize,
+    },
+    /// The inverse bind poses of the entity's `SkinnedMesh` are not among the assets.
+    #[error("the inverse bind poses of its skin are not loaded, so no ray hits it")]
+    MissingBindPoses,
+    /// A cast outside the render graph has met a `BufferRayTarget` that was not read back lately.
     #[error(
-        "its mesh has a skin or morph targets, which rays cannot follow; to hit its rest pose, set \
-         `rest_pose`"
+        "a cast has met a copy of its triangles that is {age} frames old; for casts that come now \
+         and then, set `ReadBack::Always`"
     )]
-    PosableMesh,
+    OldTriangles {
+        /// How many frames ago the buffers held the triangles that were met.
+        age: u32,
+    },
     /// The entity's mesh has a vertex that is not finite, or an index that names no vertex.
     #[error("its mesh: {0}")]
     InvalidMesh(#[source] MeshError),
-    /// The entity's mesh is beyond the limits of a grid.
+    /// The entity's mesh is beyond the limits of a grid, or has a bad skin or morph target.
     #[error("its mesh: {0}")]
     GridNotBuilt(#[source] RayGridError),
     /// The texture of the entity's alpha-masked material has moved to the render world.

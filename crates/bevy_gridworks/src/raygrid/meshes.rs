@@ -1,10 +1,13 @@
 //! Builds grids for Bevy's meshes in the background, and gives their entities a [`RayTarget`].
+//! A mesh that is hit in its pose gets a tree and a [`PosedRayTarget`] instead.
 
 use super::asset::RayGridAsset;
 use super::builder::RayGridBuilder;
 use super::components::RayTarget;
 use super::error::RayCastError;
 use super::marked::{MarkedMesh, MarkedMeshes, MarkerChanges, VisitedEntities};
+use super::moving::components::PosedRayTarget;
+use super::moving::content::{Deformers, Posable, is_posable};
 use super::triangles::Triangles;
 use crate::core::job::Job;
 use crate::core::reports::Reports;
@@ -15,42 +18,58 @@ use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
 use bevy::tasks::Task;
 use bevy::tasks::futures::check_ready;
+use std::sync::Arc;
 
-/// Marks a [`RayTarget`] that was made from its entity's mesh.
+/// Marks a [`RayTarget`] or a [`PosedRayTarget`] that was made from its entity's mesh.
 #[derive(Component)]
 struct FromMesh;
+
+/// A mesh, and whether rays follow its pose.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct BuildKey {
+    mesh: AssetId<Mesh>,
+    is_posed: bool,
+}
+
+/// What a task makes of a mesh.
+enum Built {
+    Grid(Box<RayGridAsset>),
+    Posable(Posable),
+}
+
+/// What the entities with a mesh share once it is built.
+enum Ready {
+    Grid(Handle<RayGridAsset>),
+    Posable(Arc<Posable>),
+}
 
 /// What has come of one mesh. While the mesh is loading, that is nothing.
 #[derive(Default)]
 struct MeshBuild {
-    /// The last grid that was finished.
-    grid: Option<Handle<RayGridAsset>>,
-    task: Option<Task<Result<RayGridAsset, RayCastError>>>,
+    /// What the last task has finished.
+    ready: Option<Ready>,
+    task: Option<Task<Result<Built, RayCastError>>>,
     /// The mesh's latest content, until its task starts.
-    waiting: Option<Triangles>,
-    /// Whether the mesh has a skin or morph targets.
-    is_posable: bool,
+    waiting: Option<(Triangles, Option<Deformers>)>,
     fault: Option<RayCastError>,
 }
 
 impl MeshBuild {
-    fn new(mesh: Option<&Mesh>) -> Self {
+    fn new(mesh: Option<&Mesh>, is_posed: bool) -> Self {
         let mut build = Self::default();
         if let Some(mesh) = mesh {
-            build.read(mesh);
+            build.read(mesh, is_posed);
         }
         build
     }
 
-    fn read(&mut self, mesh: &Mesh) {
-        let has_skin = mesh.try_contains_attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT);
-        let has_morph_targets = mesh.try_has_morph_targets();
-        self.is_posable = has_skin.unwrap_or(false) || has_morph_targets.unwrap_or(false);
-
+    fn read(&mut self, mesh: &Mesh, is_posed: bool) {
         self.waiting = None;
         self.fault = None;
         match Triangles::of(mesh) {
-            Ok(triangles) => self.waiting = Some(triangles),
+            Ok(triangles) => {
+                self.waiting = Some((triangles, is_posed.then(|| Deformers::of(mesh))))
+            }
             Err(error) => self.fault = Some(error),
         }
     }
@@ -66,7 +85,8 @@ impl MeshBuild {
         };
         self.task = None;
         match result {
-            Ok(grid) => self.grid = Some(grids.add(grid)),
+            Ok(Built::Grid(grid)) => self.ready = Some(Ready::Grid(grids.add(*grid))),
+            Ok(Built::Posable(posable)) => self.ready = Some(Ready::Posable(Arc::new(posable))),
             Err(error) => self.fault = Some(error),
         }
         true
@@ -78,28 +98,36 @@ impl MeshBuild {
         if self.task.is_some() {
             return;
         }
-        if let Some(triangles) = self.waiting.take() {
+        if let Some((triangles, deformers)) = self.waiting.take() {
             let builder = builder.shared();
-            self.task = Some(tasks::spawn(move || triangles.build_grid(&builder)));
+            self.task = Some(tasks::spawn(move || match deformers {
+                Some(deformers) => deformers.build(triangles).map(Built::Posable),
+                None => triangles
+                    .build_grid(&builder)
+                    .map(Box::new)
+                    .map(Built::Grid),
+            }));
         }
     }
 }
 
 /// The build of each mesh that a `MeshRayTarget` applies to.
 #[derive(Resource, Default)]
-pub(super) struct MeshBuilds(HashMap<AssetId<Mesh>, MeshBuild>);
+pub(super) struct MeshBuilds(HashMap<BuildKey, MeshBuild>);
 
 impl MeshBuilds {
     /// Reads the mesh of `event` again if that has a build, and returns whether it did.
     fn handle_event(&mut self, event: &AssetEvent<Mesh>, meshes: &Assets<Mesh>) -> bool {
-        if let Some(id) = mesh_with_new_content(event)
-            && let Some(build) = self.0.get_mut(&id)
-            && let Some(mesh) = meshes.get(id)
-        {
-            build.read(mesh);
-            return true;
+        let mut has_read = false;
+        for key in keys_with_new_content(event) {
+            if let Some(build) = self.0.get_mut(&key)
+                && let Some(mesh) = meshes.get(key.mesh)
+            {
+                build.read(mesh, key.is_posed);
+                has_read = true;
+            }
         }
-        false
+        has_read
     }
 
     /// Finishes and starts tasks, and returns whether any has ended.
@@ -119,11 +147,14 @@ impl MeshBuilds {
     }
 }
 
-fn mesh_with_new_content(event: &AssetEvent<Mesh>) -> Option<AssetId<Mesh>> {
-    match event {
+/// The keys that the builds of an added or modified mesh may have.
+fn keys_with_new_content(event: &AssetEvent<Mesh>) -> impl Iterator<Item = BuildKey> {
+    let id = match event {
         AssetEvent::Added { id } | AssetEvent::Modified { id } => Some(*id),
         _ => None,
-    }
+    };
+    let keys_of = |mesh| [false, true].map(|is_posed| BuildKey { mesh, is_posed });
+    id.into_iter().flat_map(keys_of)
 }
 
 /// Inserts and removes the targets that are made from meshes.
@@ -131,6 +162,7 @@ fn mesh_with_new_content(event: &AssetEvent<Mesh>) -> Option<AssetId<Mesh>> {
 pub(super) struct MeshTargets<'w, 's> {
     commands: Commands<'w, 's>,
     targets: Query<'w, 's, &'static RayTarget>,
+    posed_targets: Query<'w, 's, &'static PosedRayTarget>,
     made_from_meshes: Query<'w, 's, Entity, With<FromMesh>>,
     reports: Res<'w, Reports>,
 }
@@ -152,29 +184,27 @@ impl MeshTargets<'_, '_> {
                 continue;
             }
 
-            used_meshes.insert(marked.mesh);
-            let entry = builds.0.entry(marked.mesh);
-            let build = entry.or_insert_with(|| MeshBuild::new(meshes.get(marked.mesh)));
-            self.update(marked, build);
+            let mesh = meshes.get(marked.mesh);
+            let key = BuildKey {
+                mesh: marked.mesh,
+                is_posed: !marked.marker.rest_pose && mesh.is_some_and(is_posable),
+            };
+            used_meshes.insert(key);
+            let entry = builds.0.entry(key);
+            let build = entry.or_insert_with(|| MeshBuild::new(mesh, key.is_posed));
+            self.update(marked.entity, build);
         }
 
         for entity in unmarked {
             self.remove(entity);
         }
-        builds.0.retain(|mesh, _| used_meshes.contains(mesh));
+        builds.0.retain(|key, _| used_meshes.contains(key));
     }
 
-    fn update(&mut self, marked: &MarkedMesh, build: &MeshBuild) {
-        let entity = marked.entity;
-        if build.is_posable && !marked.marker.rest_pose {
-            self.remove(entity);
-            let error = RayCastError::PosableMesh;
-            self.reports.error(Job::RayGrid, entity, error);
-            return;
-        }
-
-        match &build.grid {
-            Some(grid) => self.insert(entity, grid),
+    fn update(&mut self, entity: Entity, build: &MeshBuild) {
+        match &build.ready {
+            Some(Ready::Grid(grid)) => self.insert(entity, grid),
+            Some(Ready::Posable(posable)) => self.insert_posed(entity, posable),
             None => self.remove(entity),
         }
         if let Some(fault) = &build.fault {
@@ -186,15 +216,30 @@ impl MeshTargets<'_, '_> {
         let is_current = self.targets.get(entity).is_ok_and(|old| old.0 == *grid);
         if !is_current {
             let target = RayTarget(grid.clone());
-            self.commands.entity(entity).try_insert((target, FromMesh));
-            self.reports.mended(Job::RayGrid, entity);
+            self.replace::<PosedRayTarget>(entity, target);
         }
+    }
+
+    fn insert_posed(&mut self, entity: Entity, posable: &Arc<Posable>) {
+        let old = self.posed_targets.get(entity);
+        if !old.is_ok_and(|old| Arc::ptr_eq(&old.0, posable)) {
+            self.replace::<RayTarget>(entity, PosedRayTarget(posable.clone()));
+        }
+    }
+
+    /// Gives an entity `target`, in place of any of its own kind or the kind `Other`.
+    fn replace<Other: Component>(&mut self, entity: Entity, target: impl Component) {
+        let mut commands = self.commands.entity(entity);
+        commands
+            .try_remove::<Other>()
+            .try_insert((target, FromMesh));
+        self.reports.mended(Job::RayGrid, entity);
     }
 
     fn remove(&mut self, entity: Entity) {
         if self.targets.contains(entity) || self.made_from_meshes.contains(entity) {
             let mut entity = self.commands.entity(entity);
-            entity.try_remove::<(RayTarget, FromMesh)>();
+            entity.try_remove::<(RayTarget, PosedRayTarget, FromMesh)>();
         }
     }
 }
@@ -207,8 +252,8 @@ pub(super) fn has_grids_to_build(
 ) -> bool {
     let mut has_changes = markers.any(&visited);
     for event in events.read() {
-        if let Some(id) = mesh_with_new_content(event) {
-            has_changes |= builds.0.contains_key(&id);
+        for key in keys_with_new_content(event) {
+            has_changes |= builds.0.contains_key(&key);
         }
     }
     has_changes || builds.0.values().any(MeshBuild::is_under_way)

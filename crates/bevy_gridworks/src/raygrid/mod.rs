@@ -1,7 +1,8 @@
 //! Casts rays against meshes, through irregular grids that the asset processor can bake.
 //!
 //! Give entities a [`RayTarget`], which loads a file, or a [`MeshRayTarget`], which uses their
-//! `Mesh3d`. Then cast in one of four ways:
+//! `Mesh3d` in whatever pose it has. A [`BufferRayTarget`] has triangles in your own GPU buffers.
+//! Then cast in one of four ways:
 //!
 //! | Way | Runs | Result |
 //! |---|---|---|
@@ -72,6 +73,7 @@ mod lineage;
 mod marked;
 mod material;
 mod meshes;
+mod moving;
 mod nodes;
 mod origin;
 mod place;
@@ -104,6 +106,7 @@ pub use gridworks_raygrid::{
     RayGrid, RayGridError, SCENE_BUFFER_COUNT, traversal_wgsl,
 };
 pub use material::{RayGridMaterialPlugin, RaySceneBuffers};
+pub use moving::components::{BufferRayTarget, CpuTriangles, PosedRayTarget, ReadBack};
 pub use scene::{GpuRayScene, RayScene};
 pub use sets::RayGridSystems;
 pub use settings::{BuildOn, RayGridSettings};
@@ -152,6 +155,7 @@ impl Plugin for RayGridPlugin {
         report_other_loaders::<RayTarget, RayGridLoader>(app, Job::RayGrid);
         app.init_resource::<RayGridBuilder>();
         asset::add_asset(app);
+        moving::add_systems(app);
         shader_import::add_shader_import(app);
 
         app.init_resource::<RayScene>()
@@ -192,6 +196,8 @@ impl Plugin for RayGridPlugin {
                 nodes::changes::forget_stale_layouts.run_if(nodes::changes::have_members_changed),
                 holes::faults::report_unread_textures
                     .run_if(on_message::<AssetEvent<RayGridAsset>>),
+                moving::poses::take_poses.run_if(moving::poses::has_poses),
+                moving::buffers::follow_buffers.run_if(moving::buffers::has_buffers),
                 place::place_targets.run_if(place::have_targets_changed),
             )
                 // A mesh is in the scene from the frame in which it gets its `RayTarget`.

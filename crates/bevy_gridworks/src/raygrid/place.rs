@@ -6,6 +6,7 @@ use super::error::RayCastError;
 use super::holes::materials::{MaterialChanges, Materials};
 use super::level::Level;
 use super::lineage::{EntityLink, Family, Lineage, LineageChanges};
+use super::moving::targets::MovingTargets;
 use super::nodes::bound::{BoundNodes, LevelPlace};
 use super::nodes::entities::LevelMember;
 use super::scene::RayScene;
@@ -23,6 +24,7 @@ use std::sync::Arc;
 
 pub(super) fn have_targets_changed(
     mut targets: Changes<RayTarget, Changed<GlobalTransform>>,
+    moving: MovingTargets,
     mut nodes: NodeChanges,
     mut lineage: LineageChanges,
     mut materials: MaterialChanges,
@@ -37,6 +39,7 @@ pub(super) fn have_targets_changed(
     let changes = [
         asset_events.read().count() > 0,
         targets.any(),
+        moving.is_changed(),
         nodes.any(),
         lineage.any(),
         materials.any(),
@@ -157,6 +160,7 @@ impl SceneBuilder<'_, '_> {
 pub(super) fn place_targets(
     mut commands: Commands,
     targets: Query<Target>,
+    moving: MovingTargets,
     mut builder: SceneBuilder,
     assets: Res<Assets<RayGridAsset>>,
     reports: Res<Reports>,
@@ -193,6 +197,9 @@ pub(super) fn place_targets(
             }
             None => builder.add_mesh(entity, instance),
         }
+    }
+    for (entity, instance) in moving.instances() {
+        builder.add_mesh(entity, instance);
     }
 
     match builder.finish() {

@@ -43,10 +43,15 @@ impl Triangles {
         })
     }
 
-    pub fn build_grid(self, builder: &GridBuilder) -> Result<RayGridAsset, RayCastError> {
+    /// The checked mesh, and its surface if it has any attributes.
+    pub fn check(self) -> Result<(TriangleMesh, Option<MeshSurface>), RayCastError> {
         let surface = surface_of(&self.indices, self.attributes);
         let checked = TriangleMesh::new(self.positions, self.indices);
-        let mesh = checked.map_err(RayCastError::InvalidMesh)?;
+        Ok((checked.map_err(RayCastError::InvalidMesh)?, surface))
+    }
+
+    pub fn build_grid(self, builder: &GridBuilder) -> Result<RayGridAsset, RayCastError> {
+        let (mesh, surface) = self.check()?;
         let built = builder.build(mesh, &GridSettings::default());
         let grid = built.map_err(RayCastError::GridNotBuilt)?;
         Ok(RayGridAsset::of_mesh(grid, surface))
@@ -54,7 +59,7 @@ impl Triangles {
 }
 
 /// The attributes that a mesh has, in the formats that Bevy draws, for all of its vertices.
-pub(super) fn attributes_of(mesh: &Mesh, vertex_count: usize) -> VertexAttributes {
+fn attributes_of(mesh: &Mesh, vertex_count: usize) -> VertexAttributes {
     let values_of = |attribute: MeshVertexAttribute| {
         let values = mesh.try_attribute_option(attribute).ok()??;
         (values.len() >= vertex_count).then_some(values)
@@ -78,10 +83,7 @@ pub(super) fn attributes_of(mesh: &Mesh, vertex_count: usize) -> VertexAttribute
 }
 
 /// Gives `None` without attributes, and if an index names no vertex.
-pub(super) fn surface_of(
-    indices: &[[u32; 3]],
-    attributes: VertexAttributes,
-) -> Option<MeshSurface> {
+fn surface_of(indices: &[[u32; 3]], attributes: VertexAttributes) -> Option<MeshSurface> {
     if attributes.vertex_count() == 0 {
         return None;
     }

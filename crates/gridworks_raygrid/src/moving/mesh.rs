@@ -129,6 +129,11 @@ impl MovingMesh {
         Ok(())
     }
 
+    /// Whether it comes from [`Self::posed`], and so takes no buffer of triangles.
+    pub fn is_posed(&self) -> bool {
+        matches!(self.data.source, Source::Pose(_))
+    }
+
     /// How many triangles the CPU has of the mesh.
     pub fn triangle_count(&self) -> usize {
         match &self.data.source {

@@ -1,7 +1,7 @@
 //! The moving instances of a scene, under a tree of their own: [`MovingScene`].
 
 use super::lazy::get_or_make;
-use super::mesh::{MovingMesh, Source};
+use super::mesh::MovingMesh;
 use crate::box_tree::node::{BoxNode, fit_boxes};
 use crate::box_tree::sah::{TreeLimits, link_boxes};
 use crate::grid::aabb::Aabb;
@@ -40,9 +40,9 @@ pub(crate) struct TopLevel {
 impl MovingScene {
     /// `members` are at most [`MAX_MOVING_INSTANCES`].
     pub fn new(mut members: Vec<MovingMember>) -> Self {
-        members.retain(|member| match &member.mesh.data.source {
-            Source::Pose(_) => member.layers != 0 && member.mesh.triangle_count() > 0,
-            Source::Loose(_) => member.layers != 0,
+        members.retain(|member| {
+            let is_empty = member.mesh.is_posed() && member.mesh.triangle_count() == 0;
+            member.layers != 0 && !is_empty
         });
         Self {
             members,
@@ -89,8 +89,7 @@ impl MovingScene {
     pub fn prepare_for_threads(&self, layers: u32) {
         self.top_level();
         for member in &self.members {
-            let is_loose = matches!(member.mesh.data.source, Source::Loose(_));
-            if is_loose && member.layers & layers != 0 {
+            if !member.mesh.is_posed() && member.layers & layers != 0 {
                 member.mesh.tree();
             }
         }

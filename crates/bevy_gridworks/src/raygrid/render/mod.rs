@@ -6,7 +6,9 @@ mod materials;
 mod node;
 mod prepare;
 mod state;
+mod triangles;
 
+use super::moving::render::{ExtractedTriangles, extract_triangles, has_triangles_to_extract};
 use super::scene::GpuRayScene;
 use super::sets::RayGridSystems;
 use crate::core::render::add_gpu_state;
@@ -19,11 +21,13 @@ pub(super) fn add_systems(render_app: &mut SubApp) {
     render_app
         .init_resource::<extract::ExtractedCasts>()
         .init_resource::<extract::ExtractedScene>()
+        .init_resource::<ExtractedTriangles>()
         .init_resource::<GpuRayScene>();
 
     render_app.add_systems(
         ExtractSchedule,
         (
+            extract_triangles.run_if(has_triangles_to_extract),
             extract::extract_casts.run_if(extract::has_casts_to_extract),
             extract::extract_scene.run_if(extract::has_scene_to_extract),
         )
@@ -38,6 +42,7 @@ pub(super) fn add_systems(render_app: &mut SubApp) {
     render_app.add_systems(
         RenderGraph,
         (
+            triangles::prepare_triangles.run_if(triangles::has_triangles),
             // Each batch uploads the scene of its frame, so the latest scene has to come after.
             node::cast_batches.run_if(node::has_batches_to_cast),
             prepare::upload_scene.run_if(prepare::is_upload_due),

@@ -7,6 +7,7 @@ use crate::core::render::{GpuRecorder, GpuSlot};
 use crate::core::reports::Reports;
 use crate::raygrid::scene::GpuRayScene;
 use bevy::prelude::*;
+use gridworks_raygrid::RayGridError;
 
 pub(super) fn is_upload_due(
     extracted: Res<ExtractedScene>,
@@ -36,14 +37,15 @@ pub(super) fn upload_scene(
         }
         SceneUse::Batches => {}
         SceneUse::Passes | SceneUse::Materials => {
-            let Some(casts) = gpu.started_state() else {
+            let result = gpu.record(|casts, recorder| {
+                casts.scene.keep_surfaces(extracted.keeps_surfaces);
+                casts.record_scene(recorder, scene)?;
+                *gpu_scene = GpuRayScene::new(casts.scene.buffers(), scene);
+                Ok::<_, RayGridError>(())
+            });
+            let Some(result) = result else {
                 return;
             };
-            casts.scene.keep_surfaces(extracted.keeps_surfaces);
-            let result = casts.scene.update(scene);
-            if result.is_ok() {
-                *gpu_scene = GpuRayScene::new(casts.scene.buffers(), scene);
-            }
             reports.check(Job::RayGrid, None, result);
         }
     }

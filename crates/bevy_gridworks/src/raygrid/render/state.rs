@@ -4,7 +4,8 @@ use crate::core::channel::Framed;
 use crate::core::job::Job;
 use crate::core::render::GpuState;
 use crate::core::summaries::Summaries;
-use crate::raygrid::scene::GpuRayScene;
+use crate::raygrid::moving::render::GpuTriangles;
+use crate::raygrid::scene::{GpuRayScene, RayScene};
 use crate::raygrid::work::BatchRequest;
 use bevy::prelude::*;
 use gridworks_formats::Cause;
@@ -17,6 +18,7 @@ pub(super) struct GpuCasts {
     device: WgpuDevice,
     pub caster: GpuCaster<WgpuDevice>,
     pub scene: GpuScene<WgpuDevice>,
+    pub triangles: GpuTriangles,
     /// All of a frame's uploads land before any of its passes, so no two of its pieces share
     /// buffers.
     pieces: Vec<BatchBuffers<WgpuDevice>>,
@@ -41,6 +43,7 @@ impl GpuState for GpuCasts {
             device: device.clone(),
             caster: GpuCaster::new(device)?,
             scene: GpuScene::new(device)?,
+            triangles: GpuTriangles::new(device),
             pieces: Vec::new(),
             used_piece_count: 0,
             readback: Readback::new(device),
@@ -66,13 +69,23 @@ impl GpuCasts {
         self.used_piece_count = 0;
     }
 
+    /// Uploads `scene`, and records the passes that give its moving targets their shapes.
+    pub fn record_scene(
+        &mut self,
+        recorder: &mut WgpuRecorder,
+        scene: &RayScene,
+    ) -> Result<(), RayGridError> {
+        self.triangles
+            .record_update(recorder, &mut self.scene, scene)
+    }
+
     /// Records the cast of a batch, and the copy that brings its outcomes back.
     pub fn record_batch(
         &mut self,
         recorder: &mut WgpuRecorder,
         request: &Framed<BatchRequest>,
     ) -> Result<(), RayGridError> {
-        self.scene.update(&request.value.scene)?;
+        self.record_scene(recorder, &request.value.scene)?;
 
         let cast = request.value.as_cast();
         let first_piece = self.used_piece_count;

@@ -117,7 +117,7 @@ impl MovingLayout {
 fn takes_buffer(scene: &SceneData, instance: u32) -> bool {
     let instance = scene.instances.get(instance as usize);
     let mesh = instance.and_then(|instance| instance.moving.as_ref());
-    mesh.is_some_and(|mesh| matches!(mesh.data.source, Source::Loose(_)))
+    mesh.is_some_and(|mesh| !mesh.is_posed())
 }
 
 /// The most rows that a member adds to the head, in any pose. So no mesh moves for another's pose.
