@@ -23,6 +23,9 @@ mod gpu_data {}
 #[doc = include_str!("inspector.md")]
 mod inspector {}
 
+#[doc = include_str!("moving-geometry.md")]
+mod moving_geometry {}
+
 #[doc = include_str!("plugins.md")]
 mod plugins {}
 

@@ -5,6 +5,8 @@
 //! nothing new, so that a ray leaves each cell late and needs no stack. The triangle test is that
 //! of Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection" (2013).
 //!
+//! A mesh that changes its shape gets a tree of boxes instead: see [`MovingMesh`].
+//!
 //! Start at [`RayGrid::build`], and place grids in a [`Scene`], which casts on the CPU. For a GPU,
 //! put that in a [`GpuScene`], then record batches with a [`GpuCaster`] or cast from a shader with
 //! [`traversal_wgsl`]. A [`Caster`] does all that within one step, wherever it is fastest. In the

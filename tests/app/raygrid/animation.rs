@@ -54,11 +54,10 @@ fn a_character_is_hit_in_each_pose_of_a_clip() {
 #[test]
 #[ignore = "it needs the files that GRIDWORKS_SAMPLES names"]
 fn real_fox_is_hit_in_each_pose_as_it_walks_and_runs() {
-    let (mut game, body) = game_with_fox();
+    let (mut game, body, file) = game_with_fox();
     let player = game.single_with::<AnimationPlayer>();
-    for name in ["Fox.glb#Animation1", "Fox.glb#Animation2"] {
-        let clip: Handle<AnimationClip> = game.load(name);
-        game.wait_until(|world| world.resource::<Assets<AnimationClip>>().contains(&clip));
+    for name in ["Walk", "Run"] {
+        let clip = game.asset(&file).named_animations[name].clone();
         play_and_cast(&mut game, player, clip, body);
     }
 }

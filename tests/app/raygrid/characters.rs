@@ -92,18 +92,24 @@ impl Character {
     }
 }
 
-/// A game with `Fox.glb` under a marker, and the entity of its mesh, which rays can hit.
-pub fn game_with_fox() -> (Game, Entity) {
+/// A game with `Fox.glb` under a marker, the entity of its mesh, which rays can hit, and the file.
+pub fn game_with_fox() -> (Game, Entity, Handle<Gltf>) {
     let samples = std::env::var_os("GRIDWORKS_SAMPLES").expect("a folder of samples");
     let assets = assets_in(&PathBuf::from(samples).join("meshes"));
     let mut game = Game::with_renderer(assets, RayGridPlugin);
-    let fox = WorldAssetRoot(game.load("Fox.glb#Scene0"));
+    let file: Handle<Gltf> = game.load("Fox.glb");
+    game.wait_until(|world| {
+        world
+            .resource::<AssetServer>()
+            .is_loaded_with_dependencies(&file)
+    });
+    let fox = WorldAssetRoot(game.asset(&file).scenes[0].clone());
     game.spawn((fox, MeshRayTarget::default()));
     let body = game.wait_for_some(|world| {
         let mut bodies = world.query_filtered::<Entity, With<PosedRayTarget>>();
         bodies.iter(world).next()
     });
-    (game, body)
+    (game, body, file)
 }
 
 /// The triangles of an entity's mesh as Bevy's vertex shader would pose them now.

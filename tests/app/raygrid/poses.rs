@@ -212,7 +212,7 @@ fn a_bad_pose_is_reported_once_and_hits_nothing_until_it_is_mended() {
 #[test]
 #[ignore = "it needs the files that GRIDWORKS_SAMPLES names"]
 fn real_fox_is_hit_in_poses_that_are_set_by_hand() {
-    let (mut game, body) = game_with_fox();
+    let (mut game, body, _) = game_with_fox();
     let joints = game.component::<SkinnedMesh>(body).joints.clone();
     for run_on in EVERY_PLACE {
         game.resource_mut::<RayGridSettings>().run_on = run_on;

@@ -52,7 +52,7 @@ impl JointBoxes {
         self.greatest_magnitude = self.greatest_magnitude.max(weights.abs().element_sum());
     }
 
-    /// A box in the world around the vertices, which morphs have first moved by up to `morph_reach`.
+    /// A box in the world around the vertices, which morphs have moved by up to `morph_reach`.
     pub fn posed(&self, joints: &[Affine3A], morph_reach: Vec3A) -> Aabb {
         if self.boxes.is_empty() {
             return EMPTY_BOX;

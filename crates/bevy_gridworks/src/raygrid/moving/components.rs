@@ -84,9 +84,9 @@ impl BufferComponent for BufferRayTarget {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect, Serialize, Deserialize)]
 #[reflect(Default, Serialize, Deserialize)]
 pub enum ReadBack {
-    /// Once at the start, and then for 60 frames after each cast outside the render graph whose
-    /// filter allows the target. That suits picking and aiming. The first cast after a pause meets
-    /// old triangles, which is reported.
+    /// Once at the start, and then for 60 frames after each cast outside the render graph. That
+    /// suits picking and aiming. The first cast after a pause meets old triangles, which is
+    /// reported.
     #[default]
     WhileCast,
     /// In every frame. That suits casts that come now and then, such as shots.

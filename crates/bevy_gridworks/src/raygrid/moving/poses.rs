@@ -1,7 +1,7 @@
 //! Takes the joints and the morph weights of each [`PosedRayTarget`] whenever they change.
 //!
-//! Bevy keeps joint matrices only for the meshes that a camera sees, so these are our own. No vertex
-//! is touched until a cast needs it.
+//! Bevy keeps joint matrices only for the meshes that a camera sees, so these are our own. No
+//! vertex is touched until a cast needs it.
 
 use super::components::PosedRayTarget;
 use super::content::Posable;

@@ -6,7 +6,8 @@
 //!
 //! When the grids get new buffers or a copy is too small, all five are replaced together, and the
 //! old copies are never written again. A bind group that is not renewed yet therefore holds an
-//! older scene, but always the whole of one.
+//! older scene, but always the whole of one. Only the moving meshes, which are written in place
+//! among the cells, may be newer.
 
 use super::extract::{ExtractedScene, SceneUse};
 use crate::core::channel::Channel;

@@ -1,4 +1,4 @@
-// Boxes as the kernels that build and refit trees handle them. `box_tree/node.rs` is the CPU's twin.
+// Boxes for the kernels that build and refit trees. `box_tree/node.rs` is the CPU's twin.
 
 #define_import_path gridworks::raygrid::moving::boxes
 

@@ -1,7 +1,7 @@
 // cast_moving_rays: one workgroup casts a tile of rays at the moving meshes.
 // Reads    0 params; 1 to 5 the scene; 6 rays; 7 outcomes, if params.has_outcomes
-// Writes   7 outcomes, where it finds a better one; 8 queue: the long rays, which are not done after
-//          MAX_ROUNDS
+// Writes   7 outcomes, where it finds a better one; 8 queue: the long rays, which are not done
+//          after MAX_ROUNDS
 // Expects  the queue's long_count cleared to zero
 //
 // Rays differ widely in their work, so a lane that has finished one takes the tile's next between

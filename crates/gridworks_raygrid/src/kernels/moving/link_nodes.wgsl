@@ -3,9 +3,9 @@
 // Writes   1 rows: the nodes
 //
 // Each node of the binary radix tree over the leaves finds its own span of them (Karras,
-// "Maximizing Parallelism in the Construction of BVHs, Octrees, and k-d Trees", 2012), and takes its
-// grandchildren for children. So only every second level is ever reached. A child's box comes from
-// the pyramid, and no node waits for another.
+// "Maximizing Parallelism in the Construction of BVHs, Octrees, and k-d Trees", 2012), and takes
+// its grandchildren for children. So only every second level is ever reached. A child's box comes
+// from the pyramid, and no node waits for another.
 
 #import gridworks::constants::{GROUP_SIZE, NODES_PER_GROUP}
 #import gridworks::prelude::{Workgroup, group_index}

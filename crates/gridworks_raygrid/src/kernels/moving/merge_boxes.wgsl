@@ -1,4 +1,4 @@
-// merge_boxes: one workgroup takes a tile of one level of the pyramid, and makes all boxes above it.
+// merge_boxes: one workgroup takes a tile of one level of the pyramid, and makes those above it.
 // Reads    0 params; 1 pyramid: the level of `params.width` boxes
 // Writes   1 pyramid: the levels above
 //

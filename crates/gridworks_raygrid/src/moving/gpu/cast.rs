@@ -4,7 +4,7 @@ use super::sources::{CAST_LONG_MOVING_RAYS, cast_moving_rays};
 use gridworks_gpu::{Device, GpuError};
 
 /// A lane gets more than one ray only if that leaves this many lanes to fill a card.
-const WANTED_LANE_COUNT: u32 = 1 << 18;
+const WANTED_LANE_COUNT: u32 = 1 << 17;
 
 const MAX_RAYS_PER_LANE: u32 = 8;
 

@@ -21,7 +21,8 @@ pub(crate) const INSTANCE_BIT: u32 = 1 << 30;
 /// A search goes through the top level and one mesh's tree with one stack.
 pub(crate) const STACK_DEPTH: u32 = TOP_DEPTH + MAX_DEPTH;
 
-/// What a morph target adds to a normal has this many bits for each axis, which count steps from -2.
+/// What a morph target adds to a normal has this many bits for each axis. They count from -2, in
+/// [`NORMAL_STEPS`] for each unit.
 pub(crate) const NORMAL_BITS: u32 = 10;
 pub(crate) const NORMAL_STEPS: u32 = 255;
 
