@@ -125,10 +125,11 @@ pub mod prelude {
     };
     #[cfg(feature = "raygrid")]
     pub use crate::raygrid::{
-        BackFaces, BufferRayTarget, BufferRays, CpuTriangles, HitWhenHidden, MeshRayTarget,
-        PosedRayTarget, RayBatch, RayBatchHits, RayFilter, RayGridAsset, RayGridCast,
-        RayGridPlugin, RayGridSettings, RayGridSystems, RayHit, RayLayers, RayMaterial, RayNodes,
-        RaySurface, RaySurfaces, RayTarget, RayTargetPlacement, ReadBack,
+        BackFaces, BufferRayTarget, BufferRays, BufferShapes, CpuTriangles, HitWhenHidden,
+        MeshRayTarget, PosedRayTarget, RayBatch, RayBatchHits, RayFilter, RayGridAsset,
+        RayGridCast, RayGridPlugin, RayGridSettings, RayGridShapes, RayGridSystems, RayHit,
+        RayLayers, RayMaterial, RayNodes, RaySurface, RaySurfaces, RayTarget, RayTargetPlacement,
+        ReadBack, ShapeBatch, ShapeBatchHits, ShapeHit, ShapeQuery,
     };
     #[cfg(feature = "picking")]
     pub use crate::raygrid::{RayGridPickingPlugin, RayGridPickingSettings};

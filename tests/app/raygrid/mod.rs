@@ -13,4 +13,5 @@ mod materials;
 mod meshes;
 mod picking;
 mod poses;
+mod shapes;
 mod triangle_buffers;

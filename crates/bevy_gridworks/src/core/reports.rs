@@ -35,6 +35,8 @@ enum Report {
 pub(crate) enum MemoryPart {
     RenderGraph,
     SameStep,
+    /// The batches of shape queries outside the render graph.
+    Shapes,
     /// The search for Avian's colliders.
     Colliders,
     /// The chunks of volumes.

@@ -21,6 +21,15 @@ pub enum RayCastError {
         #[source]
         cause: RayGridError,
     },
+    /// The entity's `ShapeBatch` has a query that cannot be answered.
+    #[error("query {index}: {cause}")]
+    InvalidShapeQuery {
+        /// The index of the first such query in the batch.
+        index: usize,
+        /// What is wrong with that query.
+        #[source]
+        cause: RayGridError,
+    },
     /// The vertices of the entity's mesh have moved to the render world.
     #[error("its mesh has no data in the main world; keep `RenderAssetUsages::MAIN_WORLD`")]
     MeshNotInMainWorld,

@@ -13,6 +13,9 @@
 //!
 //! [`RaySurfaces`] gives the texture coordinates, smooth normal, material and glTF node of a hit.
 //!
+//! A [`ShapeQuery`] casts a sphere, a capsule or a box, tests an overlap, or finds a closest point.
+//! [`RayGridShapes`], [`ShapeBatch`] and [`BufferShapes`] are the first three ways for those.
+//!
 //! ```no_run
 //! use bevy::prelude::*;
 //! use bevy_gridworks::prelude::*;
@@ -84,6 +87,7 @@ pub(crate) mod scene;
 pub(crate) mod sets;
 pub(crate) mod settings;
 mod shader_import;
+mod shapes;
 mod submit;
 mod surfaces;
 mod triangles;
@@ -105,11 +109,15 @@ pub use gridworks_raygrid::{
     ExpansionRule, GridBuilder, GridSettings, NO_OWNER, Outcome, Ray, RayFilter as BufferRayFilter,
     RayGrid, RayGridError, SCENE_BUFFER_COUNT, traversal_wgsl,
 };
+pub use gridworks_raygrid::{Shape as GpuShape, ShapeOutcome, ShapeQuery as GpuShapeQuery};
 pub use material::{RayGridMaterialPlugin, RaySceneBuffers};
 pub use moving::components::{BufferRayTarget, CpuTriangles, PosedRayTarget, ReadBack};
 pub use scene::{GpuRayScene, RayScene};
 pub use sets::RayGridSystems;
 pub use settings::{BuildOn, RayGridSettings};
+pub use shapes::components::{BufferShapes, ShapeBatch, ShapeBatchHits};
+pub use shapes::query::{QueryShape, ShapeHit, ShapeQuery, ShapeQueryKind};
+pub use shapes::single::RayGridShapes;
 pub use surfaces::{RaySurface, RaySurfaces};
 
 use crate::core::buffer_component::add_buffer_component;
@@ -157,6 +165,7 @@ impl Plugin for RayGridPlugin {
         asset::add_asset(app);
         moving::add_systems(app);
         shader_import::add_shader_import(app);
+        shapes::add_shapes(app);
 
         app.init_resource::<RayScene>()
             .init_resource::<marked::VisitedEntities>()

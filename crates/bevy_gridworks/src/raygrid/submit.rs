@@ -14,18 +14,22 @@ use bevy::diagnostic::FrameCount;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-/// The batches, and all that their hits depend on.
+/// The batches of rays or of shapes, and all that their hits depend on.
 #[derive(SystemParam)]
-pub(super) struct Batches<'w, 's> {
-    all: Query<'w, 's, (Entity, Ref<'static, RayBatch>)>,
-    scene: Res<'w, RayScene>,
+pub(super) struct Batches<'w, 's, B: Component> {
+    all: Query<'w, 's, (Entity, Ref<'static, B>)>,
+    pub scene: Res<'w, RayScene>,
     settings: Res<'w, RayGridSettings>,
-    placement: Placement<'w>,
+    pub placement: Placement<'w>,
 }
 
-impl Batches<'_, '_> {
+impl<B: Component> Batches<'_, '_, B> {
+    pub fn route(&self) -> Route {
+        self.placement.route(Job::RayGrid, self.settings.run_on)
+    }
+
     /// The batches whose hits may have changed after this system last ran.
-    fn due(&self) -> impl Iterator<Item = (Entity, Ref<'_, RayBatch>)> {
+    pub fn due(&self) -> impl Iterator<Item = (Entity, Ref<'_, B>)> {
         let are_all_due =
             self.scene.is_changed() || self.settings.is_changed() || self.placement.has_changed();
         let batches = self.all.iter();
@@ -33,13 +37,13 @@ impl Batches<'_, '_> {
     }
 }
 
-pub(super) fn is_any_batch_due(batches: Batches) -> bool {
+pub(super) fn is_any_batch_due(batches: Batches<RayBatch>) -> bool {
     batches.due().next().is_some()
 }
 
 pub(super) fn cast_batches(
     mut commands: Commands,
-    batches: Batches,
+    batches: Batches<RayBatch>,
     channel: Res<Channel<BatchCast>>,
     frame: Res<FrameCount>,
     reports: Res<Reports>,
@@ -50,15 +54,14 @@ pub(super) fn cast_batches(
         requests.push(BatchRequest::new(entity, &batch, &batches.scene));
     }
 
-    let placement = &batches.placement;
-    match placement.route(Job::RayGrid, batches.settings.run_on) {
+    match batches.route() {
         Route::RenderGraph => {
             for request in requests {
                 channel.send_request(frame.0, request);
             }
         }
         Route::SameStep(place) => {
-            let choice = placement.choice();
+            let choice = batches.placement.choice();
             let outcomes = caster.cast(&batches.scene, &requests, choice, place, &reports);
             for (request, outcomes) in requests.iter().zip(outcomes) {
                 let response = request.response(&outcomes);

@@ -4,6 +4,7 @@ use crate::raygrid::batch::BufferRays;
 use crate::raygrid::material::MaterialBindings;
 use crate::raygrid::scene::RayScene;
 use crate::raygrid::settings::RayGridSettings;
+use crate::raygrid::shapes::components::BufferShapes;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::render::Extract;
@@ -37,7 +38,7 @@ pub(super) enum SceneUse {
     Nothing,
     /// Only batches may need it, and each of those brings the scene of its frame along.
     Batches,
-    /// A [`BufferRays`] or the user's passes read `GpuRayScene`.
+    /// A [`BufferRays`], a [`BufferShapes`] or the user's passes read `GpuRayScene`.
     Passes,
     /// Materials bind it, and passes may read it too.
     Materials,
@@ -60,17 +61,19 @@ pub(super) struct ExtractedScene {
 
 /// The main world's scene, and all that may ask for it.
 #[derive(SystemParam)]
-pub(super) struct MainScene<'w> {
+pub(super) struct MainScene<'w, 's> {
+    buffer_shapes: Query<'w, 's, (), With<BufferShapes>>,
     scene: Res<'w, RayScene>,
     settings: Res<'w, RayGridSettings>,
     materials: Option<Res<'w, MaterialBindings>>,
 }
 
-impl MainScene<'_> {
+impl MainScene<'_, '_> {
     fn usage(&self, casts: &ExtractedCasts) -> SceneUse {
+        let has_buffers = !casts.0.is_empty() || !self.buffer_shapes.is_empty();
         if self.materials.is_some() {
             SceneUse::Materials
-        } else if self.settings.keeps_scene_on_gpu || !casts.0.is_empty() {
+        } else if self.settings.keeps_scene_on_gpu || has_buffers {
             SceneUse::Passes
         } else if self.scene.entities().is_empty() {
             SceneUse::Nothing

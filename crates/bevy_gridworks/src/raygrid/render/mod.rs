@@ -5,6 +5,7 @@ mod extract;
 mod materials;
 mod node;
 mod prepare;
+mod shapes;
 mod state;
 mod triangles;
 
@@ -57,4 +58,5 @@ pub(super) fn add_systems(render_app: &mut SubApp) {
             .in_set(RayGridSystems::CastBuffers)
             .run_if(buffers::has_buffers_to_cast),
     );
+    shapes::add_systems(render_app);
 }
