@@ -5,7 +5,7 @@
 
 #define_import_path gridworks::raygrid::shapes::search
 
-#import gridworks::constants::{MAX_TURNS, SHARES_QUERIES}
+#import gridworks::constants::{MAX_TURNS, NODE_TURNS, SHARES_QUERIES}
 #import gridworks::raygrid::box_tree::{
     RAYGRID_NO_CHILD, RayGridStack, raygrid_child_at, raygrid_choose_child, raygrid_first_slot,
     raygrid_is_leaf, raygrid_is_spent, raygrid_pop_child, raygrid_rest_of_leaf,
@@ -148,9 +148,9 @@ fn search_tree(
     var depth = 0u;
     var child = root;
     while has_turns(search) {
-        // The lanes of a warp first all find a leaf, and then test their triangles together.
+        // The lanes of a warp get a few turns to find a leaf, and then test triangles together.
         let limit = (*probe).best.distance;
-        while has_turns(search) {
+        for (var turn = 0u; turn < NODE_TURNS; turn++) {
             (*search).turn_count++;
             if raygrid_is_spent(child) & (depth > 0u) {
                 let popped = raygrid_pop_child(stack, &depth, limit);

@@ -18,6 +18,11 @@ const LANE_COUNT: u32 = 64;
 /// The queries that one workgroup measures.
 const QUERIES_PER_TILE: u32 = 1024;
 
+// A lane tests up to this many nodes before the lanes that have found a leaf test their triangles.
+// The dearer that test is, the more it pays to wait for other lanes.
+const POINT_NODE_TURNS: u32 = 2;
+const SOLID_NODE_TURNS: u32 = 8;
+
 /// A query that takes more tests of nodes and triangles than this gets a workgroup of its own.
 const MAX_TURNS: u32 = 4096;
 
@@ -64,9 +69,15 @@ const LONG_CONSTANTS: &[(&str, u32)] = &search_constants(true, true);
 const fn search_constants(
     takes_points: bool,
     takes_solids: bool,
-) -> [(&'static str, u32); SHARED_COUNT + 4] {
+) -> [(&'static str, u32); SHARED_COUNT + 5] {
     let is_long = takes_points && takes_solids;
+    let node_turns = if takes_solids {
+        SOLID_NODE_TURNS
+    } else {
+        POINT_NODE_TURNS
+    };
     let variant = [
+        ("NODE_TURNS", node_turns),
         ("TAKES_POINTS", takes_points as u32),
         ("TAKES_SOLIDS", takes_solids as u32),
         ("SHARES_QUERIES", is_long as u32),
