@@ -11,6 +11,7 @@ use crate::grid_builds::GridBuild;
 use crate::measure::{NO_SUCH_WORKLOAD, PeerMeasurement, Workload};
 use crate::meshes::hills;
 use crate::moving::{Crowd, Deform};
+use crate::neighbours::{Near, Nearest};
 use crate::primitives::{Addends, Keys};
 use crate::rays::Rays;
 use crate::salt::Salt;
@@ -18,7 +19,7 @@ use crate::shapes::{QueryKind, ShapeQueries};
 use crate::terrain::Terrain;
 use crate::timer::Measurement;
 use crate::volumes::City;
-use crate::{box_peers, grid_builds, live, ray_peers, ray_setup, survey};
+use crate::{box_peers, grid_builds, live, neighbour_peers, ray_peers, ray_setup, survey};
 use gridworks_flood::FloodMode;
 use gridworks_formats::{Cause, File};
 use gridworks_gpu::Device;
@@ -72,6 +73,8 @@ pub(crate) fn measure(
     }
 
     match (kind, variant.parse()) {
+        ("near", _) => Near::named(variant, salt)?.measure(device, runs),
+        ("knn", _) => Nearest::named(variant, salt)?.measure(device, runs),
         ("terrain", Ok(side @ 1..=MAX_TERRAIN_SIDE)) => {
             Terrain::new(side, salt)?.measure(device, runs)
         }
@@ -105,7 +108,7 @@ pub(crate) fn measure(
     }
 }
 
-/// Measures other libraries on the workload `name`. Only boxes, rays and shapes have any peers.
+/// Measures other libraries on the workload `name`. Not every kind has any peers.
 pub(crate) fn measure_peers(
     name: &str,
     arguments: &Arguments,
@@ -118,6 +121,10 @@ pub(crate) fn measure_peers(
     }
     if let Some(shapes) = shapes_named(name, Salt(arguments.salt))? {
         return shapes.measure_peers(arguments.runs);
+    }
+    if let Some(variant) = name.strip_prefix("knn-") {
+        let nearest = Nearest::named(variant, Salt(arguments.salt))?;
+        return neighbour_peers::measure(&nearest, arguments.runs);
     }
     Ok(Vec::new())
 }

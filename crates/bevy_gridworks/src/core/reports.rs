@@ -39,6 +39,8 @@ pub(crate) enum MemoryPart {
     Shapes,
     /// The search for Avian's colliders.
     Colliders,
+    /// The batches of neighbours of entities, in the same step.
+    Neighbours,
     /// The chunks of volumes.
     Meshes,
 }
