@@ -124,13 +124,14 @@ fn either_tree_holds_each_triangle_once_and_gives_the_hits_of_brute_force() {
 }
 
 #[test]
-fn the_quick_build_leaves_out_triangles_that_are_not_finite() {
+fn the_quick_build_leaves_out_triangles_that_are_points_or_not_finite() {
     let mut triangles = scattered(50);
     triangles[3][1].x = f32::NAN;
     triangles[20][0].y = f32::INFINITY;
     triangles[21][2].z = -2e12;
+    triangles[22] = triangle([Vec3::X; 3]);
     let tree = TriangleTree::build_quickly(&triangles);
-    assert_eq!(tree.triangles.len(), 47);
+    assert_eq!(tree.triangles.len(), 46);
     assert_casts_match_brute_force(&tree, &triangles);
 }
 

@@ -37,8 +37,12 @@ impl TriangleTree {
 
     /// Builds a fair tree, several times sooner than [`Self::build`]. It leaves out each triangle
     /// that is not finite or lies beyond [`MAX_COORDINATE`].
+    ///
+    /// It also leaves out each whose corners are one point. Buffers hold their unused room that way,
+    /// and it would otherwise crowd one spot or stretch the curve.
     pub fn build_quickly(triangles: &[Triangle]) -> Self {
-        let boxes: Vec<Option<Aabb>> = triangles.par_iter().map(box_if_in_range).collect();
+        let box_if_kept = |corners| box_if_in_range(corners).filter(|it| it.low != it.high);
+        let boxes: Vec<Option<Aabb>> = triangles.par_iter().map(box_if_kept).collect();
         Self::gather(link_along_curve(&boxes), triangles)
     }
 

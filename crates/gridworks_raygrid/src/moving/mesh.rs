@@ -86,7 +86,8 @@ impl MovingMesh {
     }
 
     /// Any triangles, whose tree is built from nothing. One that is not finite, or lies beyond
-    /// [`MAX_COORDINATE`], is never hit, and [`Self::check`] tells of it.
+    /// [`MAX_COORDINATE`], is never hit, and [`Self::check`] tells of it. Nor is one whose corners
+    /// are one point.
     ///
     /// On a GPU, [a buffer](crate::GpuScene::record_update) can take the place of `triangles`,
     /// which then serve only the CPU's casts and may be empty.

@@ -158,7 +158,9 @@ fn bad_triangles_are_counted_and_hit_nothing() {
     corners[62].z = 3e12;
     indices[93] = 900;
     indices[899] = u32::MAX;
-    for index in [0, 10, 20, 31, 299] {
+    // A triangle whose corners are one point is no fault.
+    corners[300..303].fill(Vec3::ZERO);
+    for index in [0, 10, 20, 31, 100, 299] {
         good[index] = [Vec3::ZERO; 3];
     }
 

@@ -26,6 +26,8 @@ struct TriangleCounts {
     excess_count: u32,
     bad_count: u32,
     triangle_count: u32,
+    // How many are bad, or have all their corners at one point.
+    left_out_count: u32,
 }
 
 // The same counts while they are made, and the box of the triangles' doubled centres. All is
@@ -34,6 +36,7 @@ struct BuildState {
     excess_count: u32,
     bad_count: atomic<u32>,
     triangle_count: u32,
+    left_out_count: atomic<u32>,
     // The complement of each low side's ordered bits, so that both sides only ever rise.
     low_keys: array<atomic<u32>, 3>,
     high_keys: array<atomic<u32>, 3>,
@@ -41,9 +44,9 @@ struct BuildState {
 
 @group(0) @binding(0) var<uniform> params: BuildParams;
 
-// The bad triangles sort to the end, and get no slot.
+// The triangles that are left out sort to the end, and get no slot.
 fn slot_count(counts: TriangleCounts) -> u32 {
-    return counts.triangle_count - counts.bad_count;
+    return counts.triangle_count - counts.left_out_count;
 }
 
 fn leaf_count(counts: TriangleCounts) -> u32 {

@@ -6,7 +6,7 @@
 #import gridworks::constants::{GROUP_SIZE, ITEMS_PER_GROUP}
 #import gridworks::prelude::{Workgroup, group_index, group_max}
 #import gridworks::raygrid::moving::build::{BuildState, key_of_float, params}
-#import gridworks::raygrid::moving::triangle_input::{doubled_centre, input_triangle}
+#import gridworks::raygrid::moving::triangle_input::{doubled_centre, input_triangle, is_kept}
 #import gridworks::slice::{slice_count, slice_count_word, slice_wanted_count}
 
 @group(0) @binding(3) var<storage, read> counts: array<u32>;
@@ -28,7 +28,7 @@ fn measure_triangles(group: Workgroup, @builtin(local_invocation_index) lane: u3
     let end = min(first + ITEMS_PER_GROUP, triangle_count);
     for (var index = first + lane; index < end; index += GROUP_SIZE) {
         let triangle = input_triangle(index);
-        if triangle.is_good {
+        if is_kept(triangle) {
             let keys = key_of_float(doubled_centre(triangle));
             low_keys = max(low_keys, ~keys);
             high_keys = max(high_keys, keys);

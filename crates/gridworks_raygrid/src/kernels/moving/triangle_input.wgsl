@@ -74,6 +74,12 @@ fn input_triangle(triangle: u32) -> InputTriangle {
     return InputTriangle(a, b, c, is_good);
 }
 
+// Whether a triangle goes into the tree. One whose corners are one point is unused room.
+fn is_kept(triangle: InputTriangle) -> bool {
+    let is_point = all(triangle.a == triangle.b) & all(triangle.a == triangle.c);
+    return triangle.is_good & !is_point;
+}
+
 fn doubled_centre(triangle: InputTriangle) -> vec3f {
     let bounds = box_around(triangle.a, triangle.b, triangle.c);
     return bounds.low + bounds.high;

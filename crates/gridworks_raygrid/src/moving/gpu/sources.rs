@@ -28,7 +28,7 @@ pub(super) const VERTICES_PER_GROUP: u32 = 1024;
 
 /// The size of the `BuildState` in `kernels/moving/build.wgsl`, and the place of its
 /// `triangle_count`.
-pub(super) const STATE_WORDS: usize = 9;
+pub(super) const STATE_WORDS: usize = 10;
 pub(super) const TRIANGLE_COUNT_WORD: u32 = 2;
 
 const OWN_CONSTANTS: &[(&str, u32)] = &[
@@ -196,7 +196,7 @@ mod tests {
         let count_offset = size_of::<u32>() * TRIANGLE_COUNT_WORD as usize;
         assert_eq!(state.fields[2], ("triangle_count".into(), count_offset));
         let counts = wgsl_layout(&WRITE_KEYS, "TriangleCounts");
-        assert_eq!(counts.fields, state.fields[..3]);
+        assert_eq!(counts.fields, state.fields[..4]);
 
         assert_layout!(
             GATHER_TRIANGLES,

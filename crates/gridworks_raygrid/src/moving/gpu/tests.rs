@@ -73,6 +73,7 @@ fn a_gpu_builds_the_tree_of_the_cpu() {
         let mut triangles = triangles(count).to_vec();
         if count > 5 {
             triangles[3][1].y = f32::NAN;
+            triangles[4] = [Vec3::splat(1e9); 3];
         }
         let transform = Affine3A::from_translation(Vec3::new(-40.0, 7.0, 0.3));
         let mesh = MovingMesh::from_triangles(triangles.clone().into(), transform).unwrap();
