@@ -76,7 +76,7 @@ pub struct ShapeQuery {
     pub layers: u32,
     /// The query passes all that this owner or one of its descendants owns. It may be [`NO_OWNER`].
     pub ignored: u32,
-    padding: [u32; 2],
+    pub(super) padding: [u32; 2],
 }
 
 impl ShapeQuery {
