@@ -15,6 +15,9 @@ pub(crate) struct Arguments {
     /// jump-, refined- or exact- with N, 1080p, sparse, 3d, outline or dark:IMAGE,
     /// near- or knn- with 20k, 100k, 1m, 10m or clumps,
     /// hills-N, mesh:FILE, boulders-N, place-N, bakegrid-N, loadgrid-N (of hills-N),
+    /// deform-N (of hills-N), crowd-N (of N characters),
+    /// buildgrid-N, buildgrid:FILE, ball-N, balls-N and speck-N (on a plane N metres wide),
+    /// closest-N, capsules-N, cuboids-N and steps-N (at hills-N),
     /// sort-N and scan-N (of N items),
     /// or for N million points, bake-N and append-N.
     #[arg(required = true)]
@@ -37,8 +40,8 @@ pub(crate) struct Arguments {
     /// On a GPU, also times each kernel, which adds to the total.
     #[arg(long)]
     pub(crate) profile: bool,
-    /// Also times parry3d and obvhs on each workload of boxes, and of rays at one mesh, and kiddo
-    /// on knn-.
+    /// Also times parry3d and obvhs on each workload of boxes, and of rays or shapes at one mesh,
+    /// and kiddo on knn-.
     #[arg(long)]
     pub(crate) peers: bool,
     /// How ray grids are built, as in a recipe: "(expansion_rounds: 0)".

@@ -7,19 +7,20 @@ use crate::measure::Workload;
 use crate::meshes::{BOULDER_GROUND_SIDE, boulder_field, hills, instance_at_origin};
 use crate::salt::Salt;
 use crate::timer::{Measurement, Timer};
-use glam::DVec3;
+use glam::{Affine3A, DVec3};
 use gridworks_core::{Bounds, TriangleMesh};
 use gridworks_formats::Cause;
 use gridworks_gpu::{Buffer, Device};
 use gridworks_raygrid::{
-    ALL_LAYERS, Batch, GpuCaster, GpuScene, GridSettings, HitQuery, Instance, Outcome, Ray, Scene,
+    ALL_LAYERS, Batch, GpuCaster, GpuScene, GridSettings, HitQuery, Instance, Outcome, Ray,
+    RayGrid, Scene,
 };
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-const RAY_COUNT: u32 = 1 << 22;
+pub(crate) const RAY_COUNT: u32 = 1 << 22;
 
 const ORIGIN_STREAMS: [u64; 3] = [40, 41, 42];
 const DIRECTION_Y_STREAM: u64 = 43;
@@ -65,6 +66,22 @@ impl Rays {
         Ok(Self { scene, rays })
     }
 
+    /// The answer of the first `ray_count` rays at a grid, which the CPU casts.
+    pub(crate) fn answer_through(
+        grid: RayGrid,
+        ray_count: u32,
+        salt: Salt,
+    ) -> Result<Value, Cause> {
+        let bounds = grid.mesh().bounds().ok_or("the mesh is empty")?;
+        let instance = Instance::new(Arc::new(grid), Affine3A::IDENTITY);
+        let rays = (0..ray_count).map(|index| random_ray(index, bounds, salt));
+        let workload = Self {
+            scene: Scene::new(vec![instance])?,
+            rays: rays.collect(),
+        };
+        Ok(workload.answer(&workload.on_cpu()?))
+    }
+
     /// Times the casts on `device`, or else on the CPU.
     ///
     /// On the CPU as on a GPU, the outcomes go to memory that is already there.
@@ -95,7 +112,7 @@ impl Rays {
         grids.sort_by_key(|grid| Arc::as_ptr(grid));
         grids.dedup_by_key(|grid| Arc::as_ptr(grid));
 
-        grids.iter().map(|grid| grid.parts().bytes() as u64).sum()
+        grids.iter().map(|grid| grid.bytes() as u64).sum()
     }
 }
 
@@ -148,14 +165,14 @@ pub(crate) fn hits_answer(distances: impl Iterator<Item = f32>) -> Value {
     json!({"hits": hit_count, "distance_sum": distance_sum})
 }
 
-fn hit_distance(outcome: &Outcome) -> Option<f32> {
+pub(crate) fn hit_distance(outcome: &Outcome) -> Option<f32> {
     match outcome.hit() {
         Ok(Some(hit)) => Some(hit.distance),
         Ok(None) | Err(_) => None,
     }
 }
 
-fn random_ray(index: u32, bounds: Bounds, salt: Salt) -> Ray {
+pub(crate) fn random_ray(index: u32, bounds: Bounds, salt: Salt) -> Ray {
     let origin = bounds.min + bounds.size() * salt.point_in_unit_cube(ORIGIN_STREAMS, index);
 
     // A uniform height and a uniform azimuth give a uniform point on the sphere.

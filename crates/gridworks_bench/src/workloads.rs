@@ -5,17 +5,21 @@
 
 use crate::arguments::Arguments;
 use crate::boxes::Boxes;
+use crate::details::{Details, rays_at_details};
 use crate::fields::Seeds;
+use crate::grid_builds::GridBuild;
 use crate::measure::{NO_SUCH_WORKLOAD, PeerMeasurement, Workload};
 use crate::meshes::hills;
+use crate::moving::{Crowd, Deform};
 use crate::neighbours::{Near, Nearest};
 use crate::primitives::{Addends, Keys};
 use crate::rays::Rays;
 use crate::salt::Salt;
+use crate::shapes::{QueryKind, ShapeQueries};
 use crate::terrain::Terrain;
 use crate::timer::Measurement;
 use crate::volumes::City;
-use crate::{box_peers, live, neighbour_peers, ray_peers, ray_setup, survey};
+use crate::{box_peers, grid_builds, live, neighbour_peers, ray_peers, ray_setup, survey};
 use gridworks_flood::FloodMode;
 use gridworks_formats::{Cause, File};
 use gridworks_gpu::Device;
@@ -26,6 +30,7 @@ const MAX_CITY_SIDE: u32 = 16_384;
 const MAX_HILLS_SIDE: u32 = 4096;
 const MAX_BOULDERS: u32 = 1_000_000;
 const MAX_PLACED_BOULDERS: u32 = 16_384;
+const MAX_CHARACTERS: u32 = 4096;
 const MAX_ITEMS: u32 = 500_000_000;
 const MAX_BAKE_MILLIONS: u32 = 4000;
 const MAX_APPEND_MILLIONS: u32 = 500;
@@ -46,6 +51,20 @@ pub(crate) fn measure(
 
     if let Some(rays) = rays_named(name, arguments)? {
         return rays.measure_casts(device, runs);
+    }
+    if let Some(shapes) = shapes_named(name, salt)? {
+        return shapes.measure(device, runs);
+    }
+
+    let grid_build = GridBuild {
+        settings: &arguments.grid,
+        salt,
+        runs,
+        is_profiled: arguments.profile,
+    };
+    if let Some(path) = name.strip_prefix("buildgrid:") {
+        let mesh = File::open(path)?.mesh_from_disk()?.mesh;
+        return grid_builds::measure(mesh, &grid_build, device);
     }
 
     let (kind, variant) = name.split_once('-').unwrap_or_default();
@@ -68,12 +87,17 @@ pub(crate) fn measure(
         ("sort", Ok(count @ 1..=MAX_ITEMS)) => Keys::new(count, salt).measure(device, runs),
         ("scan", Ok(count @ 1..=MAX_ITEMS)) => Addends::new(count, salt).measure(device, runs),
         ("city", Ok(side @ 1..=MAX_CITY_SIDE)) => City::new(side, salt)?.measure(device, runs),
+        ("buildgrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
+            grid_builds::measure(hills(side)?, &grid_build, device)
+        }
         ("bakegrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
             ray_setup::measure_baking(hills(side)?, &arguments.grid, device, runs)
         }
         ("loadgrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
             ray_setup::measure_loading(hills(side)?, &arguments.grid, device, runs)
         }
+        ("deform", Ok(side @ 1..=MAX_HILLS_SIDE)) => Deform::new(side, salt)?.measure(device, runs),
+        ("crowd", Ok(count @ 1..=MAX_CHARACTERS)) => Crowd::new(count, salt)?.measure(device, runs),
         ("place", Ok(count @ 1..=MAX_PLACED_BOULDERS)) => {
             ray_setup::measure_placing(count, salt, device, runs)
         }
@@ -95,11 +119,25 @@ pub(crate) fn measure_peers(
     if let Some(rays) = rays_named(name, arguments)? {
         return ray_peers::measure(&rays, arguments.runs);
     }
+    if let Some(shapes) = shapes_named(name, Salt(arguments.salt))? {
+        return shapes.measure_peers(arguments.runs);
+    }
     if let Some(variant) = name.strip_prefix("knn-") {
         let nearest = Nearest::named(variant, Salt(arguments.salt))?;
         return neighbour_peers::measure(&nearest, arguments.runs);
     }
     Ok(Vec::new())
+}
+
+/// Builds the scene and the queries of the workload `name`. `None` if it has no shape queries.
+fn shapes_named(name: &str, salt: Salt) -> Result<Option<ShapeQueries>, Cause> {
+    let (kind, variant) = name.split_once('-').unwrap_or_default();
+    match (QueryKind::named(kind), variant.parse()) {
+        (Some(kind), Ok(side @ 1..=MAX_HILLS_SIDE)) => {
+            Ok(Some(ShapeQueries::new(kind, side, salt)?))
+        }
+        _ => Ok(None),
+    }
 }
 
 /// Builds the scene and the rays of the workload `name`. `None` if that workload casts no rays.
@@ -113,6 +151,11 @@ fn rays_named(name: &str, arguments: &Arguments) -> Result<Option<Rays>, Cause> 
     }
 
     let (kind, variant) = name.split_once('-').unwrap_or_default();
+    if let Some(details) = Details::named(kind)
+        && let Ok(plane_side) = variant.parse()
+    {
+        return Ok(Some(rays_at_details(details, plane_side, salt, settings)?));
+    }
     let rays = match (kind, variant.parse()) {
         ("hills", Ok(side @ 1..=MAX_HILLS_SIDE)) => Rays::at_mesh(hills(side)?, salt, settings)?,
         ("boulders", Ok(count @ 1..=MAX_BOULDERS)) => Rays::at_boulders(count, salt, settings)?,

@@ -7,8 +7,7 @@ use gridworks_bake::raygrid::{self, BakedGrid, RayGridRecipe};
 use gridworks_bake::read_recipe;
 use gridworks_core::{MeshPlacement, TriangleMesh};
 use gridworks_formats::{Cause, File, FileError, MeshFile, MeshMeasures, is_ply_with_faces};
-use gridworks_gpu::AnyDevice;
-use gridworks_raygrid::{GpuExpander, GridSettings, RayGrid};
+use gridworks_raygrid::{GridBuilder, GridSettings};
 use serde_json::json;
 use std::io::Write;
 use std::path::Path;
@@ -30,33 +29,37 @@ impl GridInput {
         }
 
         let companions = mesh_file.open_mesh_companions()?;
+        let images = mesh_file.open_mask_images()?;
         Ok(Self {
-            source: recipe.read_mesh(&mesh_file, &companions)?,
+            source: recipe.read_mesh_with_images(&mesh_file, &companions, &images)?,
             settings: recipe.grid,
         })
     }
 }
 
-/// Bakes a mesh or a recipe into `output`, on `device` or else on the CPU.
+/// Bakes a mesh or a recipe into `output`, wherever `builder` chooses.
 ///
 /// Returns what the output then holds, in words. Fails if the input cannot be read, the grid cannot
 /// be built or the output cannot be written.
 pub(crate) fn bake(
     input: &File,
-    device: Option<AnyDevice>,
+    builder: &GridBuilder,
     output: &mut std::fs::File,
 ) -> Result<String, Cause> {
     let GridInput { source, settings } = GridInput::read(input)?;
 
-    let built = match device {
-        Some(device) => GpuExpander::new(&device)?.build(source.mesh, &settings),
-        None => RayGrid::build(source.mesh, &settings),
-    };
+    let built = builder.build(source.mesh, &settings);
     let grid = built.map_err(|error| input.error(error))?;
-    output.write_all(&raygrid::to_bytes(&grid, &source.placement))?;
+    let bytes = raygrid::to_bytes_with_details(&grid, &source.placement, &source.details);
+    output.write_all(&bytes)?;
+    for (index, material) in source.details.materials.iter().enumerate() {
+        if let Some(fault) = &material.texture_fault {
+            eprintln!("note: rays will not pass through the holes of material {index}: {fault}");
+        }
+    }
 
     let triangle_count = grid.mesh().indices().len();
-    let cell_count = grid.parts().cells.len();
+    let cell_count = grid.cell_count();
     Ok(format!("{triangle_count} triangles in {cell_count} cells"))
 }
 
@@ -83,16 +86,25 @@ pub(crate) fn add_face_facts(path: &Path, facts: &mut Facts) -> Result<(), FileE
 }
 
 fn grid_facts(baked: &BakedGrid) -> Facts {
-    let BakedGrid { grid, placement } = baked;
+    let BakedGrid {
+        grid,
+        placement,
+        details,
+    } = baked;
     let measures = MeshMeasures::of(grid.mesh(), placement);
-    let parts = grid.parts();
+    let reference_count: usize = grid.subgrids().map(|parts| parts.references.len()).sum();
+    let coarsest = grid.subgrids().next();
+    let voxel_counts = coarsest.map(|parts| parts.layout.voxel_counts().to_array());
 
     let mut facts = mesh_facts(grid.mesh(), placement, measures);
     facts.push("anchor", json!(placement.anchor.to_array()));
-    facts.push("cells", json!(parts.cells.len()));
-    facts.push("references", json!(parts.references.len()));
-    facts.push("voxels", json!(parts.layout.voxel_counts().to_array()));
-    facts.push("grid_bytes", json!(parts.bytes()));
+    facts.push("nodes", json!(details.nodes.len()));
+    facts.push("materials", json!(details.materials.len()));
+    facts.push("cells", json!(grid.cell_count()));
+    facts.push("references", json!(reference_count));
+    facts.push("voxels", json!(voxel_counts));
+    facts.push("subgrids", json!(grid.subgrids().len()));
+    facts.push("grid_bytes", json!(grid.bytes()));
     facts
 }
 

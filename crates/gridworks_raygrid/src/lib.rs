@@ -5,9 +5,12 @@
 //! nothing new, so that a ray leaves each cell late and needs no stack. The triangle test is that
 //! of Woop, Benthin and Wald, "Watertight Ray/Triangle Intersection" (2013).
 //!
+//! A mesh that changes its shape gets a tree of boxes instead: see [`MovingMesh`].
+//!
 //! Start at [`RayGrid::build`], and place grids in a [`Scene`], which casts on the CPU. For a GPU,
 //! put that in a [`GpuScene`], then record batches with a [`GpuCaster`] or cast from a shader with
-//! [`traversal_wgsl`]. A [`Caster`] does all that within one step, wherever it is fastest.
+//! [`traversal_wgsl`]. A [`Caster`] does all that within one step, wherever it is fastest. In the
+//! same way, a [`GpuGridBuilder`] builds grids on a GPU, and a [`GridBuilder`] where that is fastest.
 //!
 //! ```
 //! use glam::{Affine3A, Vec3};
@@ -30,6 +33,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod box_tree;
 mod build;
 mod caster;
 mod cpu;
@@ -39,15 +43,21 @@ mod gpu;
 mod grid;
 mod heading;
 mod limits;
+mod moving;
 mod ray;
+mod ray_filter;
 mod scene;
 mod settings;
+mod shapes;
 
-pub use build::expand_gpu::GpuExpander;
-pub use caster::{CastRequest, Caster};
+pub use build::builder::GridBuilder;
+pub use build::gpu::steps::GpuGridBuilder;
+pub use build::plan::GridPlan;
+pub use caster::Caster;
 pub use cuda_kernels::kernel_texts;
 pub use error::RayGridError;
-pub use gpu::passes::{Batch, GpuCaster, RayOrder};
+pub use gpu::batch::{Batch, BatchBuffers};
+pub use gpu::passes::{GpuCaster, RayOrder};
 pub use gpu::scene::{GpuScene, SCENE_BUFFER_COUNT};
 pub use gpu::summary::CastSummary;
 pub use gpu::traversal::traversal_wgsl;
@@ -55,7 +65,22 @@ pub use grid::layout::Layout;
 pub use grid::parts::{Cell, GridParts};
 pub use grid::ray_grid::RayGrid;
 pub use limits::{MAX_COORDINATE, MAX_EXPANSION_ROUNDS, MAX_INSTANCES, MAX_TRIANGLES};
+pub use limits::{MAX_MORPH_TARGETS, MAX_MOVING_INSTANCES};
+pub use moving::gpu::copy::{TriangleCopier, TriangleCopy};
+pub use moving::gpu::input::{BufferTriangles, TriangleSummary};
+pub use moving::mesh::MovingMesh;
+pub use moving::posable::{MorphTarget, PosableMesh, VertexJoints};
 pub use ray::{Hit, HitQuery, Outcome, Ray};
-pub use scene::instance::{ALL_LAYERS, Instance};
+pub use ray_filter::{ALL_LAYERS, BackFaces, CastFilter, CastRequest, NO_OWNER, RayFilter};
+pub use scene::hierarchy::{Hierarchy, ParentLink};
+pub use scene::instance::Instance;
+pub use scene::sections::{NO_MATERIAL, Section, Sections, Sides};
 pub use scene::snapshot::Scene;
+pub use scene::surface::SurfacePoint;
 pub use settings::{ExpansionRule, GridSettings};
+pub use shapes::caster::ShapeCaster;
+pub use shapes::gpu::passes::{GpuShapeCaster, ShapeBatch};
+pub use shapes::gpu::summary::ShapeSummary;
+pub use shapes::hit::{ShapeHit, ShapeOutcome};
+pub use shapes::query::{Shape, ShapeQuery};
+pub use shapes::search::{SceneShapes, SpawnBuild};

@@ -2,8 +2,16 @@
 
 mod baking;
 mod buffers;
+mod building;
 mod casts;
+mod characters;
+mod filters;
 pub mod fixtures;
+mod holes;
+mod levels;
 mod materials;
 mod meshes;
 mod picking;
+mod poses;
+mod shapes;
+mod triangle_buffers;

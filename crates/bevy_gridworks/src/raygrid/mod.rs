@@ -1,7 +1,8 @@
 //! Casts rays against meshes, through irregular grids that the asset processor can bake.
 //!
 //! Give entities a [`RayTarget`], which loads a file, or a [`MeshRayTarget`], which uses their
-//! `Mesh3d`. Then cast in one of four ways:
+//! `Mesh3d` in whatever pose it has. A [`BufferRayTarget`] has triangles in your own GPU buffers.
+//! Then cast in one of four ways:
 //!
 //! | Way | Runs | Result |
 //! |---|---|---|
@@ -9,6 +10,11 @@
 //! | [`RayBatch`] | Where [`RayGridSettings::run_on`] says | [`RayBatchHits`] |
 //! | [`BufferRays`] | In the render graph | Your own GPU buffer of hits |
 //! | `#import gridworks::raygrid` | In your shader | A hit, for that shader to use |
+//!
+//! [`RaySurfaces`] gives the texture coordinates, smooth normal, material and glTF node of a hit.
+//!
+//! A [`ShapeQuery`] casts a sphere, a capsule or a box, tests an overlap, or finds a closest point.
+//! [`RayGridShapes`], [`ShapeBatch`] and [`BufferShapes`] are the first three ways for those.
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -56,14 +62,22 @@
 //! [`RayGridError`], [`MeshError`](crate::data::MeshError) or [`BufferError`](crate::BufferError).
 
 mod asset;
+pub(crate) mod batch;
+mod builder;
 pub(crate) mod cast;
 pub(crate) mod components;
 mod error;
+pub(crate) mod filters;
+mod gltf_labels;
 mod grid_frame;
-mod layers;
+mod holes;
+mod level;
+mod lineage;
 mod marked;
 mod material;
 mod meshes;
+mod moving;
+mod nodes;
 mod origin;
 mod place;
 mod receive;
@@ -73,27 +87,38 @@ pub(crate) mod scene;
 pub(crate) mod sets;
 pub(crate) mod settings;
 mod shader_import;
+mod shapes;
 mod submit;
+mod surfaces;
 mod triangles;
 mod work;
 
 #[cfg(feature = "picking")]
-pub use crate::integrations::picking::RayGridPickingPlugin;
+pub use crate::integrations::picking::{RayGridPickingPlugin, RayGridPickingSettings};
 pub use asset::{RayGridAsset, RayGridLoader, RayGridProcessor, RayGridProcessorSettings};
+pub use batch::{BufferRays, RayBatch, RayBatchHits};
+pub use builder::RayGridBuilder;
 pub use cast::{Casting, RayGridCast};
 pub use components::{
-    BufferRays, MeshRayTarget, RayBatch, RayBatchHits, RayHit, RayLayers, RayTarget,
+    HitWhenHidden, MeshRayTarget, RayHit, RayLayers, RayMaterial, RayNodes, RayTarget,
     RayTargetPlacement,
 };
 pub use error::RayCastError;
+pub use filters::{BackFaces, RayFilter};
 pub use gridworks_raygrid::{
-    ExpansionRule, GridSettings, Outcome, Ray, RayGrid, RayGridError, SCENE_BUFFER_COUNT,
-    traversal_wgsl,
+    ExpansionRule, GridBuilder, GridSettings, NO_OWNER, Outcome, Ray, RayFilter as BufferRayFilter,
+    RayGrid, RayGridError, SCENE_BUFFER_COUNT, traversal_wgsl,
 };
+pub use gridworks_raygrid::{Shape as GpuShape, ShapeOutcome, ShapeQuery as GpuShapeQuery};
 pub use material::{RayGridMaterialPlugin, RaySceneBuffers};
+pub use moving::components::{BufferRayTarget, CpuTriangles, PosedRayTarget, ReadBack};
 pub use scene::{GpuRayScene, RayScene};
 pub use sets::RayGridSystems;
-pub use settings::RayGridSettings;
+pub use settings::{BuildOn, RayGridSettings};
+pub use shapes::components::{BufferShapes, ShapeBatch, ShapeBatchHits};
+pub use shapes::query::{QueryShape, ShapeHit, ShapeQuery, ShapeQueryKind};
+pub use shapes::single::RayGridShapes;
+pub use surfaces::{RaySurface, RaySurfaces};
 
 use crate::core::buffer_component::add_buffer_component;
 use crate::core::changes::resubmit_when_enabled;
@@ -136,13 +161,21 @@ impl Plugin for RayGridPlugin {
         add_placed_asset::<RayTarget>(app, Job::RayGrid);
         report_failed_loads::<RayTarget>(app, Some(Job::RayGrid));
         report_other_loaders::<RayTarget, RayGridLoader>(app, Job::RayGrid);
+        app.init_resource::<RayGridBuilder>();
         asset::add_asset(app);
+        moving::add_systems(app);
         shader_import::add_shader_import(app);
+        shapes::add_shapes(app);
 
         app.init_resource::<RayScene>()
             .init_resource::<marked::VisitedEntities>()
             .init_resource::<meshes::MeshBuilds>()
-            .add_message::<AssetEvent<Mesh>>();
+            .init_resource::<holes::materials::KnownMaterials>()
+            .init_resource::<nodes::binding::AwaitedFiles>()
+            .add_message::<AssetEvent<Mesh>>()
+            .add_message::<AssetEvent<Image>>()
+            .add_message::<AssetEvent<StandardMaterial>>()
+            .add_observer(nodes::changes::forget_despawned_member);
 
         app.add_systems(
             PreUpdate,
@@ -150,6 +183,8 @@ impl Plugin for RayGridPlugin {
                 .in_set(RayGridSystems::Receive)
                 .run_if(has_responses::<work::BatchCast>),
         );
+        // The asset processor and the first loads begin in `Startup`.
+        app.add_systems(PreStartup, builder::choose_where_to_build);
         app.configure_sets(
             PostUpdate,
             (RayGridSystems::Place, RayGridSystems::Cast)
@@ -161,9 +196,17 @@ impl Plugin for RayGridPlugin {
         app.add_systems(
             PostUpdate,
             (
+                builder::choose_where_to_build.run_if(builder::has_choice_changed),
+                builder::report_build_fallback.run_if(builder::has_build_fallen_back),
                 meshes::build_grids
                     .run_if(resource_exists::<Assets<Mesh>>)
                     .run_if(meshes::has_grids_to_build),
+                nodes::binding::bind_nodes.run_if(nodes::binding::has_nodes_to_bind),
+                nodes::changes::forget_stale_layouts.run_if(nodes::changes::have_members_changed),
+                holes::faults::report_unread_textures
+                    .run_if(on_message::<AssetEvent<RayGridAsset>>),
+                moving::poses::take_poses.run_if(moving::poses::has_poses),
+                moving::buffers::follow_buffers.run_if(moving::buffers::has_buffers),
                 place::place_targets.run_if(place::have_targets_changed),
             )
                 // A mesh is in the scene from the frame in which it gets its `RayTarget`.
@@ -179,6 +222,16 @@ impl Plugin for RayGridPlugin {
 
         if let Some(render_app) = app.get_sub_app_mut(RenderApp) {
             render::add_systems(render_app);
+        }
+    }
+
+    fn finish(&self, app: &mut App) {
+        if let Some(images) = app.get_added_plugins::<ImagePlugin>().first() {
+            let sampler = images.default_sampler.clone();
+            let mut known = app
+                .world_mut()
+                .resource_mut::<holes::materials::KnownMaterials>();
+            known.default_sampler = sampler;
         }
     }
 }

@@ -1,9 +1,9 @@
 //! What must hold between stages, where the tests of whole grids cannot look.
 
 use super::draft::Draft;
-use super::expand::expand_on_cpu;
+use super::expand::expand;
 use super::merge::merge;
-use super::stages::{build_unexpanded, flatten_and_compress, subdivide};
+use super::stages::{build_subgrid, flatten_and_compress, subdivide};
 use crate::cpu::walk::Walk;
 use crate::grid::parts::Spans;
 use crate::grid::ray_grid::RayGrid;
@@ -63,8 +63,10 @@ struct Sample {
 #[test]
 fn flattening_and_compression_change_no_voxels_box_or_list() {
     for mesh in meshes() {
-        let mut draft = subdivide(&mesh, &GridSettings::default());
-        merge(&mut draft, 0.995);
+        let triangles = Vec::from_iter(mesh.triangles());
+        let subdivision = subdivide(&triangles, &GridSettings::default());
+        let mut draft = subdivision.draft;
+        merge(&mut draft, subdivision.blueprint.side_weights(), 0.995);
 
         let mut samples = Vec::new();
         for voxel in sample_voxels(&draft) {
@@ -96,12 +98,13 @@ fn subset_settings(expansion_rounds: u32) -> GridSettings {
 #[test]
 fn skipping_the_faces_that_have_stopped_loses_no_growth_under_the_subset_rule() {
     for mesh in meshes() {
-        let mut grid = build_unexpanded(mesh.clone(), &subset_settings(0)).unwrap();
+        let triangles = Vec::from_iter(mesh.triangles());
+        let mut parts = build_subgrid(&triangles, &subset_settings(0));
         // Each call starts with every face free.
         for _ in 0..3 {
-            expand_on_cpu(&mut grid, &subset_settings(1));
+            expand(&mut parts, &[], &subset_settings(1));
         }
-        assert!(grid == RayGrid::build(mesh, &subset_settings(3)).unwrap());
+        assert!(parts == build_subgrid(&triangles, &subset_settings(3)));
     }
 }
 
@@ -131,11 +134,11 @@ fn hard_ray(index: u32) -> CheckedRay {
 }
 
 fn assert_walk_ends_in_time(grid: &RayGrid, ray: &CheckedRay) {
-    let plane_count = grid.parts.layout.voxel_counts().element_sum();
-    let mut walk = Walk::new(grid, ray);
+    let plane_count = grid.subgrids[0].parts.layout.voxel_counts().element_sum();
+    let mut walk = Walk::new(grid, &grid.subgrids[0], ray);
     for _ in 0..plane_count {
         if walk.has_next_cell() {
-            walk.step_through(grid.parts.cell_at(walk.next_voxel()));
+            walk.step_through(grid.subgrids[0].parts.cell_at(walk.next_voxel()));
         }
     }
     assert!(!walk.has_next_cell());
@@ -178,7 +181,12 @@ fn spans_before_expansion_are_the_cells_of_a_grid_that_was_not_expanded() {
     let plain = RayGrid::build(mesh.clone(), &without_expansion).unwrap();
     let expanded = RayGrid::build(mesh, &GridSettings::default()).unwrap();
 
-    assert!(plain.parts.cells != expanded.parts.cells);
-    let plain_spans: Vec<Spans> = plain.parts.cells.iter().map(|cell| cell.spans).collect();
-    assert!(expanded.parts.spans_before_expansion() == plain_spans);
+    assert!(plain.subgrids[0].parts.cells != expanded.subgrids[0].parts.cells);
+    let plain_spans: Vec<Spans> = plain.subgrids[0]
+        .parts
+        .cells
+        .iter()
+        .map(|cell| cell.spans)
+        .collect();
+    assert!(expanded.subgrids[0].parts.spans_before_expansion() == plain_spans);
 }

@@ -7,12 +7,15 @@ use super::grid_cast::{all_intersections, run_walk};
 use super::walk::Walk;
 use crate::error::RayGridError;
 use crate::ray::{CheckedRay, Hit, HitQuery, Ray, scale_to_unit_cube};
-use crate::scene::snapshot::{Scene, SceneData};
+use crate::ray_filter::CastFilter;
+use crate::scene::filter::SceneFilter;
+use crate::scene::snapshot::{Member, Scene, SceneData};
 use crate::scene::tree::Search;
 use std::cmp::Ordering;
+use std::collections::HashSet;
 
 impl Scene {
-    /// Casts a ray at the instances that are in one of `layers`.
+    /// Casts a ray at what `filter` allows, which may be just a mask of layers.
     ///
     /// # Errors
     /// If the ray is not [valid](Ray::is_valid).
@@ -21,13 +24,13 @@ impl Scene {
         &self,
         ray: &Ray,
         query: HitQuery,
-        layers: u32,
+        filter: impl Into<CastFilter>,
     ) -> Result<Option<Hit>, RayGridError> {
-        self.cast_filtered(ray, query, layers, |_| true)
+        self.cast_filtered(ray, query, filter, |_| true)
     }
 
-    /// Casts a ray at the instances that are in one of `layers` and whose index `filter` accepts.
-    /// The filter is asked only about instances whose box the ray reaches.
+    /// Casts a ray at the instances that `filter` allows and whose index `accepts` is true for.
+    /// That is asked only about instances whose box the ray reaches.
     ///
     /// # Errors
     /// If the ray is not [valid](Ray::is_valid).
@@ -36,24 +39,30 @@ impl Scene {
         &self,
         ray: &Ray,
         query: HitQuery,
-        layers: u32,
-        mut filter: impl FnMut(u32) -> bool,
+        filter: impl Into<CastFilter>,
+        mut accepts: impl FnMut(u32) -> bool,
     ) -> Result<Option<Hit>, RayGridError> {
         let scene = &*self.data;
         let ray = CheckedRay::new(ray).ok_or(RayGridError::BadRay)?;
-        let mut cast = SceneCast::new(ray);
-        while let Some(instance) = cast.next_instance(scene, layers) {
-            if filter(instance) {
-                let mut walk = cast.begin_walk(scene, instance);
-                run_walk(&mut walk, query);
+        let mut cast = SceneCast::new(ray, scene.resolve(filter.into()));
+        while let Some(member) = cast.next_member(scene) {
+            let instance = member.instance;
+            if accepts(instance) {
+                let mut walk = cast.begin_walk(scene, member);
+                let triangles = scene.triangle_filter(instance, &cast.filter);
+                run_walk(&mut walk, query, triangles.as_ref());
                 cast.keep_best_hit(&walk, instance, query);
             }
         }
-        Ok(cast.best_hit_in_world(scene))
+        let hit = cast.best_hit_in_world(scene);
+        if scene.moving.is_empty() {
+            return Ok(hit);
+        }
+        Ok(scene.cast_at_moving(&ray, query, &cast.filter, hit, &mut accepts))
     }
 
-    /// Finds every hit in the ray's range, nearest first, on the instances that are in one of
-    /// `layers` and whose index `filter` accepts.
+    /// Finds every hit in the ray's range, nearest first, on the instances that `filter` allows and
+    /// whose index `accepts` is true for.
     ///
     /// Each triangle of an instance is hit once. A ray through an edge may hit both of the edge's
     /// triangles.
@@ -63,25 +72,37 @@ impl Scene {
     pub fn cast_all(
         &self,
         ray: &Ray,
-        layers: u32,
-        mut filter: impl FnMut(u32) -> bool,
+        filter: impl Into<CastFilter>,
+        mut accepts: impl FnMut(u32) -> bool,
     ) -> Result<Vec<Hit>, RayGridError> {
         let scene = &*self.data;
         let ray = CheckedRay::new(ray).ok_or(RayGridError::BadRay)?;
-        let mut cast = SceneCast::new(ray);
+        let mut cast = SceneCast::new(ray, scene.resolve(filter.into()));
         let mut hits = Vec::new();
-        while let Some(instance) = cast.next_instance(scene, layers) {
-            if !filter(instance) {
+        while let Some(member) = cast.next_member(scene) {
+            let instance = member.instance;
+            if !accepts(instance) {
                 continue;
             }
-            let mut walk = cast.begin_walk(scene, instance);
+            let mut walk = cast.begin_walk(scene, member);
+            let triangles = scene.triangle_filter(instance, &cast.filter);
             for intersection in all_intersections(&mut walk) {
+                if !walk.is_hit(&intersection, triangles.as_ref()) {
+                    continue;
+                }
                 let hit = Hit {
                     instance,
                     ..walk.hit_at(intersection)
                 };
                 hits.push(hit_in_world(scene, hit));
             }
+        }
+        // A triangle on a seam is in several subgrids. The order stays, since a walk tells apart
+        // hits whose distances round alike.
+        let mut seen = HashSet::with_capacity(hits.len());
+        hits.retain(|hit| seen.insert((hit.instance, hit.triangle)));
+        if !scene.moving.is_empty() {
+            scene.cast_all_at_moving(&ray, &cast.filter, &mut accepts, &mut hits);
         }
         hits.sort_by(by_distance_and_instance);
         Ok(hits)
@@ -99,6 +120,7 @@ fn by_distance_and_instance(a: &Hit, b: &Hit) -> Ordering {
 pub(super) struct SceneCast {
     /// The ray in world space. Its range ends at the best hit.
     ray: CheckedRay,
+    pub filter: SceneFilter,
     search: Search,
     /// The best hit so far, with its normal still in its instance's space.
     best: Option<Hit>,
@@ -106,32 +128,43 @@ pub(super) struct SceneCast {
 
 impl SceneCast {
     #[inline]
-    pub fn new(ray: CheckedRay) -> Self {
+    pub fn new(ray: CheckedRay, filter: SceneFilter) -> Self {
         Self {
             ray,
+            filter,
             search: Search::FROM_ROOT,
             best: None,
         }
     }
 
-    /// Finds the next instance in `layers` that may hold a better hit.
+    /// Finds the next subgrid that the filter allows and that may hold a better hit.
     #[inline(always)]
-    pub fn next_instance(&mut self, scene: &SceneData, layers: u32) -> Option<u32> {
+    pub fn next_member(&mut self, scene: &SceneData) -> Option<Member> {
         let tree = &scene.tree;
-        tree.next_instance(&mut self.search, &self.ray, layers)
+        loop {
+            let index = tree.next_instance(&mut self.search, &self.ray, self.filter.layers)?;
+            let member = scene.members[index as usize];
+            if scene.admits(member.instance, &self.filter) {
+                return Some(member);
+            }
+        }
     }
 
     /// Takes the ray into an instance's space, and starts a walk through its grid.
     #[inline(always)]
-    pub fn begin_walk<'a>(&self, scene: &'a SceneData, instance: u32) -> Walk<'a> {
-        let inverse = scene.inverses[instance as usize];
-        let instance = &scene.instances[instance as usize];
+    pub fn begin_walk<'a>(&self, scene: &'a SceneData, member: Member) -> Walk<'a> {
+        let inverse = scene.inverses[member.instance as usize];
+        let instance = &scene.instances[member.instance as usize];
         let local_ray = CheckedRay {
             origin: inverse * (self.ray.origin - instance.world_from_local.translation),
             direction: inverse * self.ray.direction,
             ..self.ray
         };
-        Walk::new(&instance.grid, &local_ray)
+        let subgrid = &instance.grid.subgrids[member.subgrid as usize];
+        match instance.section_bounds() {
+            Some(bounds) => Walk::within(&instance.grid, subgrid, &local_ray, bounds),
+            None => Walk::new(&instance.grid, subgrid, &local_ray),
+        }
     }
 
     /// Takes the hit of a walk that has ended, if it is the best so far.
@@ -141,7 +174,8 @@ impl SceneCast {
             return;
         };
         if let Some(best) = &self.best {
-            let wins_tie = hit.distance == best.distance && instance < best.instance;
+            let comes_first = (instance, hit.triangle) < (best.instance, best.triangle);
+            let wins_tie = hit.distance == best.distance && comes_first;
             let is_better = hit.distance < best.distance || wins_tie;
             if !is_better {
                 return;

@@ -13,7 +13,7 @@ use glam::{Mat3A, Vec3A, Vec3Swizzles};
 
 /// Where a ray meets a triangle.
 #[derive(Clone, Copy)]
-pub(super) struct Intersection {
+pub(crate) struct Intersection {
     pub time: f32,
     pub triangle: u32,
     pub barycentrics: [f32; 2],
@@ -36,7 +36,7 @@ impl Intersection {
 }
 
 /// A ray in the form that the triangle test needs.
-pub(super) struct ShearedRay {
+pub(crate) struct ShearedRay {
     /// The point at time 0. It lies near the grid, where rounding stays within the grid's margin.
     pub origin: Vec3A,
     /// The rows of the shear that makes the ray run along z.
@@ -102,6 +102,22 @@ impl ShearedRay {
     #[inline(always)]
     pub fn time_at(&self, distance: f32, slack: f32) -> f32 {
         distance * self.time_per_distance * (1.0 + slack) - self.advance
+    }
+
+    /// Gives the ray another range of distances.
+    #[inline]
+    pub fn set_range(&mut self, start: f32, end: f32) {
+        self.start = start;
+        self.end = end;
+    }
+
+    /// Whether the ray comes to a triangle that it intersects from behind.
+    #[inline]
+    pub fn meets_back(&self, corners: &Triangle) -> bool {
+        let sheared = self.shear_triangle(corners);
+        let is_anticlockwise = sheared.left.cmplt(sheared.right).any();
+        let is_rising = self.shear[2].element_sum() > 0.0;
+        is_anticlockwise == is_rising
     }
 
     /// The first part of [`Self::intersect`], which most triangles fail. It has no branch.

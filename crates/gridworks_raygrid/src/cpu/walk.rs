@@ -4,10 +4,13 @@
 //! [`Walk::step_through`] with it, and tests its triangles. `kernels/walk.wgsl` is the GPU's twin.
 
 use super::triangle::{Intersection, ShearedRay};
+use crate::grid::aabb::Aabb;
 use crate::grid::parts::Cell;
 use crate::grid::ray_grid::RayGrid;
+use crate::grid::subgrid::Subgrid;
 use crate::heading::{Heading, greater, lesser};
 use crate::ray::{CheckedRay, Hit, HitQuery, MAX_DISTANCE, MISSED};
+use crate::scene::filter::TriangleFilter;
 use glam::{UVec3, Vec3A, Vec4};
 
 /// A walk covers this share more than its range, 2^-20, so that rounding loses no hit at either
@@ -23,6 +26,7 @@ const VOXEL_ROUNDING: f32 = (1 << 23) as f32 - 0.5;
 /// Positions are measured in voxels, and mirrored so that the ray rises on every axis.
 pub(crate) struct Walk<'a> {
     pub grid: &'a RayGrid,
+    pub subgrid: &'a Subgrid,
     ray: ShearedRay,
     /// The position at time 0.
     start_position: Vec3A,
@@ -41,8 +45,8 @@ pub(crate) struct Walk<'a> {
 impl<'a> Walk<'a> {
     /// Starts a walk with a ray that is in the grid's space.
     #[inline(always)]
-    pub fn new(grid: &'a RayGrid, ray: &CheckedRay) -> Self {
-        let frame = &grid.frame;
+    pub fn new(grid: &'a RayGrid, subgrid: &'a Subgrid, ray: &CheckedRay) -> Self {
+        let frame = &subgrid.frame;
         let heading = Heading::new(ray.direction);
 
         // The ray is moved up to the grid, where its rounding stays within the margin.
@@ -67,11 +71,12 @@ impl<'a> Walk<'a> {
         let leave_time = ((far_sides - start_position) * time_per_voxel.abs()).min_element();
 
         let range_start = sheared_ray.time_at(ray.start, -RANGE_SLACK);
-        let range_end = sheared_ray.time_at(ray.end, RANGE_SLACK) + grid.parts.layout.margin;
+        let range_end = sheared_ray.time_at(ray.end, RANGE_SLACK) + subgrid.parts.layout.margin;
         let next_time = greater(enter_time, range_start);
         let first_position = start_position + velocity * next_time;
         Self {
             grid,
+            subgrid,
             ray: sheared_ray,
             start_position,
             velocity,
@@ -81,6 +86,25 @@ impl<'a> Walk<'a> {
             end_time: lesser(range_end, leave_time),
             best: Intersection::NONE,
         }
+    }
+
+    /// Starts a walk through only the cells that the ray crosses within `bounds`.
+    pub fn within(grid: &'a RayGrid, subgrid: &'a Subgrid, ray: &CheckedRay, bounds: Aabb) -> Self {
+        let heading = Heading::new(ray.direction);
+        let low = bounds.low - ray.origin;
+        let high = bounds.high - ray.origin;
+        let padding = subgrid.parts.layout.margin + RANGE_SLACK * (-low).max(high).max_element();
+
+        let inside = heading.clip(low - padding, high + padding);
+        let narrowed = CheckedRay {
+            start: (inside.enter / heading.time_per_distance).clamp(ray.start, MAX_DISTANCE),
+            end: (inside.leave / heading.time_per_distance).clamp(-1.0, ray.end),
+            ..*ray
+        };
+        let mut walk = Self::new(grid, subgrid, &narrowed);
+        // The bounds choose the cells, and leave the choice of hits to the ray's own range.
+        walk.ray.set_range(ray.start, ray.end);
+        walk
     }
 
     /// Whether there is a next cell that may hold a better intersection.
@@ -128,14 +152,29 @@ impl<'a> Walk<'a> {
         self.ray.intersect(corners, triangle)
     }
 
-    /// Keeps the ray's intersection with a triangle, if it has one that comes before the best.
+    /// Whether one of the ray's intersections is a hit by `filter`.
+    #[inline(always)]
+    pub(super) fn is_hit(&self, at: &Intersection, filter: Option<&TriangleFilter>) -> bool {
+        let Some(filter) = filter else {
+            return true;
+        };
+        let corners = &self.grid.triangles[at.triangle as usize];
+        filter.stops_ray(at.triangle, at.barycentrics, self.ray.meets_back(corners))
+    }
+
+    /// Keeps the ray's hit on a triangle, if it has one that comes before the best.
     /// For [`HitQuery::Any`], the first intersection stays and ends the walk.
     #[inline(always)]
-    pub(super) fn test_triangle(&mut self, triangle: u32, query: HitQuery) {
+    pub(super) fn test_triangle(
+        &mut self,
+        triangle: u32,
+        query: HitQuery,
+        filter: Option<&TriangleFilter>,
+    ) {
         let Some(intersection) = self.intersect(triangle) else {
             return;
         };
-        if !intersection.precedes(&self.best) {
+        if !intersection.precedes(&self.best) || !self.is_hit(&intersection, filter) {
             return;
         }
 

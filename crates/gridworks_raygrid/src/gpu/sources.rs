@@ -1,22 +1,30 @@
 //! The kernels of a batch: their sources, their constants and their parameters.
 
+use super::tables::{BOUNDED_SECTIONS, NO_INDEX, SOLID_SECTIONS};
+use super::word_blocks::WORDS_PER_VERTEX;
+use crate::box_tree::node::{COUNT_BITS, LEAF_BIT};
+use crate::box_tree::rays::TIME_SLACK;
 use crate::cpu::walk::RANGE_SLACK;
 use crate::grid::parts::{LAST_REFERENCE, NO_REFERENCES};
 use crate::heading::MIN_SLOPE;
 use crate::limits::MAX_COORDINATE;
+use crate::moving::gpu::rows;
 use crate::ray::{BAD_RAY, MAX_DISTANCE, MIN_DIRECTION, MISSED, UNFINISHED};
+use crate::ray_filter::{BackFaces, NO_OWNER};
+use crate::scene::sections::{NO_MATERIAL, Sides};
 use encase::ShaderType;
+use gridworks_core::Wrap;
 use gridworks_gpu::{GROUP_SIZE, KernelSource, SliceParams, WgslFile, wgsl_file};
 
-/// The invocations in a workgroup of `cast_rays`. A workgroup holds its registers until its last
-/// ray ends, so it is small.
-pub(super) const LANE_COUNT: u32 = 64;
+/// The invocations in a workgroup of `cast_rays`. They wait for each other in every round, which
+/// costs nothing if they run in step.
+pub(super) const LANE_COUNT: u32 = 32;
 
-/// In a round of `cast_rays`, a lane that is in no grid tests up to this many nodes of the tree.
-const NODES_PER_ROUND: u32 = 16;
+/// When `cast_rays` serves a task, it tests up to this many nodes of the tree.
+const NODES_PER_SERVICE: u32 = 16;
 
-/// In a round of `cast_rays`, a lane that is in a grid takes up to this many turns of its walk.
-const TURNS_PER_ROUND: u32 = 3;
+/// In a round of `cast_rays`, a lane takes up to this many turns of its walk.
+const TURNS_PER_ROUND: u32 = 1;
 
 /// The rays that one workgroup bins.
 const RAYS_PER_TILE: u32 = 4096;
@@ -34,6 +42,9 @@ pub(super) const LONG_COUNT_WORD: u32 = 0;
 /// The word of the `Queue` to which `copy_count` copies a stored count of rays.
 pub(super) const RAY_COUNT_WORD: u32 = 2;
 
+/// The words that `read_filters` leaves in the `Queue` for each ray.
+pub(super) const WORDS_PER_FILTER: u32 = 3;
+
 // A kernel's constants are all `u32`, so floats go as their bits.
 const MAX_COORDINATE_BITS: u32 = MAX_COORDINATE.to_bits();
 const MIN_DIRECTION_BITS: u32 = MIN_DIRECTION.to_bits();
@@ -43,7 +54,7 @@ const RANGE_SLACK_BITS: u32 = RANGE_SLACK.to_bits();
 
 /// What the WGSL can import. The traversal's constants have a prefix, since they go into users'
 /// shaders too.
-pub(super) const CONSTANTS: &[(&str, u32)] = &[
+pub(crate) const CONSTANTS: &[(&str, u32)] = &[
     ("RAYGRID_MISSED", MISSED),
     ("RAYGRID_BAD_RAY", BAD_RAY),
     ("RAYGRID_UNFINISHED", UNFINISHED),
@@ -54,31 +65,79 @@ pub(super) const CONSTANTS: &[(&str, u32)] = &[
     ("RAYGRID_MAX_DISTANCE_BITS", MAX_DISTANCE_BITS),
     ("RAYGRID_MIN_SLOPE_BITS", MIN_SLOPE_BITS),
     ("RAYGRID_RANGE_SLACK_BITS", RANGE_SLACK_BITS),
+    ("RAYGRID_NO_INDEX", NO_INDEX),
+    ("RAYGRID_NO_OWNER", NO_OWNER),
+    ("RAYGRID_NO_MATERIAL", NO_MATERIAL),
+    ("RAYGRID_HIT_BACK_FACES", BackFaces::Hit as u32),
+    ("RAYGRID_CULL_BACK_FACES", BackFaces::Cull as u32),
+    ("RAYGRID_DRAWN_FACES", BackFaces::AsDrawn as u32),
+    ("RAYGRID_FRONT_SIDE", Sides::Front as u32),
+    ("RAYGRID_BACK_SIDE", Sides::Back as u32),
+    ("RAYGRID_SOLID_SECTIONS", SOLID_SECTIONS),
+    ("RAYGRID_BOUNDED_SECTIONS", BOUNDED_SECTIONS),
+    ("RAYGRID_REPEAT", Wrap::Repeat as u32),
+    ("RAYGRID_MIRROR", Wrap::Mirror as u32),
+    ("RAYGRID_WORDS_PER_VERTEX", WORDS_PER_VERTEX as u32),
+    ("RAYGRID_LEAF_BIT", LEAF_BIT),
+    ("RAYGRID_COUNT_BITS", COUNT_BITS),
+    ("RAYGRID_TIME_SLACK_BITS", TIME_SLACK.to_bits()),
+    ("RAYGRID_STACK_DEPTH", rows::STACK_DEPTH),
+    ("RAYGRID_INSTANCE_BIT", rows::INSTANCE_BIT),
+    ("RAYGRID_MESH_ROWS", rows::MESH_ROWS),
+    ("RAYGRID_REST_VERTEX_ROWS", rows::REST_VERTEX_ROWS),
+    ("RAYGRID_NORMAL_BITS", rows::NORMAL_BITS),
+    ("RAYGRID_NORMAL_STEPS", rows::NORMAL_STEPS),
     // In a kernel, the scene's buffers follow the parameters.
     ("RAYGRID_GROUP", 0),
     ("RAYGRID_BINDING", 1),
     ("LANE_COUNT", LANE_COUNT),
-    ("NODES_PER_ROUND", NODES_PER_ROUND),
+    ("NODES_PER_SERVICE", NODES_PER_SERVICE),
     ("TURNS_PER_ROUND", TURNS_PER_ROUND),
+    ("WORDS_PER_FILTER", WORDS_PER_FILTER),
 ];
 
+const PLAIN_CONSTANTS: &[(&str, u32)] = &constants_with(("IS_FILTERED", 0));
+const FILTERED_CONSTANTS: &[(&str, u32)] = &constants_with(("IS_FILTERED", 1));
+
+/// The shared constants, followed by one more.
+const fn constants_with(further: (&str, u32)) -> [(&str, u32); CONSTANTS.len() + 1] {
+    let mut constants = [further; CONSTANTS.len() + 1];
+    let (shared, _) = constants.split_at_mut(CONSTANTS.len());
+    shared.copy_from_slice(CONSTANTS);
+    constants
+}
+
 /// The WGSL files that the kernels and the traversal import.
-pub(super) const LIBRARY: &[WgslFile] = &[
+pub(crate) const LIBRARY: &[WgslFile] = &[
     wgsl_file!("kernels/batch.wgsl"),
+    wgsl_file!("kernels/box_tree.wgsl"),
+    wgsl_file!("kernels/families.wgsl"),
+    wgsl_file!("kernels/filter.wgsl"),
     wgsl_file!("kernels/grids.wgsl"),
     wgsl_file!("kernels/heading.wgsl"),
+    wgsl_file!("kernels/holes.wgsl"),
+    wgsl_file!("kernels/long_rays.wgsl"),
+    wgsl_file!("kernels/moving/meshes.wgsl"),
+    wgsl_file!("kernels/moving/normals.wgsl"),
+    wgsl_file!("kernels/moving/traverse.wgsl"),
+    wgsl_file!("kernels/moving/walk.wgsl"),
+    wgsl_file!("kernels/ray_filters.wgsl"),
     wgsl_file!("kernels/rays.wgsl"),
-    wgsl_file!("kernels/take_rays.wgsl"),
+    wgsl_file!("kernels/sections.wgsl"),
+    wgsl_file!("kernels/slots.wgsl"),
+    wgsl_file!("kernels/surface.wgsl"),
+    wgsl_file!("kernels/tasks.wgsl"),
     wgsl_file!("kernels/tree.wgsl"),
     wgsl_file!("kernels/triangle.wgsl"),
     wgsl_file!("kernels/vectors.wgsl"),
+    wgsl_file!("kernels/vertices.wgsl"),
     wgsl_file!("kernels/voxel_map.wgsl"),
     wgsl_file!("kernels/walk.wgsl"),
 ];
 
 // `cast_rays` reads a ray many times, so it loads whole vectors where the slice allows that.
 const READS_VECTORS: &[WgslFile] = &library_with(wgsl_file!("kernels/rays_as_vectors.wgsl"));
-const READS_WORDS: &[WgslFile] = &library_with(wgsl_file!("kernels/rays_as_words.wgsl"));
+pub(crate) const READS_WORDS: &[WgslFile] = &library_with(wgsl_file!("kernels/rays_as_words.wgsl"));
 
 /// The shared files, followed by one more.
 const fn library_with(further: WgslFile) -> [WgslFile; LIBRARY.len() + 1] {
@@ -88,7 +147,16 @@ const fn library_with(further: WgslFile) -> [WgslFile; LIBRARY.len() + 1] {
     library
 }
 
-const PTX: &str = include_str!("../kernels/raygrid.ptx");
+/// The items of `first`, then those of `second`, of which there are `COUNT` in all.
+pub(crate) const fn joined<T: Copy, const COUNT: usize>(first: &[T], second: &[T]) -> [T; COUNT] {
+    let mut items = [first[0]; COUNT];
+    let (head, tail) = items.split_at_mut(first.len());
+    head.copy_from_slice(first);
+    tail.copy_from_slice(second);
+    items
+}
+
+pub(crate) const PTX: &str = include_str!("../kernels/raygrid.ptx");
 
 const fn batch_kernel(
     label: &'static str,
@@ -123,19 +191,59 @@ pub(super) const ORDER_RAYS: KernelSource = batch_kernel(
     RAYS_PER_TILE,
 );
 
-pub(super) const CAST_RAYS: KernelSource = batch_kernel(
-    "gridworks.raygrid.cast_rays",
-    wgsl_file!("kernels/cast_rays.wgsl"),
-    READS_VECTORS,
-    LANE_COUNT,
+pub(super) const READ_FILTERS: KernelSource = batch_kernel(
+    "gridworks.raygrid.read_filters",
+    wgsl_file!("kernels/read_filters.wgsl"),
+    LIBRARY,
+    GROUP_SIZE,
 );
 
-/// `cast_rays` for a slice whose offset or stride is no multiple of 16 bytes.
-pub(super) const CAST_UNALIGNED_RAYS: KernelSource = {
-    let mut source = CAST_RAYS;
-    source.library = READS_WORDS;
-    source.cuda_entry("cast_unaligned_rays")
-};
+/// What a form of `cast_rays` can do. Each costs time, so a batch gets only what it needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct CastForm {
+    /// Whether it reads a slice whose offset or stride is no multiple of 16 bytes.
+    pub is_unaligned: bool,
+    /// Whether it heeds sections, holes, sides and the rays' own filters.
+    pub is_filtered: bool,
+}
+
+impl CastForm {
+    pub const PLAIN: Self = Self::new(false, false);
+    pub const ALL: [Self; 4] = [
+        Self::PLAIN,
+        Self::new(true, false),
+        Self::new(false, true),
+        Self::new(true, true),
+    ];
+
+    const fn new(is_unaligned: bool, is_filtered: bool) -> Self {
+        Self {
+            is_unaligned,
+            is_filtered,
+        }
+    }
+
+    pub const fn source(self) -> KernelSource {
+        let library = if self.is_unaligned {
+            READS_WORDS
+        } else {
+            READS_VECTORS
+        };
+        let root = wgsl_file!("kernels/cast_rays.wgsl");
+        let mut source = batch_kernel("gridworks.raygrid.cast_rays", root, library, LANE_COUNT);
+        source.constants = if self.is_filtered {
+            FILTERED_CONSTANTS
+        } else {
+            PLAIN_CONSTANTS
+        };
+        source.cuda_entry(match (self.is_unaligned, self.is_filtered) {
+            (false, false) => "cast_rays",
+            (true, false) => "cast_unaligned_rays",
+            (false, true) => "cast_filtered_rays",
+            (true, true) => "cast_unaligned_filtered_rays",
+        })
+    }
+}
 
 pub(super) const CAST_LONG_RAYS: KernelSource = batch_kernel(
     "gridworks.raygrid.cast_long_rays",
@@ -149,10 +257,14 @@ pub(super) const CAST_LONG_RAYS: KernelSource = batch_kernel(
 #[derive(Clone, Copy, Debug, Default, ShaderType)]
 pub(super) struct CastParams {
     pub rays: SliceParams,
+    pub filters: SliceParams,
     pub rays_per_lane: u32,
     pub layers: u32,
     pub any_hit: u32,
     pub is_binned: u32,
+    pub first_filter: u32,
+    pub back_faces: u32,
+    pub has_outcomes: u32,
 }
 
 /// Every kernel of this file. Each also runs on CUDA.
@@ -160,21 +272,26 @@ pub(crate) const KERNELS: &[KernelSource] = &[
     COPY_COUNT,
     COUNT_BINS,
     ORDER_RAYS,
-    CAST_RAYS,
-    CAST_UNALIGNED_RAYS,
+    READ_FILTERS,
+    CastForm::ALL[0].source(),
+    CastForm::ALL[1].source(),
+    CastForm::ALL[2].source(),
+    CastForm::ALL[3].source(),
     CAST_LONG_RAYS,
 ];
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gpu::scene::Placement as RayGridPlacement;
     use crate::gpu::summary::CastSummary;
+    use crate::gpu::tables::TreeHeader as RayGridTreeHeader;
     use crate::ray::{Hit as RayGridHit, Ray as RayGridRay};
-    use crate::scene::tree::{TreeHeader as RayGridTreeHeader, TreeNode as RayGridTreeNode};
+    use crate::scene::tree::TreeNode as RayGridTreeNode;
     use gridworks_gpu::testing::assert_portable;
     use gridworks_gpu::testing::layout::{assert_in_ptx, wgsl_layout};
     use gridworks_gpu::{assert_layout, assert_uniform_layout};
+
+    const CAST_RAYS: KernelSource = CastForm::PLAIN.source();
 
     #[test]
     fn rays_and_hits_have_the_same_layout_in_wgsl() {
@@ -215,22 +332,10 @@ mod tests {
             RayGridTreeHeader {
                 leaf_count,
                 slack,
-                padding
-            }
-        );
-        assert_layout!(
-            CAST_RAYS,
-            RayGridPlacement {
-                rows,
-                corner,
-                shift,
-                voxel_size,
-                margin,
-                top_counts,
-                first_entry,
-                instance,
-                first_triangle,
-                triangle_count,
+                first_family,
+                family_count,
+                first_instance,
+                has_moving_meshes,
                 padding
             }
         );
@@ -242,10 +347,14 @@ mod tests {
             CAST_RAYS,
             CastParams {
                 rays,
+                filters,
                 rays_per_lane,
                 layers,
                 any_hit,
-                is_binned
+                is_binned,
+                first_filter,
+                back_faces,
+                has_outcomes
             }
         );
     }

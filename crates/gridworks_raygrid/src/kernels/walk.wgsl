@@ -6,21 +6,25 @@
 #define_import_path gridworks::raygrid::walk
 
 #import gridworks::constants::{
-    RAYGRID_LAST_REFERENCE, RAYGRID_MAX_DISTANCE_BITS, RAYGRID_MISSED, RAYGRID_NO_REFERENCES,
-    RAYGRID_RANGE_SLACK_BITS,
+    RAYGRID_BOUNDED_SECTIONS, RAYGRID_LAST_REFERENCE, RAYGRID_MAX_DISTANCE_BITS, RAYGRID_MISSED,
+    RAYGRID_NO_INDEX, RAYGRID_NO_REFERENCES, RAYGRID_RANGE_SLACK_BITS,
 }
+#import gridworks::raygrid::filter::{RayGridFilter, raygrid_meets_all_triangles, raygrid_stops_ray}
 #import gridworks::raygrid::grids::{
-    RayGridPlacement, raygrid_cells, raygrid_placements, raygrid_triangles, raygrid_words,
+    RayGridPlacement, raygrid_cells, raygrid_normal_in_world, raygrid_placements, raygrid_triangles,
+    raygrid_words,
 }
 #import gridworks::raygrid::heading::{raygrid_clip, raygrid_heading}
 #import gridworks::raygrid::rays::{RayGridHit, RayGridRay}
+#import gridworks::raygrid::sections::raygrid_sections_at
+#import gridworks::raygrid::tree::raygrid_tree
 #import gridworks::raygrid::triangle::{
-    RAYGRID_HUGE, RayGridIntersection, RayGridShearedRay, raygrid_distance_at, raygrid_precedes,
-    raygrid_shear_corner, raygrid_shear_ray, raygrid_straddles_ray,
+    RAYGRID_HUGE, RayGridIntersection, RayGridShearedRay, RayGridShearedTriangle,
+    raygrid_advanced_origin, raygrid_distance_at, raygrid_intersect, raygrid_may_intersect,
+    raygrid_meets_back, raygrid_precedes, raygrid_shear_ray, raygrid_shear_rows,
+    raygrid_swapped_axes,
 }
-#import gridworks::raygrid::vectors::{
-    raygrid_dot, raygrid_max_element, raygrid_min_element, raygrid_scale_to_unit_cube,
-}
+#import gridworks::raygrid::vectors::{raygrid_dot, raygrid_max_element, raygrid_min_element}
 #import gridworks::raygrid::voxel_map::{
     raygrid_child_index, raygrid_entry_index, raygrid_entry_levels, raygrid_high_sides,
     raygrid_low_sides, raygrid_top_index,
@@ -57,6 +61,9 @@ struct RayGridWalk {
     // index in `raygrid_words`. That is RAYGRID_NO_REFERENCES once the list is done.
     reference: u32,
     reference_index: u32,
+    // The leaf whose triangles `cast_filter` is asked about, or RAYGRID_NO_INDEX if all count.
+    filtered_leaf: u32,
+    cast_filter: RayGridFilter,
 }
 
 // A walk that has ended without an intersection.
@@ -64,6 +71,7 @@ fn raygrid_no_walk() -> RayGridWalk {
     var walk = RayGridWalk();
     walk.best = RayGridIntersection(vec2(0.0), RAYGRID_HUGE, RAYGRID_MISSED);
     walk.reference_index = RAYGRID_NO_REFERENCES;
+    walk.filtered_leaf = RAYGRID_NO_INDEX;
     return walk;
 }
 
@@ -83,7 +91,7 @@ fn raygrid_ray_to_local(placement: RayGridPlacement, ray: RayGridRay) -> RayGrid
     return RayGridRay(origin, ray.start, direction, ray.end);
 }
 
-// Starts a walk through the instance in one leaf of the tree.
+// Starts a walk through the instance in one leaf of the tree, in which all triangles count.
 fn raygrid_begin_walk(world_ray: RayGridRay, leaf: u32) -> RayGridWalk {
     let placement = raygrid_placements[leaf];
     let ray = raygrid_ray_to_local(placement, world_ray);
@@ -99,10 +107,11 @@ fn raygrid_begin_walk(world_ray: RayGridRay, leaf: u32) -> RayGridWalk {
     walk.ray = raygrid_shear_ray(ray, heading, advance);
 
     let is_rising = heading.inverse > vec3(0.0);
-    let origin_in_voxels = (walk.ray.origin - placement.corner) / placement.voxel_size;
+    let origin = raygrid_advanced_origin(ray, heading, advance);
+    let origin_in_voxels = (origin - placement.corner) * (1.0 / placement.voxel_size);
     walk.start_position = select(-origin_in_voxels, origin_in_voxels, is_rising);
     walk.time_per_voxel = heading.inverse * placement.voxel_size;
-    walk.velocity = abs(heading.direction) / placement.voxel_size;
+    walk.velocity = 1.0 / abs(walk.time_per_voxel);
 
     // These are worked out as the exit of a cell on the boundary is, so no step leaves the grid.
     let far_sides = select(vec3(0.0), voxel_counts, is_rising);
@@ -125,46 +134,98 @@ fn raygrid_begin_walk(world_ray: RayGridRay, leaf: u32) -> RayGridWalk {
     return walk;
 }
 
+// Narrows a ray's range to the bounds of the sections in a leaf, if they have any.
+fn raygrid_within_sections(world_ray: RayGridRay, leaf: u32) -> RayGridRay {
+    let first_row = raygrid_placements[leaf].sections;
+    var narrowed = world_ray;
+    if first_row == 0u {
+        return narrowed;
+    }
+
+    if (raygrid_sections_at(first_row).flags & RAYGRID_BOUNDED_SECTIONS) != 0u {
+        let placement = raygrid_placements[leaf];
+        let ray = raygrid_ray_to_local(placement, world_ray);
+        let heading = raygrid_heading(ray.direction);
+        let low = bitcast<vec3f>(raygrid_tree.rows[first_row + 1u].xyz) - ray.origin;
+        let high = bitcast<vec3f>(raygrid_tree.rows[first_row + 2u].xyz) - ray.origin;
+        let slack = bitcast<f32>(RAYGRID_RANGE_SLACK_BITS);
+        let padding = placement.margin + slack * raygrid_max_element(max(-low, high));
+
+        let inside = raygrid_clip(heading, low - padding, high + padding);
+        let max_distance = bitcast<f32>(RAYGRID_MAX_DISTANCE_BITS);
+        narrowed.start = clamp(inside.enter / heading.time_per_distance, ray.start, max_distance);
+        narrowed.end = min(max(inside.leave / heading.time_per_distance, -1.0), ray.end);
+    }
+    return narrowed;
+}
+
+// Starts a walk through the instance in one leaf of the tree, which heeds the instance's sections
+// and the cast's filter.
+fn raygrid_begin_filtered_walk(
+    world_ray: RayGridRay,
+    leaf: u32,
+    cast_filter: RayGridFilter,
+) -> RayGridWalk {
+    var walk = raygrid_begin_walk(raygrid_within_sections(world_ray, leaf), leaf);
+    // The bounds choose the cells, and leave the choice of hits to the ray's own range.
+    walk.ray.start = world_ray.start;
+    walk.ray.end = world_ray.end;
+
+    let meets_all = raygrid_meets_all_triangles(cast_filter, leaf);
+    walk.filtered_leaf = select(leaf, RAYGRID_NO_INDEX, meets_all);
+    walk.cast_filter = cast_filter;
+    return walk;
+}
+
 fn raygrid_is_walking(walk: ptr<function, RayGridWalk>) -> bool {
     let is_in_list = (*walk).reference_index != RAYGRID_NO_REFERENCES;
     let has_next_cell = (*walk).next_time < (*walk).end_time;
     return is_in_list | has_next_cell;
 }
 
-// Keeps the ray's intersection with a triangle, if it has one that comes before the best.
-fn raygrid_test_triangle(walk: ptr<function, RayGridWalk>, triangle: u32) {
+// A triangle that a walk has begun to test.
+struct RayGridCandidate {
+    sheared: RayGridShearedTriangle,
+    // Its index among all of the scene's, or RAYGRID_MISSED if the ray is known to miss it.
+    triangle: u32,
+}
+
+// `axes` are the ray's, from `raygrid_swapped_axes`.
+fn raygrid_begin_test(ray: RayGridShearedRay, axes: vec3u, triangle: u32) -> RayGridCandidate {
+    let rows = vec3(3u * triangle) + axes;
+    let x = raygrid_triangles[rows.x].xyz;
+    let y = raygrid_triangles[rows.y].xyz;
+    let z = raygrid_triangles[rows.z].xyz;
+    let sheared = raygrid_shear_rows(ray, x, y, z);
+    let may_intersect = raygrid_may_intersect(sheared);
+    return RayGridCandidate(sheared, select(RAYGRID_MISSED, triangle, may_intersect));
+}
+
+// Keeps the ray's hit on a candidate, if it has one that comes before the best.
+fn raygrid_finish_test(walk: ptr<function, RayGridWalk>, candidate: RayGridCandidate) {
     let ray = (*walk).ray;
-    let a = raygrid_shear_corner(ray, raygrid_triangles[triangle][0].xyz);
-    let b = raygrid_shear_corner(ray, raygrid_triangles[triangle][1].xyz);
-    let c = raygrid_shear_corner(ray, raygrid_triangles[triangle][2].xyz);
+    let found = raygrid_intersect(ray, candidate.sheared, candidate.triangle);
+    var is_hit = (found.triangle != RAYGRID_MISSED) & raygrid_precedes(found, (*walk).best);
 
-    // From here on, a vector holds one number for each corner.
-    let x = vec3(a.x, b.x, c.x);
-    let y = vec3(a.y, b.y, c.y);
-
-    // The ray's side of each edge comes from comparing two products, which no fused subtraction can
-    // round unevenly.
-    let left = x.zxy * y.yzx;
-    let right = y.zxy * x.yzx;
-    if any(left < right) & any(left > right) {
-        return;
+    let leaf = (*walk).filtered_leaf;
+    if is_hit & (leaf != RAYGRID_NO_INDEX) {
+        let index = candidate.triangle - raygrid_placements[leaf].first_triangle;
+        let is_back = raygrid_meets_back(ray, candidate.sheared);
+        is_hit = raygrid_stops_ray((*walk).cast_filter, leaf, index, found.barycentrics, is_back);
     }
-    // Products that round to a tie would let a sliver be hit anywhere along its line.
-    let straddles_ray = raygrid_straddles_ray(x, y);
 
-    let areas = select(abs(left - right), vec3(0.0), left == right);
-    let area = areas.x + areas.y + areas.z;
-    let has_area = area > 0.0;
-    let weights = areas.yz / select(1.0, area, has_area);
-    let depth = fma(c.z - a.z, weights.y, fma(b.z - a.z, weights.x, a.z));
-    let intersection = RayGridIntersection(weights, ray.main_sign * depth, triangle);
+    if is_hit {
+        (*walk).best = found;
+        (*walk).end_time = min((*walk).end_time, found.time);
+    }
+}
 
-    let hit_distance = raygrid_distance_at(ray, intersection.time);
-    let is_in_range = (hit_distance >= ray.start) & (hit_distance <= ray.end);
-    let is_better = raygrid_precedes(intersection, (*walk).best);
-    if straddles_ray & has_area & is_in_range & is_better {
-        (*walk).best = intersection;
-        (*walk).end_time = min((*walk).end_time, intersection.time);
+// Keeps the ray's hit on a triangle, if it has one that comes before the best.
+fn raygrid_test_triangle(walk: ptr<function, RayGridWalk>, triangle: u32) {
+    let axes = raygrid_swapped_axes((*walk).ray.main_axis);
+    let candidate = raygrid_begin_test((*walk).ray, axes, triangle);
+    if candidate.triangle != RAYGRID_MISSED {
+        raygrid_finish_test(walk, candidate);
     }
 }
 
@@ -176,20 +237,19 @@ fn raygrid_move_to_reference(walk: ptr<function, RayGridWalk>, reference_index: 
     }
 }
 
-// Tests the next triangle of the current list, if there is one. For `any_hit`, an intersection ends
-// the walk.
-fn raygrid_test_next_triangle(walk: ptr<function, RayGridWalk>, any_hit: bool) {
-    if (*walk).reference_index != RAYGRID_NO_REFERENCES {
+// Begins the test of the next triangle of the current list, if there is one and no candidate yet.
+fn raygrid_try_next_triangle(
+    walk: ptr<function, RayGridWalk>,
+    axes: vec3u,
+    candidate: ptr<function, RayGridCandidate>,
+) {
+    let is_in_list = (*walk).reference_index != RAYGRID_NO_REFERENCES;
+    if is_in_list & ((*candidate).triangle == RAYGRID_MISSED) {
         let reference = (*walk).reference;
         let ends_list = reference >= RAYGRID_LAST_REFERENCE;
         let next_index = select((*walk).reference_index + 1u, RAYGRID_NO_REFERENCES, ends_list);
         raygrid_move_to_reference(walk, next_index);
-
-        raygrid_test_triangle(walk, reference & ~RAYGRID_LAST_REFERENCE);
-        if any_hit & ((*walk).best.triangle != RAYGRID_MISSED) {
-            (*walk).reference_index = RAYGRID_NO_REFERENCES;
-            (*walk).end_time = (*walk).next_time;
-        }
+        *candidate = raygrid_begin_test((*walk).ray, axes, reference & ~RAYGRID_LAST_REFERENCE);
     }
 }
 
@@ -237,33 +297,48 @@ fn raygrid_look_up_next_cell(walk: ptr<function, RayGridWalk>) {
     (*walk).block = entry;
 }
 
-// Goes on towards the next cell if the list is done, and then tests up to two triangles.
+// Goes on towards the next cell if the list is done, and then tests up to two triangles. For
+// `any_hit`, a hit ends the walk.
+//
+// Few triangles pass the first part of the test, but among lanes that run in step one mostly does.
+// So a turn has the second part only once.
 fn raygrid_take_turn(walk: ptr<function, RayGridWalk>, any_hit: bool) {
     if (*walk).reference_index == RAYGRID_NO_REFERENCES {
         raygrid_look_up_next_cell(walk);
     }
-    raygrid_test_next_triangle(walk, any_hit);
-    raygrid_test_next_triangle(walk, any_hit);
+
+    let axes = raygrid_swapped_axes((*walk).ray.main_axis);
+    var candidate = RayGridCandidate(RayGridShearedTriangle(), RAYGRID_MISSED);
+    raygrid_try_next_triangle(walk, axes, &candidate);
+    raygrid_try_next_triangle(walk, axes, &candidate);
+    if candidate.triangle != RAYGRID_MISSED {
+        raygrid_finish_test(walk, candidate);
+        if any_hit & ((*walk).best.triangle != RAYGRID_MISSED) {
+            (*walk).reference_index = RAYGRID_NO_REFERENCES;
+            (*walk).end_time = (*walk).next_time;
+        }
+    }
+}
+
+// The hit, in the world, on a triangle of the instance in `leaf`. The triangle's index is among all
+// of the scene's.
+fn raygrid_hit_at(leaf: u32, triangle: u32, hit_distance: f32, barycentrics: vec2f) -> RayGridHit {
+    let x = raygrid_triangles[3u * triangle];
+    let y = raygrid_triangles[3u * triangle + 1u];
+    let z = raygrid_triangles[3u * triangle + 2u];
+    let corner = vec3(x.x, y.x, z.x);
+    let first_edge = vec3(x.y, y.y, z.y) - corner;
+    let second_edge = vec3(x.z, y.z, z.z) - corner;
+    let normal = raygrid_normal_in_world(leaf, cross(first_edge, second_edge));
+
+    let placement = &raygrid_placements[leaf];
+    let index = triangle - (*placement).first_triangle;
+    return RayGridHit(normal, abs(hit_distance), barycentrics, index, (*placement).instance);
 }
 
 // The hit, in the world, of a walk through `leaf` that has found an intersection.
 fn raygrid_best_hit(walk: ptr<function, RayGridWalk>, leaf: u32) -> RayGridHit {
     let best = (*walk).best;
-    let corners = raygrid_triangles[best.triangle];
-    let first_edge = (corners[1] - corners[0]).xyz;
-    let second_edge = (corners[2] - corners[0]).xyz;
-
-    // The normal is scaled at each step, since the square of its length may not fit a float.
-    let local_normal = raygrid_scale_to_unit_cube(cross(first_edge, second_edge));
-    let placement = &raygrid_placements[leaf];
-    let transformed = local_normal.x * (*placement).rows[0]
-        + local_normal.y * (*placement).rows[1]
-        + local_normal.z * (*placement).rows[2];
-    let world_normal = raygrid_scale_to_unit_cube(transformed.xyz);
-    // The square is at least 1 by now, unless the normal is zero.
-    let normal = world_normal * inverseSqrt(max(dot(world_normal, world_normal), 0.5));
-
-    let hit_distance = abs(raygrid_distance_at((*walk).ray, best.time));
-    let triangle = best.triangle - (*placement).first_triangle;
-    return RayGridHit(normal, hit_distance, best.barycentrics, triangle, (*placement).instance);
+    let hit_distance = raygrid_distance_at((*walk).ray, best.time);
+    return raygrid_hit_at(leaf, best.triangle, hit_distance, best.barycentrics);
 }

@@ -5,12 +5,12 @@ use crate::strategies::{config, meshes, settings};
 use glam::{DVec3, UVec3, Vec3};
 use gridworks_core::TriangleMesh;
 use gridworks_core::random::Stream;
-use gridworks_gpu::testing::devices;
 use gridworks_raygrid::{
-    Cell, GpuExpander, GridParts, GridSettings, HitQuery, MAX_COORDINATE, MAX_EXPANSION_ROUNDS,
-    MAX_TRIANGLES, Ray, RayGrid, RayGridError,
+    Cell, GridParts, GridSettings, HitQuery, MAX_COORDINATE, MAX_EXPANSION_ROUNDS, MAX_TRIANGLES,
+    Ray, RayGrid, RayGridError,
 };
 use proptest::prelude::*;
+use std::collections::BTreeSet;
 
 /// Keeps the part of a polygon that lies on the side `sign` of a plane across `axis`.
 fn clip_polygon(polygon: &[DVec3], axis: usize, plane: f64, sign: f64) -> Vec<DVec3> {
@@ -62,22 +62,32 @@ fn cost(parts: &GridParts) -> f64 {
     cost
 }
 
+/// The coarsest subgrid of a mesh.
 fn build_parts(mesh: &TriangleMesh, settings: &GridSettings) -> GridParts {
     let grid = RayGrid::build(mesh.clone(), settings).unwrap();
-    grid.parts().clone()
+    grid.subgrids().next().unwrap().clone()
 }
 
-fn assert_list_is_complete(grid: &RayGrid, cell: &Cell) {
-    let list: Vec<u32> = grid.parts().list(cell).collect();
+/// The triangles that any list of a subgrid names.
+fn named_triangles(parts: &GridParts) -> BTreeSet<u32> {
+    parts
+        .cells
+        .iter()
+        .flat_map(|cell| parts.list(cell))
+        .collect()
+}
+
+fn assert_list_is_complete(parts: &GridParts, cell: &Cell, triangles: &[(u32, Triangle)]) {
+    let list: Vec<u32> = parts.list(cell).collect();
     assert!(list.is_sorted_by(|a, b| a < b));
 
-    let layout = grid.parts().layout;
+    let layout = parts.layout;
     let origin = layout.corner.as_dvec3();
     let voxel_size = layout.voxel_size.as_dvec3();
     let margin = 0.99 * f64::from(layout.margin);
     let low = origin + first_voxel(cell).as_dvec3() * voxel_size - margin;
     let high = origin + end_voxel(cell).as_dvec3() * voxel_size + margin;
-    for (triangle, corners) in (0..).zip(grid.mesh().triangles()) {
+    for &(triangle, corners) in triangles {
         if list.binary_search(&triangle).is_err() {
             assert!(!touches(corners, low, high), "{cell:?} lacks {triangle}");
         }
@@ -112,13 +122,21 @@ proptest! {
         let grid = RayGrid::build(mesh.clone(), &settings).unwrap();
 
         // This also checks that every voxel lies in the cell that it maps to.
-        let validated = RayGrid::from_parts(mesh, grid.parts().clone()).unwrap();
+        let validated = RayGrid::from_subgrids(mesh, grid.subgrids().cloned().collect()).unwrap();
         prop_assert!(validated == grid);
 
-        let cells = &grid.parts().cells;
-        for cell in cells.iter().step_by(cells.len() / 300 + 1) {
-            assert_list_is_complete(&grid, cell);
+        let mut all_named = BTreeSet::new();
+        for parts in grid.subgrids() {
+            let named = named_triangles(parts);
+            let mut triangles = Vec::from_iter((0..).zip(grid.mesh().triangles()));
+            triangles.retain(|(triangle, _)| named.contains(triangle));
+            all_named.extend(named);
+
+            for cell in parts.cells.iter().step_by(parts.cells.len() / 300 + 1) {
+                assert_list_is_complete(parts, cell, &triangles);
+            }
         }
+        prop_assert_eq!(all_named.len(), grid.mesh().indices().len());
     }
 
     #[test]
@@ -130,23 +148,20 @@ proptest! {
         assert_cells_tile_the_grid(&split);
         assert_cells_tile_the_grid(&merged);
         prop_assert!(merged.cells.len() <= split.cells.len());
-        prop_assert!(cost(&merged) <= cost(&split) * (1.0 + 1e-9));
+        // The build rounds the proportions of a voxel to small integers.
+        prop_assert!(cost(&merged) <= cost(&split) * 1.01);
     }
 
     #[test]
-    fn expansion_only_grows_boxes_and_alike_on_the_gpu(mesh in meshes(), settings in settings()) {
+    fn expansion_only_grows_boxes(mesh in meshes(), settings in settings()) {
         let one_more_round = GridSettings {
             expansion_rounds: settings.expansion_rounds + 1,
             ..settings
         };
         let grid = RayGrid::build(mesh.clone(), &one_more_round).unwrap();
-        for device in devices() {
-            let expander = GpuExpander::new(device).unwrap();
-            prop_assert!(expander.build(mesh.clone(), &one_more_round).unwrap() == grid);
-        }
 
         let before = build_parts(&mesh, &settings);
-        let after = grid.parts();
+        let after = grid.subgrids().next().unwrap();
         prop_assert!(before.entries == after.entries);
         prop_assert!(before.references == after.references);
         for (old, new) in before.cells.iter().zip(&after.cells) {
@@ -169,7 +184,7 @@ proptest! {
         words[word_index % words.len()] ^= 1u32 << bit;
 
         let origin = mesh.positions().first().copied().unwrap_or_default();
-        match RayGrid::from_parts(mesh, parts) {
+        match RayGrid::from_subgrids(mesh, vec![parts]) {
             Err(error) => prop_assert!(matches!(error, RayGridError::Damaged(_))),
             Ok(grid) => {
                 for index in 0..500 {
@@ -189,7 +204,7 @@ fn long_slivers_stay_within_the_budget() {
         ..Default::default()
     };
     let grid = RayGrid::build(mesh, &settings).unwrap();
-    assert!(grid.parts().references.len() <= 64 * 20_000 + 1_000_000);
+    assert!(grid.subgrids().next().unwrap().references.len() <= 64 * 20_000 + 1_000_000);
 }
 
 #[test]

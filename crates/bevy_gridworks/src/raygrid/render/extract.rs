@@ -1,9 +1,10 @@
 //! Copies each [`BufferRays`] to the render world, and the scene if anything there needs it.
 
-use crate::raygrid::components::BufferRays;
+use crate::raygrid::batch::BufferRays;
 use crate::raygrid::material::MaterialBindings;
 use crate::raygrid::scene::RayScene;
 use crate::raygrid::settings::RayGridSettings;
+use crate::raygrid::shapes::components::BufferShapes;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::render::Extract;
@@ -37,7 +38,7 @@ pub(super) enum SceneUse {
     Nothing,
     /// Only batches may need it, and each of those brings the scene of its frame along.
     Batches,
-    /// A [`BufferRays`] or the user's passes read `GpuRayScene`.
+    /// A [`BufferRays`], a [`BufferShapes`] or the user's passes read `GpuRayScene`.
     Passes,
     /// Materials bind it, and passes may read it too.
     Materials,
@@ -53,23 +54,26 @@ impl SceneUse {
 #[derive(Resource, Default)]
 pub(super) struct ExtractedScene {
     pub usage: SceneUse,
+    pub keeps_surfaces: bool,
     /// It is empty unless its use needs an upload.
     pub scene: RayScene,
 }
 
 /// The main world's scene, and all that may ask for it.
 #[derive(SystemParam)]
-pub(super) struct MainScene<'w> {
+pub(super) struct MainScene<'w, 's> {
+    buffer_shapes: Query<'w, 's, (), With<BufferShapes>>,
     scene: Res<'w, RayScene>,
     settings: Res<'w, RayGridSettings>,
     materials: Option<Res<'w, MaterialBindings>>,
 }
 
-impl MainScene<'_> {
+impl MainScene<'_, '_> {
     fn usage(&self, casts: &ExtractedCasts) -> SceneUse {
+        let has_buffers = !casts.0.is_empty() || !self.buffer_shapes.is_empty();
         if self.materials.is_some() {
             SceneUse::Materials
-        } else if self.settings.keeps_scene_on_gpu || !casts.0.is_empty() {
+        } else if self.settings.keeps_scene_on_gpu || has_buffers {
             SceneUse::Passes
         } else if self.scene.entities().is_empty() {
             SceneUse::Nothing
@@ -85,7 +89,9 @@ pub(super) fn has_scene_to_extract(
     extracted: Res<ExtractedScene>,
 ) -> bool {
     let usage = main.usage(&casts);
-    usage != extracted.usage || (usage.needs_upload() && main.scene.is_changed())
+    usage != extracted.usage
+        || main.settings.keeps_surfaces_on_gpu != extracted.keeps_surfaces
+        || (usage.needs_upload() && main.scene.is_changed())
 }
 
 pub(super) fn extract_scene(
@@ -94,6 +100,7 @@ pub(super) fn extract_scene(
     mut extracted: ResMut<ExtractedScene>,
 ) {
     extracted.usage = main.usage(&casts);
+    extracted.keeps_surfaces = main.settings.keeps_surfaces_on_gpu;
     extracted.scene = if extracted.usage.needs_upload() {
         main.scene.clone()
     } else {
