@@ -16,7 +16,8 @@ pub(crate) struct Arguments {
     /// near- or knn- with 20k, 100k, 1m, 10m or clumps,
     /// hills-N, mesh:FILE, boulders-N, place-N, bakegrid-N, loadgrid-N (of hills-N),
     /// deform-N (of hills-N), crowd-N (of N characters),
-    /// buildgrid-N, buildgrid:FILE, ball-N, balls-N and speck-N (on a plane N metres wide),
+    /// buildgrid-N, buildgrid:FILE, meshgrid-N (of hills-N),
+    /// ball-N, balls-N, speck-N and tiled-N (on a plane N metres wide),
     /// closest-N, capsules-N, cuboids-N and steps-N (at hills-N),
     /// sort-N and scan-N (of N items),
     /// or for N million points, bake-N and append-N.

@@ -1,10 +1,10 @@
-//! The workloads `ball-N`, `balls-N` and `speck-N`: rays at small things on a plane N metres wide,
-//! all in one mesh.
+//! The workloads `ball-N`, `balls-N`, `speck-N` and `tiled-N`: rays at small things on a plane N
+//! metres wide, all in one mesh.
 //!
 //! With an N of 0 there is no plane. `ball-0` is what the others should come close to. Start at
 //! [`rays_at_details`].
 
-use crate::meshes::{boulder, instance_at_origin};
+use crate::meshes::{boulder, instance_at_origin, lattice};
 use crate::rays::{RAY_COUNT, Rays};
 use crate::salt::Salt;
 use glam::{DVec3, Vec3, Vec3Swizzles};
@@ -18,6 +18,9 @@ const RING_COUNT: u32 = 64;
 
 /// How many balls `balls-N` has.
 const BALL_COUNT: u32 = 8;
+
+/// How many quads the plane of `tiled-N` has along a side.
+const TILES_PER_SIDE: u32 = 512;
 
 /// The radius of the speck, which lies on a ball with a radius of 1.
 const SPECK_RADIUS: f64 = 0.0002;
@@ -38,6 +41,8 @@ pub(crate) enum Details {
     Balls,
     /// A ball 0.4 mm wide on top of one that is 2 m wide. Rays aim at the small one.
     Speck,
+    /// One ball, on a plane that has 32 times as many triangles.
+    Tiled,
 }
 
 #[derive(Clone, Copy)]
@@ -52,6 +57,7 @@ impl Details {
             "ball" => Some(Self::Ball),
             "balls" => Some(Self::Balls),
             "speck" => Some(Self::Speck),
+            "tiled" => Some(Self::Tiled),
             _ => None,
         }
     }
@@ -71,8 +77,10 @@ pub(crate) fn rays_at_details(
     };
     let mut balls = vec![first];
     let mut first_target = 0;
+    let mut tile_count = 1;
     match details {
         Details::Ball => {}
+        Details::Tiled => tile_count = TILES_PER_SIDE,
         Details::Balls => {
             for index in 1..BALL_COUNT {
                 let place = salt.point_in_unit_cube(PLACE_STREAMS, index) - 0.5;
@@ -89,7 +97,12 @@ pub(crate) fn rays_at_details(
         }
     }
 
-    let mesh = mesh_of(&balls, plane_side as f32, 2.0 * first.centre.y as f32)?;
+    let mut triangles = triangles_of(&balls)?;
+    if plane_side > 0 {
+        let plane = plane(plane_side.into(), 2.0 * first.centre.y, tile_count)?;
+        triangles.extend(plane.triangles());
+    }
+    let mesh = TriangleMesh::from_triangles(&triangles)?;
     let scene = Scene::new(vec![instance_at_origin(mesh, settings)?])?;
     let targets = &balls[first_target..];
     let rays = (0..RAY_COUNT)
@@ -114,20 +127,22 @@ fn ball_height() -> Result<f64, Cause> {
     Ok(top.ok_or("the ball is empty")?.y.into())
 }
 
-fn mesh_of(balls: &[Ball], plane_side: f32, plane_height: f32) -> Result<TriangleMesh, Cause> {
+fn triangles_of(balls: &[Ball]) -> Result<Vec<[Vec3; 3]>, Cause> {
     let unit_ball = unit_ball()?;
     let mut triangles = Vec::new();
     for ball in balls {
         let place = |corner: Vec3| (ball.centre + ball.radius * corner.as_dvec3()).as_vec3();
         triangles.extend(unit_ball.iter().map(|corners| corners.map(place)));
     }
+    Ok(triangles)
+}
 
-    if plane_side > 0.0 {
-        let [a, b, c, d] = [[-0.5, -0.5], [-0.5, 0.5], [0.5, 0.5], [0.5, -0.5]]
-            .map(|[x, z]| Vec3::new(x * plane_side, plane_height, z * plane_side));
-        triangles.extend([[a, b, c], [a, c, d]]);
-    }
-    Ok(TriangleMesh::from_triangles(&triangles)?)
+/// A level square of `tile_count` quads each way, with its middle under the origin.
+fn plane(side: f64, height: f64, tile_count: u32) -> Result<TriangleMesh, Cause> {
+    let place = |index: u32| side * (f64::from(index) / f64::from(tile_count) - 0.5);
+    lattice(tile_count, tile_count, |row, column| {
+        DVec3::new(place(column), height, place(row))
+    })
 }
 
 /// A ray from above the middle of `ball`, towards a point in its box.

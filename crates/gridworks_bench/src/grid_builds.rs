@@ -1,7 +1,8 @@
-//! The workloads `buildgrid-N` and `buildgrid:FILE`: every stage of one irregular grid.
+//! The workloads `buildgrid-N`, `buildgrid:FILE` and `meshgrid-N`: every stage of an irregular grid.
 //!
-//! On a device the triangles are there already, and the grid stays there. The time is by the clock,
-//! so it includes the round trip after each step. Start at [`measure`].
+//! For [`measure`], the triangles are on the device already, and the grid stays there. The time is
+//! by the clock, so it includes the round trip after each step. [`measure_from_mesh`] times what a
+//! game waits for.
 
 use crate::rays::Rays;
 use crate::salt::Salt;
@@ -10,8 +11,8 @@ use crate::{checksum, heap};
 use glam::Vec3;
 use gridworks_core::TriangleMesh;
 use gridworks_formats::Cause;
-use gridworks_gpu::{Buffer, BufferSlice, Device, Timing};
-use gridworks_raygrid::{GpuGridBuilder, GridSettings, RayGrid, RayGridError};
+use gridworks_gpu::{Buffer, BufferSlice, Choice, Device, Place, Timing};
+use gridworks_raygrid::{GpuGridBuilder, GridBuilder, GridSettings, RayGrid, RayGridError};
 use serde_json::{Value, json};
 use std::time::Instant;
 
@@ -46,6 +47,25 @@ pub(crate) fn measure(
         peak_bytes = heap::take_peak_bytes();
     }
     Ok(timer.measurement(peak_bytes, answer(grid, build.salt)?))
+}
+
+/// Times the way from a mesh in main memory to a checked grid there. That includes the allocation
+/// of the device's buffers, which are freed after each build.
+pub(crate) fn measure_from_mesh(
+    mesh: TriangleMesh,
+    build: &GridBuild,
+    choice: Choice,
+) -> Result<Measurement, Cause> {
+    let builder = GridBuilder::default();
+    builder.choose(choice, Place::Gpu);
+    builder.open()?;
+
+    let mut timer = Timer::new(build.runs);
+    let grid = timer.on_cpu(|| Ok(builder.build(mesh.clone(), build.settings)?))?;
+    if let Some(cause) = builder.take_fallback().cause {
+        return Err(cause.into());
+    }
+    Ok(timer.measurement(grid.bytes() as u64, answer(grid, build.salt)?))
 }
 
 fn build_on_gpu<D: Device>(

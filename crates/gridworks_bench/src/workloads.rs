@@ -22,7 +22,7 @@ use crate::volumes::City;
 use crate::{box_peers, grid_builds, live, neighbour_peers, ray_peers, ray_setup, survey};
 use gridworks_flood::FloodMode;
 use gridworks_formats::{Cause, File};
-use gridworks_gpu::Device;
+use gridworks_gpu::{Choice, Device};
 
 // The largest N that each kind of workload takes.
 const MAX_TERRAIN_SIDE: u32 = 16_384;
@@ -89,6 +89,13 @@ pub(crate) fn measure(
         ("city", Ok(side @ 1..=MAX_CITY_SIDE)) => City::new(side, salt)?.measure(device, runs),
         ("buildgrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
             grid_builds::measure(hills(side)?, &grid_build, device)
+        }
+        ("meshgrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
+            let choice = Choice {
+                backend: arguments.backend,
+                card: arguments.card,
+            };
+            grid_builds::measure_from_mesh(hills(side)?, &grid_build, choice)
         }
         ("bakegrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
             ray_setup::measure_baking(hills(side)?, &arguments.grid, device, runs)

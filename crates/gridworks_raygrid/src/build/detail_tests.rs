@@ -5,7 +5,7 @@ use crate::grid::ray_grid::RayGrid;
 use crate::heading::Heading;
 use crate::ray::{CheckedRay, HitQuery, Ray};
 use crate::settings::GridSettings;
-use glam::Vec3;
+use glam::{UVec3, Vec3};
 use gridworks_core::TriangleMesh;
 use gridworks_core::random::Stream;
 use std::f32::consts::PI;
@@ -119,6 +119,21 @@ fn a_ball_keeps_its_speed_on_a_plane_of_any_size() {
     for side in [30.0, 300.0, 3e3, 1e4, 1e8] {
         assert_balls_keep_their_speed(&[Ball::LARGE], plane(side), &format!("on {side} m"));
     }
+}
+
+#[test]
+fn a_ball_keeps_its_speed_on_a_plane_that_has_more_triangles_than_it() {
+    const TILES_PER_SIDE: u32 = 48;
+    let tile_side = 1e4 / TILES_PER_SIDE as f32;
+    let mut tiles = Vec::new();
+    for index in 0..TILES_PER_SIDE * TILES_PER_SIDE {
+        let place = UVec3::new(index % TILES_PER_SIDE, 0, index / TILES_PER_SIDE).as_vec3();
+        let offset = (place - Vec3::new(20.0, 0.0, 20.0)) * tile_side;
+        for corners in plane(tile_side) {
+            tiles.push(corners.map(|corner| corner + offset));
+        }
+    }
+    assert_balls_keep_their_speed(&[Ball::LARGE], tiles, "on tiles");
 }
 
 #[test]

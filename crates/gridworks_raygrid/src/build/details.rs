@@ -6,8 +6,9 @@
 //! Such triangles are *crowded*. Each cluster of them is cut out, with the small triangles among
 //! them, and is then searched for finer detail in turn.
 //!
-//! Every ray pays a little for a further subgrid, whether it comes near it or not. So detail that
-//! deep octrees can handle is cut out only if it is most of the mesh. Start at [`cut_out_details`].
+//! Every ray pays for a further subgrid, whether it comes near it or not. So detail that deep
+//! octrees can cope with is cut out only if it is most of the mesh, or a mere dot in it. Start at
+//! [`cut_out_details`].
 
 use glam::{Vec3, Vec3A};
 use rayon::prelude::*;
@@ -17,7 +18,10 @@ use std::collections::VecDeque;
 const FINEST_BOX_COUNT: f32 = (1 << 15) as f32;
 
 /// Triangles are crowded if one of those voxels holds the middles of this many.
-const MIN_IN_FINEST_BOX: usize = 12;
+const MIN_IN_FINEST_BOX: usize = 4;
+
+/// With this many, they are packed more tightly than octrees can cope with.
+const PACKED_IN_FINEST_BOX: usize = 96;
 
 /// Most of a mesh counts as detail in boxes that are this many times smaller than its triangles
 /// would be, if they were spread over one side of its bounds.
@@ -35,6 +39,9 @@ const MIN_CLUSTER_TRIANGLES: usize = 48;
 /// A cluster is this many times smaller than the set that it is cut from, or more.
 const MIN_SHRINKAGE: f32 = 32.0;
 
+/// A cluster that is this many times smaller is a dot, down to which every lookup would be long.
+const DOT_SHRINKAGE: f32 = 1024.0;
+
 /// A cluster that is too wide is halved at the emptiest of this many slabs.
 const SLAB_COUNT: usize = 32;
 
@@ -44,7 +51,16 @@ struct Speck {
     middle: Vec3,
     size: f32,
     triangle: u32,
-    is_crowded: bool,
+    density: Density,
+}
+
+/// How close a triangle lies to others.
+#[derive(Clone, Copy, PartialEq)]
+enum Density {
+    Loose,
+    /// It is cut out if its cluster is a dot, or is packed in part.
+    Crowded,
+    Packed,
 }
 
 impl Speck {
@@ -55,8 +71,12 @@ impl Speck {
             middle: low.midpoint(high),
             size: (high - low).max_element(),
             triangle,
-            is_crowded: false,
+            density: Density::Loose,
         }
+    }
+
+    fn is_crowded(&self) -> bool {
+        self.density != Density::Loose
     }
 }
 
@@ -104,6 +124,8 @@ struct Crowding {
     box_count: f32,
     /// The triangles of a box are crowded if it holds the middles of this many.
     min_in_box: usize,
+    /// They are packed if it holds this many.
+    packed_in_box: usize,
     /// Nothing is cut out of a set with fewer crowded triangles.
     min_in_set: usize,
 }
@@ -112,6 +134,7 @@ impl Crowding {
     const BEYOND_VOXELS: Self = Self {
         box_count: FINEST_BOX_COUNT,
         min_in_box: MIN_IN_FINEST_BOX,
+        packed_in_box: PACKED_IN_FINEST_BOX,
         min_in_set: MIN_CLUSTER_TRIANGLES,
     };
 
@@ -121,6 +144,7 @@ impl Crowding {
         Self {
             box_count: box_count.min(FINEST_BOX_COUNT),
             min_in_box: MIN_IN_BULK_BOX,
+            packed_in_box: MIN_IN_BULK_BOX,
             min_in_set: MIN_CLUSTER_TRIANGLES.max(triangle_count / 2),
         }
     }
@@ -141,7 +165,7 @@ pub(super) fn cut_out_details(triangles: &[[Vec3; 3]]) -> Vec<Vec<u32>> {
                 continue;
             }
             let mut cut = Cut {
-                max_side: extent.side() / MIN_SHRINKAGE,
+                set_side: extent.side(),
                 clusters: &mut unsearched,
                 rest: Vec::new(),
             };
@@ -182,54 +206,68 @@ fn mark_crowded(specks: &mut [Speck], extent: Extent, crowding: Crowding) -> boo
         .collect();
     tiny.par_sort_unstable();
 
-    let mut crowded = Vec::new();
-    for in_box in tiny.chunk_by(|a, b| a.0 == b.0) {
-        if in_box.len() >= crowding.min_in_box {
-            crowded.extend(in_box.iter().map(|&(_, index)| index));
-        }
-    }
-    if crowded.len() < crowding.min_in_set {
+    let boxes = tiny.chunk_by(|a, b| a.0 == b.0);
+    let crowded_boxes = boxes.filter(|in_box| in_box.len() >= crowding.min_in_box);
+    if crowded_boxes.clone().map(<[_]>::len).sum::<usize>() < crowding.min_in_set {
         return false;
     }
 
     for speck in specks.iter_mut() {
-        speck.is_crowded = false;
+        speck.density = Density::Loose;
     }
-    for index in crowded {
-        specks[index].is_crowded = true;
+    for in_box in crowded_boxes {
+        for &(_, index) in in_box {
+            specks[index].density = if in_box.len() >= crowding.packed_in_box {
+                Density::Packed
+            } else {
+                Density::Crowded
+            };
+        }
     }
     true
 }
 
 /// The division of one set into clusters, and the rest that stays behind.
 struct Cut<'a> {
-    max_side: f32,
+    set_side: f32,
     clusters: &'a mut VecDeque<Vec<Speck>>,
     rest: Vec<Speck>,
 }
 
 impl Cut<'_> {
-    /// Halves `specks` until the crowded ones of each part are too few, or lie close together.
+    /// Halves `specks` until the crowded ones of each part lie close enough together to be cut out,
+    /// or are not worth it.
     fn divide(&mut self, specks: Vec<Speck>) {
         let mut crowd_extent = Extent::EMPTY;
         let mut crowded_count = 0;
-        for speck in specks.iter().filter(|speck| speck.is_crowded) {
+        let mut is_packed = false;
+        for speck in specks.iter().filter(|speck| speck.is_crowded()) {
             crowd_extent = crowd_extent.union(Extent::at(speck.middle));
             crowded_count += 1;
+            is_packed |= speck.density == Density::Packed;
         }
-
         if crowded_count < MIN_CLUSTER_TRIANGLES {
             self.rest.extend(specks);
-        } else if crowd_extent.side() <= self.max_side {
-            self.take_cluster(specks, crowd_extent);
-        } else {
-            let axis = (crowd_extent.high - crowd_extent.low).max_position();
-            let plane = emptiest_plane(&specks, crowd_extent, axis);
-            let is_below = |speck: &Speck| speck.middle[axis] < plane;
-            let (below, above) = specks.into_iter().partition(is_below);
-            self.divide(below);
-            self.divide(above);
+            return;
         }
+
+        let is_small = crowd_extent.side() <= self.set_side / MIN_SHRINKAGE;
+        let is_dot = crowd_extent.side() <= self.set_side / DOT_SHRINKAGE;
+        if is_dot || (is_small && is_packed) {
+            self.take_cluster(specks, crowd_extent);
+            return;
+        }
+
+        // A small crowd may consist of several dots, but one thing is not sliced to make them.
+        let plane = emptiest_plane(&specks, crowd_extent);
+        if is_small && !plane.is_clear {
+            self.rest.extend(specks);
+            return;
+        }
+        let is_below = |speck: &Speck| speck.middle[plane.axis] < plane.position;
+        let (below, above) = specks.into_iter().partition(is_below);
+        self.divide(below);
+        self.divide(above);
     }
 
     /// Makes a cluster of a crowd and the small triangles around it, so that a thing whose
@@ -239,7 +277,7 @@ impl Cut<'_> {
         let mut cluster = Vec::new();
         for speck in specks {
             let is_near = crowd_extent.distance_to(speck.middle) <= reach;
-            if speck.is_crowded || (is_near && speck.size <= reach) {
+            if speck.is_crowded() || (is_near && speck.size <= reach) {
                 cluster.push(speck);
             } else {
                 self.rest.push(speck);
@@ -249,15 +287,23 @@ impl Cut<'_> {
     }
 }
 
-/// A plane across `axis`, in the middle half of a crowd, that passes through as little of it as
-/// may be. Part of the crowd lies below it, and part does not.
-fn emptiest_plane(specks: &[Speck], crowd_extent: Extent, axis: usize) -> f32 {
+/// A plane through a crowd. Part of the crowd lies below it, and part does not.
+struct Plane {
+    axis: usize,
+    position: f32,
+    /// Whether no crowded triangle is near it.
+    is_clear: bool,
+}
+
+/// The plane across the middle half of a crowd's longest side that passes the fewest triangles.
+fn emptiest_plane(specks: &[Speck], crowd_extent: Extent) -> Plane {
+    let axis = (crowd_extent.high - crowd_extent.low).max_position();
     let low = crowd_extent.low[axis];
     let high = crowd_extent.high[axis];
     let slab_width = (high - low) / SLAB_COUNT as f32;
 
     let mut counts = [0u32; SLAB_COUNT];
-    for speck in specks.iter().filter(|speck| speck.is_crowded) {
+    for speck in specks.iter().filter(|speck| speck.is_crowded()) {
         let slab = ((speck.middle[axis] - low) / slab_width) as usize;
         counts[slab.min(SLAB_COUNT - 1)] += 1;
     }
@@ -265,7 +311,12 @@ fn emptiest_plane(specks: &[Speck], crowd_extent: Extent, axis: usize) -> f32 {
     let middle = SLAB_COUNT / 2;
     let candidates = middle / 2..middle + middle / 2;
     let emptiest = candidates.min_by_key(|&slab| (counts[slab], slab.abs_diff(middle)));
-    let plane = low + (emptiest.unwrap_or(middle) as f32 + 0.5) * slab_width;
-    // Far from the origin, a crowd may be only a few floats wide.
-    plane.clamp(low.next_up(), high)
+    let slab = emptiest.unwrap_or(middle);
+    let position = low + (slab as f32 + 0.5) * slab_width;
+    Plane {
+        axis,
+        // Far from the origin, a crowd may be only a few floats wide.
+        position: position.clamp(low.next_up(), high),
+        is_clear: counts[slab] == 0,
+    }
 }

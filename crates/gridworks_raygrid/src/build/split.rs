@@ -18,7 +18,7 @@ pub(super) const MIN_CROWD: u32 = 64;
 
 /// A crowded node plans as a top cell would for this many times fewer triangles, since those of
 /// its descendants that are still crowded plan again.
-pub(super) const CROWD_DIVISOR: u32 = 16;
+pub(super) const CROWD_DIVISOR: u32 = 20;
 
 /// The deeper a node is, the fewer rays meet it. So from the second level down, each level lets a
 /// node with one more triangle stay a leaf, up to this many.
