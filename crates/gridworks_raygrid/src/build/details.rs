@@ -42,6 +42,9 @@ const MIN_SHRINKAGE: f32 = 32.0;
 /// A cluster that is this many times smaller is a dot, down to which every lookup would be long.
 const DOT_SHRINKAGE: f32 = 1024.0;
 
+/// A dot with fewer crowded triangles is not worth a subgrid, unless they are packed.
+const MIN_DOT_TRIANGLES: usize = 384;
+
 /// A cluster that is too wide is halved at the emptiest of this many slabs.
 const SLAB_COUNT: usize = 32;
 
@@ -253,8 +256,13 @@ impl Cut<'_> {
 
         let is_small = crowd_extent.side() <= self.set_side / MIN_SHRINKAGE;
         let is_dot = crowd_extent.side() <= self.set_side / DOT_SHRINKAGE;
-        if is_dot || (is_small && is_packed) {
+        if (is_dot && crowded_count >= MIN_DOT_TRIANGLES) || (is_small && is_packed) {
             self.take_cluster(specks, crowd_extent);
+            return;
+        }
+
+        if is_small && crowded_count < MIN_DOT_TRIANGLES {
+            self.rest.extend(specks);
             return;
         }
 

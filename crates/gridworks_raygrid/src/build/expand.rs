@@ -14,7 +14,7 @@ use rayon::prelude::*;
 /// A face does not grow if that takes a look at more neighbours and references than this. The limit
 /// keeps one huge cell from holding up a pass, and an invocation within the loops that software
 /// Vulkan allows.
-pub(super) const MAX_FACE_STEPS: u32 = 4096;
+pub(super) const MAX_FACE_STEPS: u32 = 1024;
 
 /// This is further than any face can grow.
 const UNBOUNDED: u16 = u16::MAX;

@@ -52,7 +52,8 @@ const END_OF_LIST: u32 = U32_MAX;
 fn cell_at(voxel: vec3u) -> vec4u {
     var shift = params.shift;
     var entry = entries[raygrid_top_index(voxel, params.top_counts.xy, shift)];
-    while raygrid_entry_levels(entry) != 0u {
+    // The second test ends the loop even if a step of the build was never submitted.
+    while (raygrid_entry_levels(entry) != 0u) & (raygrid_entry_levels(entry) <= shift) {
         shift -= raygrid_entry_levels(entry);
         entry = entries[raygrid_child_index(entry, voxel, shift)];
     }

@@ -84,7 +84,7 @@ fn is_misaligned(first: u32) -> bool {
 fn find_cell(voxel: vec3u) -> u32 {
     var shift = params.shift;
     var entry = entries[raygrid_top_index(voxel, params.top_counts.xy, shift)];
-    while raygrid_entry_levels(entry) != 0u {
+    while (raygrid_entry_levels(entry) != 0u) & (shift > 0u) {
         shift--;
         entry = entries[raygrid_child_index(entry, voxel, shift)];
     }
