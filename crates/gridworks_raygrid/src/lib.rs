@@ -10,7 +10,7 @@
 //! Start at [`RayGrid::build`], and place grids in a [`Scene`], which casts on the CPU. For a GPU,
 //! put that in a [`GpuScene`], then record batches with a [`GpuCaster`] or cast from a shader with
 //! [`traversal_wgsl`]. A [`Caster`] does all that within one step, wherever it is fastest. In the
-//! same way, a [`GpuGridBuilder`] builds grids on a GPU, and a [`GridBuilder`] where that is fastest.
+//! same way, a [`GpuGridBuilder`] builds grids on a GPU, and a [`GridBuilder`] chooses.
 //!
 //! ```
 //! use glam::{Affine3A, Vec3};

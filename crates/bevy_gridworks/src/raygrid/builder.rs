@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 /// The builder of the grids of Bevy's meshes, of loaded files and of the asset processor's bakes.
 ///
-/// It follows [`RayGridSettings::build_on`] and the [`GridworksBackend`]. Its GPU is a device of its
-/// own, which only background threads wait for.
+/// It follows [`RayGridSettings::build_on`] and the [`GridworksBackend`]. Its GPU is a device of
+/// its own, which only background threads wait for.
 #[derive(Resource, Default)]
 pub struct RayGridBuilder(Arc<GridBuilder>);
 

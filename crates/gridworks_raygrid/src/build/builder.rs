@@ -19,8 +19,8 @@ const OPENING_TRIANGLES: usize = 300_000;
 /// Builds grids wherever that is quickest, and on the CPU after any error of a GPU. Every back end
 /// gives the same grid.
 ///
-/// A build waits for the GPU, which is one of the builder's own. So in a game, share a builder among
-/// background threads. Only [`Self::build`], [`Self::open`] and [`Self::close`] ever wait.
+/// A build waits for the GPU, which is one of the builder's own. So in a game, share a builder
+/// among background threads. Only [`Self::build`], [`Self::open`] and [`Self::close`] ever wait.
 ///
 /// ```
 /// # use glam::Vec3;

@@ -79,7 +79,7 @@ pub(super) fn build_octrees(
     blueprint: &Blueprint,
     overlaps: &[Overlap],
 ) -> Draft {
-    // The depth is not known yet, so the cells are measured in the smallest voxels that there can be.
+    // The depth is not known yet, so the cells are measured in the smallest possible voxels.
     let mut draft = Draft {
         layout: blueprint.layout(blueprint.lattice.max_depth),
         entries: Vec::new(),
@@ -280,7 +280,7 @@ fn add_list(list: &[u32], octants: &[u8], octant: usize, references: &mut Vec<u3
     let start = references.len();
     references.extend_from_slice(list);
 
-    // Each triangle is written whether it stays or not, which spares a branch that cannot be foreseen.
+    // Each triangle is written whether it stays or not, which spares an unforeseeable branch.
     let mut end = start;
     for (&triangle, touched) in list.iter().zip(octants) {
         references[end] = triangle;

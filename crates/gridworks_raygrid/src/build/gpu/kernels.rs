@@ -73,7 +73,7 @@ macro_rules! kernels {
 }
 
 kernels![
-    measure_triangles,
+    bound_triangles,
     place_triangles,
     test_blocks,
     plant_roots,

@@ -104,7 +104,7 @@ impl<D: Device> Workspace<D> {
         ];
         // The first invocation reports the count, even if there is no triangle.
         let count = slice.max_count.max(1);
-        recorder.launch(&self.kernels.measure_triangles, count, &params, &bound);
+        recorder.launch(&self.kernels.bound_triangles, count, &params, &bound);
         Ok(())
     }
 

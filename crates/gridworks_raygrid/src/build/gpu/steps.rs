@@ -349,7 +349,7 @@ fn plan_octrees(
     Ok(Octrees::new(blueprint, triangle_count))
 }
 
-/// Undoes what `ordered_bits` in `measure_triangles.wgsl` does.
+/// Undoes what `ordered_bits` in `bound_triangles.wgsl` does.
 fn point_of_ordered_bits(ordered: [u32; 3]) -> DVec3 {
     const SIGN_BIT: u32 = 1 << 31;
     let coordinates = ordered.map(|bits| {

@@ -32,7 +32,7 @@ fn the_kernels_are_in_the_ptx() {
 #[test]
 fn the_structs_of_binning_and_splitting_have_the_same_layout_in_wgsl() {
     assert_layout!(
-        source_of("measure_triangles"),
+        source_of("bound_triangles"),
         BuildCounts {
             inverted_low,
             high,
@@ -43,7 +43,7 @@ fn the_structs_of_binning_and_splitting_have_the_same_layout_in_wgsl() {
             saved_reference_count
         }
     );
-    assert_uniform_layout!(source_of("measure_triangles"), MeasureParams { triangles });
+    assert_uniform_layout!(source_of("bound_triangles"), MeasureParams { triangles });
     assert_uniform_layout!(
         source_of("plan_splits"),
         Lattice {

@@ -1,4 +1,4 @@
-// measure_triangles: one invocation copies one triangle, and adds it to the bounds.
+// bound_triangles: one invocation copies one triangle, and adds it to the bounds.
 // Reads    0 params; 1 words, with the triangles; 2 stored_counts, with their count
 // Writes   3 corners, nine words for each triangle; 4 counts
 // Expects  counts cleared to zero
@@ -38,7 +38,7 @@ fn copy_corner(triangle: u32, corner: u32) -> vec3u {
 }
 
 @compute @workgroup_size(GROUP_SIZE)
-fn measure_triangles(group: Workgroup, @builtin(local_invocation_index) lane: u32) {
+fn bound_triangles(group: Workgroup, @builtin(local_invocation_index) lane: u32) {
     let index = item_index(group, lane);
     let stored_count = stored_counts[slice_count_word(params.triangles)];
     if index == 0u {
