@@ -45,6 +45,12 @@ pub(crate) struct Arguments {
     /// and kiddo on knn-.
     #[arg(long)]
     pub(crate) peers: bool,
+    /// Casts only so many of the 4,194,304 rays of a workload of rays.
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..=1 << 22))]
+    pub(crate) rays: Option<u32>,
+    /// Casts a camera's rays, row by row, in place of scattered ones.
+    #[arg(long)]
+    pub(crate) coherent: bool,
     /// How ray grids are built, as in a recipe: "(expansion_rounds: 0)".
     #[arg(long, value_name = "SETTINGS", default_value = "()", value_parser = parse_grid_settings)]
     pub(crate) grid: GridSettings,

@@ -25,6 +25,7 @@ pub(crate) fn measure(workload: &Rays, runs: u32) -> Result<Vec<PeerMeasurement>
         return Ok(Vec::new());
     };
     let mesh = instance.grid.mesh();
+    instance.grid.prepare_for_single_rays();
 
     let triangles: Vec<_> = mesh
         .triangles()

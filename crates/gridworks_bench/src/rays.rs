@@ -82,6 +82,26 @@ impl Rays {
         Ok(workload.answer(&workload.on_cpu()?))
     }
 
+    /// Replaces the rays by as many of a square picture, row by row. The camera looks at the middle
+    /// of the box of the rays' origins from above one corner, and sees 60 degrees each way.
+    pub(crate) fn aim_as_camera(&mut self) {
+        let origins = self.rays.iter().map(|ray| ray.origin.as_dvec3());
+        let bounds = Bounds::around(origins).unwrap_or_default();
+        let size = bounds.size();
+        let eye = bounds.center() + DVec3::new(size.x / 2.0, size.length() / 3.0, size.z / 2.0);
+        let forward = (bounds.center() - eye).normalize_or(DVec3::NEG_Y);
+        let right = forward.cross(DVec3::Y).normalize_or(DVec3::X);
+        let down = forward.cross(right);
+
+        let side = (self.rays.len() as f64).sqrt().ceil() as usize;
+        let half_width = 30_f64.to_radians().tan();
+        let slope = |pixel: usize| half_width * ((2 * pixel + 1) as f64 / side as f64 - 1.0);
+        for (index, ray) in self.rays.iter_mut().enumerate() {
+            let direction = forward + right * slope(index % side) + down * slope(index / side);
+            *ray = Ray::new(eye.as_vec3(), direction.normalize().as_vec3());
+        }
+    }
+
     /// Times the casts on `device`, or else on the CPU.
     ///
     /// On the CPU as on a GPU, the outcomes go to memory that is already there.

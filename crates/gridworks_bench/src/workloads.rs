@@ -149,6 +149,19 @@ fn shapes_named(name: &str, salt: Salt) -> Result<Option<ShapeQueries>, Cause> {
 
 /// Builds the scene and the rays of the workload `name`. `None` if that workload casts no rays.
 fn rays_named(name: &str, arguments: &Arguments) -> Result<Option<Rays>, Cause> {
+    let Some(mut workload) = scattered_rays_named(name, arguments)? else {
+        return Ok(None);
+    };
+    if let Some(count) = arguments.rays {
+        workload.rays.truncate(count as usize);
+    }
+    if arguments.coherent {
+        workload.aim_as_camera();
+    }
+    Ok(Some(workload))
+}
+
+fn scattered_rays_named(name: &str, arguments: &Arguments) -> Result<Option<Rays>, Cause> {
     let salt = Salt(arguments.salt);
     let settings = &arguments.grid;
 

@@ -5,7 +5,7 @@ use super::triangles::{Triangle, TriangleTree};
 use crate::grid::aabb::Aabb;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 /// The triangles in a leaf of a stand-in.
 const RUN_LENGTH: usize = 7;
@@ -50,6 +50,8 @@ impl<'a> From<&'a TriangleTree> for TreeView<'a> {
 pub(crate) struct LazyTree {
     built: OnceLock<TriangleTree>,
     is_claimed: AtomicBool,
+    /// How often [`Self::claim_after`] was called before the tree was claimed.
+    call_count: AtomicUsize,
     stand_in: OnceLock<Vec<BoxNode>>,
 }
 
@@ -63,6 +65,13 @@ impl LazyTree {
     /// This is true for one caller only, who must then call [`Self::build`].
     pub fn claim(&self) -> bool {
         !self.is_claimed.swap(true, Ordering::Relaxed)
+    }
+
+    /// Does what [`Self::claim`] does, but is false in the first `call_count` calls.
+    pub fn claim_after(&self, call_count: usize) -> bool {
+        !self.is_claimed.load(Ordering::Relaxed)
+            && self.call_count.fetch_add(1, Ordering::Relaxed) >= call_count
+            && self.claim()
     }
 
     pub fn build(&self, triangles: &[Triangle]) {

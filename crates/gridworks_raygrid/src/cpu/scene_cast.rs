@@ -4,6 +4,7 @@
 //! of each for a [`Walk`] through its grid. Start at [`Scene::cast`].
 
 use super::grid_cast::{all_intersections, run_walk};
+use super::large_meshes::tree_for_single_rays;
 use super::walk::Walk;
 use crate::error::RayGridError;
 use crate::ray::{CheckedRay, Hit, HitQuery, Ray, scale_to_unit_cube};
@@ -50,7 +51,13 @@ impl Scene {
             if accepts(instance) {
                 let mut walk = cast.begin_walk(scene, member);
                 let triangles = scene.triangle_filter(instance, &cast.filter);
-                run_walk(&mut walk, query, triangles.as_ref());
+                match tree_for_single_rays(&scene.instances[instance as usize].grid) {
+                    Some(tree) => {
+                        let direction = scene.inverses[instance as usize] * ray.direction;
+                        walk.search_tree(tree, direction, query, triangles.as_ref());
+                    }
+                    None => run_walk(&mut walk, query, triangles.as_ref()),
+                }
                 cast.keep_best_hit(&walk, instance, query);
             }
         }

@@ -4,6 +4,8 @@
 //! [`Walk::step_through`] with it, and tests its triangles. `kernels/walk.wgsl` is the GPU's twin.
 
 use super::triangle::{Intersection, ShearedRay};
+use crate::box_tree::rays::BoxRay;
+use crate::box_tree::triangles::TriangleTree;
 use crate::grid::aabb::Aabb;
 use crate::grid::parts::Cell;
 use crate::grid::ray_grid::RayGrid;
@@ -185,6 +187,33 @@ impl<'a> Walk<'a> {
             self.best = intersection;
             self.end_time = f32::NEG_INFINITY;
         }
+    }
+
+    /// Ends a walk that has not begun, with the hit that a search of the mesh's tree finds.
+    /// `direction` is that of the walk's ray.
+    #[inline(always)]
+    pub(super) fn search_tree(
+        &mut self,
+        tree: &TriangleTree,
+        direction: Vec3A,
+        query: HitQuery,
+        filter: Option<&TriangleFilter>,
+    ) {
+        if !self.has_next_cell() {
+            return;
+        }
+        // A cell lists the triangles within the margin of it, so the search looks as much further.
+        let margin = self.subgrid.parts.layout.margin;
+        let start_time = self.next_time - margin;
+        let end_time = greater(self.end_time, 0.0) + margin;
+        let heading = Heading::new(direction);
+        let box_ray = BoxRay::new(self.ray.origin, &heading, start_time, end_time);
+
+        let is_hit = |_: &_, found: &Intersection| self.is_hit(found, filter);
+        if let Some((_, found)) = tree.intersect(&self.ray, &box_ray, query, is_hit) {
+            self.best = found;
+        }
+        self.end_time = f32::NEG_INFINITY;
     }
 
     /// The hit at an intersection, in the grid's space and with a normal of any length.

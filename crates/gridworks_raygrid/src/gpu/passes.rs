@@ -1,6 +1,6 @@
 //! A batch of casts on any GPU back end: its buffers, and the order of its kernels.
 //!
-//! `count_bins` and `order_rays` may first sort the rays by where they start, and
+//! `count_bins` and `order_rays` may first sort the rays by where they near the mesh, and
 //! `read_filters` prepares any filters. `cast_rays` then casts them, and leaves the few that take
 //! too long to `cast_long_rays`. Two such kernels follow for any moving meshes. Start at
 //! [`GpuCaster::record`] to use your buffers and encoder, or at [`GpuCaster::cast`] to wait.
@@ -35,14 +35,15 @@ const MIN_BINNED_RAYS: usize = 1 << 19;
 /// place in the buffer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum RayOrder {
-    /// Rays are ordered by origin if there are at least half a million and the scene takes at least
+    /// Rays are ordered if there are at least half a million and the scene takes at least
     /// 32 MiB. Otherwise they are taken as given.
     #[default]
     Automatic,
     /// Rays are taken as given. This is best where neighbours in the batch are neighbours in space,
     /// as a camera's rays are.
     AsGiven,
-    /// Two short passes first put together the rays that start in one part of the scene.
+    /// Two short passes first put together the rays that come to one part of the scene, or among
+    /// many instances, those that start in one.
     ByOrigin,
 }
 
@@ -186,11 +187,12 @@ impl<D: Device> GpuCaster<D> {
             let buffers = [storage, &self.queue, &self.summary];
             recorder.launch(&self.copy_count, 1, &params, &buffers);
         }
+        let batch_buffers = [batch.rays.storage, batch.outcomes, &self.queue];
+        let buffers = [&scene.buffers()[..], &batch_buffers].concat();
         if is_binned {
             let ray_count = self.one_for_each_ray(batch, ray_capacity);
-            let buffers = [scene.tree_buffer(), batch.rays.storage, &self.queue];
             recorder.launch(&self.count_bins, ray_count, &params, &buffers);
-            recorder.launch(&self.order_rays, ray_count, &params, &buffers);
+            recorder.launch(&self.order_rays, ray_count, &params, &[&self.queue]);
         }
         if let Some(filters) = &batch.filters {
             let ray_count = self.one_for_each_ray(batch, ray_capacity);
@@ -198,8 +200,6 @@ impl<D: Device> GpuCaster<D> {
             recorder.launch(&self.read_filters, ray_count, &params, &buffers);
         }
 
-        let batch_buffers = [batch.rays.storage, batch.outcomes, &self.queue];
-        let buffers = [&scene.buffers()[..], &batch_buffers].concat();
         let lane_count = self.one_for_each_ray(batch, ray_capacity.div_ceil(params.rays_per_lane));
         let long_count = Count::Indirect {
             storage: &*self.queue,
@@ -253,7 +253,7 @@ impl<D: Device> GpuCaster<D> {
         }
     }
 
-    /// Whether a batch's rays are first sorted into bins by their origin.
+    /// Whether a batch's rays are first sorted into bins.
     fn should_bin(&self, scene: &GpuScene<D>, ray_count: usize) -> bool {
         match self.order {
             RayOrder::Automatic => {

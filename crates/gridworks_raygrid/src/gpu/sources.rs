@@ -16,25 +16,26 @@ use encase::ShaderType;
 use gridworks_core::Wrap;
 use gridworks_gpu::{GROUP_SIZE, KernelSource, SliceParams, WgslFile, wgsl_file};
 
-/// The invocations in a workgroup of `cast_rays`. They wait for each other in every round, which
-/// costs nothing if they run in step.
-pub(super) const LANE_COUNT: u32 = 32;
+/// The invocations in a workgroup of `cast_rays`. A workgroup holds its registers until its last
+/// ray ends, so it is small.
+pub(super) const LANE_COUNT: u32 = 64;
 
-/// When `cast_rays` serves a task, it tests up to this many nodes of the tree.
-const NODES_PER_SERVICE: u32 = 16;
+/// In a round of `cast_rays`, a lane that is in no grid tests up to this many nodes of the tree.
+const NODES_PER_ROUND: u32 = 16;
 
-/// In a round of `cast_rays`, a lane takes up to this many turns of its walk.
-const TURNS_PER_ROUND: u32 = 1;
+/// In a round of `cast_rays`, a lane that is in a grid takes up to this many turns of its walk.
+const TURNS_PER_ROUND: u32 = 3;
 
-/// The rays that one workgroup bins.
-const RAYS_PER_TILE: u32 = 4096;
+/// The rays that one workgroup finds the bins of, and those that one puts in order.
+const RAYS_PER_BINNED_TILE: u32 = 2048;
+const RAYS_PER_ORDERED_TILE: u32 = 4096;
 
 /// There is one bin of rays for each lane of a workgroup.
 const BIN_COUNT: usize = GROUP_SIZE as usize;
 
-/// The words of the `Queue` in `kernels/batch.wgsl` that come ahead of its array: three counts, and
+/// The words of the `Queue` in `kernels/batch.wgsl` that come ahead of its array: four counts, and
 /// two more for each bin.
-pub(super) const QUEUE_COUNTER_COUNT: usize = 3 + 2 * BIN_COUNT;
+pub(super) const QUEUE_COUNTER_COUNT: usize = 4 + 2 * BIN_COUNT;
 
 /// The word of the `Queue` that counts the rays that are left for `cast_long_rays`.
 pub(super) const LONG_COUNT_WORD: u32 = 0;
@@ -91,7 +92,7 @@ pub(crate) const CONSTANTS: &[(&str, u32)] = &[
     ("RAYGRID_GROUP", 0),
     ("RAYGRID_BINDING", 1),
     ("LANE_COUNT", LANE_COUNT),
-    ("NODES_PER_SERVICE", NODES_PER_SERVICE),
+    ("NODES_PER_ROUND", NODES_PER_ROUND),
     ("TURNS_PER_ROUND", TURNS_PER_ROUND),
     ("WORDS_PER_FILTER", WORDS_PER_FILTER),
 ];
@@ -124,9 +125,8 @@ pub(crate) const LIBRARY: &[WgslFile] = &[
     wgsl_file!("kernels/ray_filters.wgsl"),
     wgsl_file!("kernels/rays.wgsl"),
     wgsl_file!("kernels/sections.wgsl"),
-    wgsl_file!("kernels/slots.wgsl"),
     wgsl_file!("kernels/surface.wgsl"),
-    wgsl_file!("kernels/tasks.wgsl"),
+    wgsl_file!("kernels/take_rays.wgsl"),
     wgsl_file!("kernels/tree.wgsl"),
     wgsl_file!("kernels/triangle.wgsl"),
     wgsl_file!("kernels/vectors.wgsl"),
@@ -179,16 +179,16 @@ pub(super) const COPY_COUNT: KernelSource = batch_kernel(
 
 pub(super) const COUNT_BINS: KernelSource = batch_kernel(
     "gridworks.raygrid.count_bins",
-    wgsl_file!("kernels/bin_rays.wgsl"),
-    LIBRARY,
-    RAYS_PER_TILE,
+    wgsl_file!("kernels/count_bins.wgsl"),
+    READS_WORDS,
+    RAYS_PER_BINNED_TILE,
 );
 
 pub(super) const ORDER_RAYS: KernelSource = batch_kernel(
     "gridworks.raygrid.order_rays",
-    wgsl_file!("kernels/bin_rays.wgsl"),
+    wgsl_file!("kernels/order_rays.wgsl"),
     LIBRARY,
-    RAYS_PER_TILE,
+    RAYS_PER_ORDERED_TILE,
 );
 
 pub(super) const READ_FILTERS: KernelSource = batch_kernel(

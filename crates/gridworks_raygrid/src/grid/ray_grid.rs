@@ -26,7 +26,7 @@ pub struct RayGrid {
     pub(crate) triangles: Vec<Triangle>,
     /// The box around the triangles.
     pub(crate) bounds: Aabb,
-    /// The tree that shape queries search.
+    /// The tree that shape queries search, and single rays if the mesh is large.
     pub(crate) tree: LazyTree,
 }
 

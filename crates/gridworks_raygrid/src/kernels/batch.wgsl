@@ -7,6 +7,8 @@
 
 // There is one bin of rays for each lane of a workgroup.
 const BIN_COUNT: u32 = GROUP_SIZE;
+// The last bin takes the rays that are known to miss every grid.
+const MISS_BIN: u32 = BIN_COUNT - 1u;
 
 struct CastParams {
     rays: SliceParams,
@@ -31,10 +33,12 @@ struct CastParams {
 struct Queue {
     // How many rays `cast_rays` has left for `cast_long_rays`.
     long_count: atomic<u32>,
-    // How many rays the workgroups of `cast_rays` have taken.
+    // How many runs of rays the workgroups of `cast_rays` have taken.
     taken_count: atomic<u32>,
     // How many rays there are, unless that is known.
     ray_count: u32,
+    // In a binned batch, how many rays come before those of MISS_BIN.
+    open_count: u32,
     // How many rays each bin has, and how many of those have their place in the order.
     bin_counts: array<atomic<u32>, BIN_COUNT>,
     placed_counts: array<atomic<u32>, BIN_COUNT>,

@@ -273,6 +273,13 @@ fn raygrid_step_through(walk: ptr<function, RayGridWalk>, cell: vec4u) {
     (*walk).next_time = exit_time;
 }
 
+// The entry of the top cell that the next cell is in.
+fn raygrid_top_entry(walk: ptr<function, RayGridWalk>) -> u32 {
+    let voxel = vec3u(abs((*walk).next_position));
+    let top_index = raygrid_top_index(voxel, (*walk).top_counts, (*walk).top_shift);
+    return raygrid_words[(*walk).first_entry + top_index];
+}
+
 // Descends one block of the voxel map towards the next cell, and steps through that cell if this
 // finds it. Otherwise the lookup goes on in the next turn.
 fn raygrid_look_up_next_cell(walk: ptr<function, RayGridWalk>) {
@@ -280,8 +287,7 @@ fn raygrid_look_up_next_cell(walk: ptr<function, RayGridWalk>) {
     var entry = (*walk).block;
     if entry == RAYGRID_NO_BLOCK {
         (*walk).shift = (*walk).top_shift;
-        let top_index = raygrid_top_index(voxel, (*walk).top_counts, (*walk).top_shift);
-        entry = raygrid_words[(*walk).first_entry + top_index];
+        entry = raygrid_top_entry(walk);
     }
 
     let levels = raygrid_entry_levels(entry);

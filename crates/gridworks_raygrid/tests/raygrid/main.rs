@@ -12,6 +12,7 @@ mod casting;
 mod filters;
 mod gpu_builds;
 mod gpu_scenes;
+mod large_meshes;
 mod moving;
 mod scenes;
 mod shape_queries;

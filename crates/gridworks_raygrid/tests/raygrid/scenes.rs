@@ -417,22 +417,30 @@ fn binning_changes_no_outcome() {
     let (scene, mut rays) = crowd(200, 9001);
     rays[77].origin = Vec3::NAN;
     rays[4096].origin *= 1e6;
+    assert_binning_changes_no_outcome(&scene, &rays);
 
+    // Among so few instances, binning takes the rays through empty cells, and ends some there.
+    let hollow = grid_of(&ball(4));
+    let transforms = [6.0, 2.0].map(|scale| Affine3A::from_scale(Vec3::splat(scale)));
+    for count in 1..=2 {
+        assert_binning_changes_no_outcome(&scene_of(&hollow, &transforms[..count]), &rays);
+    }
+}
+
+fn assert_binning_changes_no_outcome(scene: &Scene, rays: &[Ray]) {
     for device in devices() {
         let mut caster = GpuCaster::new(device).unwrap();
-        let gpu_scene = upload(device, &scene);
+        let gpu_scene = upload(device, scene);
         let mut outcomes_by_order = Vec::new();
         for order in [RayOrder::AsGiven, RayOrder::ByOrigin] {
             caster.set_order(order);
             // Another batch comes first, so that no outcome is right by being left over.
-            caster
-                .cast(&gpu_scene, &rays, HitQuery::Nearest, 0)
-                .unwrap();
-            let outcomes = caster.cast(&gpu_scene, &rays, HitQuery::Nearest, ALL_LAYERS);
+            caster.cast(&gpu_scene, rays, HitQuery::Nearest, 0).unwrap();
+            let outcomes = caster.cast(&gpu_scene, rays, HitQuery::Nearest, ALL_LAYERS);
             outcomes_by_order.push(outcomes.unwrap());
         }
 
         assert!(outcomes_by_order[0] == outcomes_by_order[1]);
-        assert_like_cpu(&outcomes_by_order[1], &scene, &rays, ALL_LAYERS);
+        assert_like_cpu(&outcomes_by_order[1], scene, rays, ALL_LAYERS);
     }
 }
