@@ -7,6 +7,7 @@
 use super::node::BoxNode;
 use super::triangles::TriangleTree;
 use super::walk::TreeWalk;
+use crate::cpu::prefetch::prefetch;
 use crate::cpu::triangle::{Intersection, ShearedRay};
 use crate::grid::ray_grid::Triangle;
 use crate::heading::{Heading, lesser};
@@ -81,9 +82,13 @@ impl TriangleTree {
         let mut walk = TreeWalk::new();
         let entry_times = |node: &BoxNode| box_ray.entry_times(node);
         while let Some(slots) = walk.next_leaf(&self.nodes, end_time, entry_times) {
+            // These would otherwise be waited for one after another.
+            prefetch(&self.corners, slots.start + 1, 4);
+            prefetch(&self.corners, slots.end.wrapping_sub(1), 8);
+            prefetch(&self.triangles, slots.start, 0);
             for slot in slots {
                 let corners = &self.corners[slot];
-                // The triangle's index is loaded only for a hit, which spares a cache miss.
+                // The triangle's index is waited for only after a hit.
                 let Some(mut found) = ray.intersect(corners, 0) else {
                     continue;
                 };

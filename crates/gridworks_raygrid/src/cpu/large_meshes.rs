@@ -9,7 +9,7 @@ use crate::grid::ray_grid::RayGrid;
 use std::sync::Arc;
 
 /// The grid of a smaller mesh is as fast as its tree.
-const MIN_TREE_TRIANGLES: usize = 1 << 18;
+const MIN_TREE_TRIANGLES: usize = 1 << 15;
 
 /// A mesh gets its tree after one single ray for so many triangles, so that a few rays a frame cost
 /// no memory.

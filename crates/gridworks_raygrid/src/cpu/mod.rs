@@ -6,6 +6,7 @@
 
 mod grid_cast;
 mod large_meshes;
+pub(crate) mod prefetch;
 mod scene_cast;
 pub(crate) mod triangle;
 pub(crate) mod walk;

@@ -51,14 +51,17 @@ impl Scene {
             if accepts(instance) {
                 let mut walk = cast.begin_walk(scene, member);
                 let triangles = scene.triangle_filter(instance, &cast.filter);
-                match tree_for_single_rays(&scene.instances[instance as usize].grid) {
+                let hit = match tree_for_single_rays(&scene.instances[instance as usize].grid) {
                     Some(tree) => {
                         let direction = scene.inverses[instance as usize] * ray.direction;
-                        walk.search_tree(tree, direction, query, triangles.as_ref());
+                        walk.search_tree(tree, direction, query, triangles.as_ref())
                     }
-                    None => run_walk(&mut walk, query, triangles.as_ref()),
-                }
-                cast.keep_best_hit(&walk, instance, query);
+                    None => {
+                        run_walk(&mut walk, query, triangles.as_ref());
+                        walk.best_hit()
+                    }
+                };
+                cast.keep_best_hit(hit, instance, query);
             }
         }
         let hit = cast.best_hit_in_world(scene);
@@ -176,8 +179,8 @@ impl SceneCast {
 
     /// Takes the hit of a walk that has ended, if it is the best so far.
     #[inline(always)]
-    pub fn keep_best_hit(&mut self, walk: &Walk, instance: u32, query: HitQuery) {
-        let Some(hit) = walk.best_hit() else {
+    pub fn keep_best_hit(&mut self, hit: Option<Hit>, instance: u32, query: HitQuery) {
+        let Some(hit) = hit else {
             return;
         };
         if let Some(best) = &self.best {

@@ -8,7 +8,7 @@ use crate::box_tree::rays::BoxRay;
 use crate::box_tree::triangles::TriangleTree;
 use crate::grid::aabb::Aabb;
 use crate::grid::parts::Cell;
-use crate::grid::ray_grid::RayGrid;
+use crate::grid::ray_grid::{RayGrid, Triangle};
 use crate::grid::subgrid::Subgrid;
 use crate::heading::{Heading, greater, lesser};
 use crate::ray::{CheckedRay, Hit, HitQuery, MAX_DISTANCE, MISSED};
@@ -189,18 +189,18 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Ends a walk that has not begun, with the hit that a search of the mesh's tree finds.
-    /// `direction` is that of the walk's ray.
+    /// Finds in the mesh's tree the [best hit](Self::best_hit) that this walk, which has not begun,
+    /// would end with. `direction` is that of its ray.
     #[inline(always)]
     pub(super) fn search_tree(
-        &mut self,
+        &self,
         tree: &TriangleTree,
         direction: Vec3A,
         query: HitQuery,
         filter: Option<&TriangleFilter>,
-    ) {
+    ) -> Option<Hit> {
         if !self.has_next_cell() {
-            return;
+            return None;
         }
         // A cell lists the triangles within the margin of it, so the search looks as much further.
         let margin = self.subgrid.parts.layout.margin;
@@ -210,16 +210,23 @@ impl<'a> Walk<'a> {
         let box_ray = BoxRay::new(self.ray.origin, &heading, start_time, end_time);
 
         let is_hit = |_: &_, found: &Intersection| self.is_hit(found, filter);
-        if let Some((_, found)) = tree.intersect(&self.ray, &box_ray, query, is_hit) {
-            self.best = found;
-        }
-        self.end_time = f32::NEG_INFINITY;
+        let (slot, found) = tree.intersect(&self.ray, &box_ray, query, is_hit)?;
+        // The tree's copy of the triangle is in the cache.
+        Some(self.hit_on(&tree.corners[slot], found))
     }
 
     /// The hit at an intersection, in the grid's space and with a normal of any length.
     #[inline]
     pub(super) fn hit_at(&self, intersection: Intersection) -> Hit {
-        let [a, b, c] = self.grid.triangles[intersection.triangle as usize].map(Vec3A::from_vec4);
+        self.hit_on(
+            &self.grid.triangles[intersection.triangle as usize],
+            intersection,
+        )
+    }
+
+    #[inline]
+    fn hit_on(&self, corners: &Triangle, intersection: Intersection) -> Hit {
+        let [a, b, c] = corners.map(Vec3A::from_vec4);
         Hit {
             normal: (b - a).cross(c - a).into(),
             distance: self.ray.distance_at(intersection.time).abs(),

@@ -4,6 +4,7 @@
 //! stage prefetches what the next will load, and queues of the rays that go on take the place of
 //! most branches. Start at [`Scene::cast_batch`].
 
+use super::prefetch::prefetch;
 use super::scene_cast::SceneCast;
 use super::walk::Walk;
 use crate::grid::parts::{Cell, ends_list, triangle_of};
@@ -71,21 +72,6 @@ impl Scene {
             },
         );
         self.data.cast_batch_at_moving(request, outcomes);
-    }
-}
-
-/// Starts to load one word of an item, which need not exist. Where the processor has no such hint,
-/// it does nothing.
-#[inline(always)]
-fn prefetch<T>(items: &[T], index: usize, word: usize) {
-    let item = items.as_ptr().wrapping_add(index);
-    let _address = item.cast::<u32>().wrapping_add(word);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has the instruction. It reads nothing that the program sees, and faults
-    // at no address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
     }
 }
 
@@ -291,7 +277,8 @@ impl<'a> Wavefront<'a> {
         for (index, ray) in self.active_rays.iter_mut().enumerate() {
             let walk = &self.walks[index];
             let instance = self.instances[index];
-            ray.cast.keep_best_hit(walk, instance, self.query);
+            ray.cast
+                .keep_best_hit(walk.best_hit(), instance, self.query);
         }
         self.walks.clear();
         self.instances.clear();

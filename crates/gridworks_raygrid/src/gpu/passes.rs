@@ -8,8 +8,9 @@
 use super::batch::{Batch, BatchBuffers};
 use super::scene::GpuScene;
 use super::sources::{
-    CAST_LONG_RAYS, COPY_COUNT, COUNT_BINS, CastForm, CastParams, LANE_COUNT, LONG_COUNT_WORD,
-    ORDER_RAYS, QUEUE_COUNTER_COUNT, RAY_COUNT_WORD, READ_FILTERS, WORDS_PER_FILTER,
+    CAST_AT_ONE_GRID, CAST_LONG_RAYS, COPY_COUNT, COUNT_BINS, CastForm, CastParams, LANE_COUNT,
+    LONG_COUNT_WORD, ORDER_RAYS, QUEUE_COUNTER_COUNT, RAY_COUNT_WORD, READ_FILTERS,
+    WORDS_PER_FILTER,
 };
 use super::summary::CastSummary;
 use crate::error::RayGridError;
@@ -57,6 +58,7 @@ pub struct GpuCaster<D: Device> {
     read_filters: D::Kernel,
     /// A form is slow to build, so any but the plain one waits for the first batch that needs it.
     cast_rays: HashMap<CastForm, D::Kernel>,
+    cast_at_one_grid: D::Kernel,
     cast_long_rays: D::Kernel,
     moving: MovingCaster<D>,
     order: RayOrder,
@@ -80,6 +82,7 @@ impl<D: Device> GpuCaster<D> {
             order_rays: device.compile(&ORDER_RAYS)?,
             read_filters: device.compile(&READ_FILTERS)?,
             cast_rays: HashMap::new(),
+            cast_at_one_grid: device.compile(&CAST_AT_ONE_GRID)?,
             cast_long_rays: device.compile(&CAST_LONG_RAYS)?,
             moving: MovingCaster::new(),
             order: RayOrder::default(),
@@ -207,7 +210,14 @@ impl<D: Device> GpuCaster<D> {
             max: ray_capacity,
         };
         if casts_at_grids {
-            recorder.launch(&self.cast_rays[&form], lane_count, &params, &buffers);
+            // In a scene that needs binning, more rays in flight would only crowd the cache.
+            let is_simple = form == CastForm::PLAIN && !is_binned;
+            let cast_rays = if is_simple && scene.is_one_grid_in(batch.layers) {
+                &self.cast_at_one_grid
+            } else {
+                &self.cast_rays[&form]
+            };
+            recorder.launch(cast_rays, lane_count, &params, &buffers);
             recorder.launch(&self.cast_long_rays, long_count, &params, &buffers);
         }
         if scene.has_moving_meshes()

@@ -34,6 +34,8 @@ pub struct GpuScene<D: Device> {
     used: ItemCounts,
     /// Whether the sections of all its instances are solid.
     is_solid: bool,
+    /// The layers of its tree's leaf if there is only one, and otherwise none.
+    only_leafs_layers: u32,
     /// Whether a ray can meet any grid.
     has_grids: bool,
     keeps_surfaces: bool,
@@ -56,6 +58,7 @@ impl<D: Device> GpuScene<D> {
             current: Weak::new(),
             used: no_items,
             is_solid: true,
+            only_leafs_layers: 0,
             has_grids: false,
             keeps_surfaces: false,
             moving: GpuMoving::new(device)?,
@@ -198,6 +201,10 @@ impl<D: Device> GpuScene<D> {
         self.used = used;
         self.has_grids = !content.grids.is_empty();
         self.is_solid = scene.is_solid;
+        self.only_leafs_layers = match scene.tree.leaves() {
+            [leaf] => leaf.layers,
+            _ => 0,
+        };
         Ok(())
     }
 
@@ -216,6 +223,11 @@ impl<D: Device> GpuScene<D> {
     /// The buffer of the scene's tree.
     pub(super) fn tree_buffer(&self) -> &D::Storage {
         &self.instances.nodes
+    }
+
+    /// Whether the scene has just one subgrid, and that is in one of `layers`.
+    pub(super) fn is_one_grid_in(&self, layers: u32) -> bool {
+        self.only_leafs_layers & layers != 0
     }
 
     /// Whether no instance has holes, or sections that are not in all layers.

@@ -245,6 +245,13 @@ impl CastForm {
     }
 }
 
+pub(super) const CAST_AT_ONE_GRID: KernelSource = batch_kernel(
+    "gridworks.raygrid.cast_at_one_grid",
+    wgsl_file!("kernels/cast_at_one_grid.wgsl"),
+    READS_VECTORS,
+    LANE_COUNT,
+);
+
 pub(super) const CAST_LONG_RAYS: KernelSource = batch_kernel(
     "gridworks.raygrid.cast_long_rays",
     wgsl_file!("kernels/cast_long_rays.wgsl"),
@@ -277,6 +284,7 @@ pub(crate) const KERNELS: &[KernelSource] = &[
     CastForm::ALL[1].source(),
     CastForm::ALL[2].source(),
     CastForm::ALL[3].source(),
+    CAST_AT_ONE_GRID,
     CAST_LONG_RAYS,
 ];
 

@@ -14,12 +14,14 @@
 }
 #import gridworks::raygrid::batch::params
 #import gridworks::raygrid::filter::{raygrid_admits, raygrid_layers_filter}
-#import gridworks::raygrid::ray_filters::{filter_at, queue}
+#import gridworks::raygrid::ray_filters::filter_at
 #import gridworks::raygrid::ray_input::ray_at
 #import gridworks::raygrid::rays::{
     RayGridHit, raygrid_is_valid, raygrid_no_hit, raygrid_replaces, raygrid_with_finite_range,
 }
-#import gridworks::raygrid::take_rays::{NOT_YET, NO_RAY, begin_taking, take_ray}
+#import gridworks::raygrid::take_rays::{
+    MAX_ROUNDS, NOT_YET, NO_RAY, TAKING_ROUNDS, begin_taking, defer_the_rest, take_ray,
+}
 #import gridworks::raygrid::tree::{
     RAYGRID_FROM_ROOT, RAYGRID_NO_LEAF, RayGridSearch, raygrid_next_leaf,
 }
@@ -29,12 +31,6 @@
 }
 
 @group(0) @binding(7) var<storage, read_write> outcomes: array<RayGridHit>;
-
-// Software Vulkan ends an invocation's loops after 65,535 turns in all.
-const MAX_ROUNDS: u32 = 60000u / (NODES_PER_ROUND + TURNS_PER_ROUND + 3u);
-
-// After this many rounds, a workgroup that has had its share leaves the other rays to later ones.
-const TAKING_ROUNDS: u32 = 1024u;
 
 // The ray that a lane is working on. Its search and its walk are separate variables, since plain
 // WGSL cannot pass a pointer to a member.
@@ -47,14 +43,6 @@ struct CurrentRay {
     // they are the end of the ray's range and RAYGRID_MISSED.
     best_distance: f32,
     best_instance: u32,
-}
-
-// Hands a ray over to `cast_long_rays`.
-fn defer_ray(index: u32) {
-    if index != NO_RAY {
-        let place = atomicAdd(&queue.long_count, 1u);
-        queue.words[place] = index;
-    }
 }
 
 // Takes the intersection out of a walk that has ended, and writes it out if it is the best so far.
@@ -146,11 +134,5 @@ fn cast_rays(@builtin(local_invocation_index) lane: u32) {
             raygrid_take_turn(&walk, any_hit);
         }
     }
-
-    // The lane is out of rounds. Its workgroup still takes its whole share, so that no ray is left
-    // over. After NOT_YET, the lane that is fetching sees to that.
-    defer_ray(current.index);
-    for (var index = take_ray(true); index < NOT_YET; index = take_ray(true)) {
-        defer_ray(index);
-    }
+    defer_the_rest(current.index);
 }

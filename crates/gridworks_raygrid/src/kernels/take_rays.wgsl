@@ -6,10 +6,16 @@
 
 #define_import_path gridworks::raygrid::take_rays
 
-#import gridworks::constants::LANE_COUNT
+#import gridworks::constants::{LANE_COUNT, NODES_PER_ROUND, TURNS_PER_ROUND}
 #import gridworks::raygrid::batch::params
 #import gridworks::raygrid::ray_filters::queue
 #import gridworks::slice::slice_count
+
+// Software Vulkan ends an invocation's loops after 65,535 turns in all.
+const MAX_ROUNDS: u32 = 60000u / (NODES_PER_ROUND + TURNS_PER_ROUND + 3u);
+
+// After this many rounds, a workgroup that has had its share leaves the other rays to later ones.
+const TAKING_ROUNDS: u32 = 1024u;
 
 // What a lane gets in place of a ray's index: there are no more, or another lane is fetching them.
 const NO_RAY: u32 = 0xffffffffu;
@@ -77,12 +83,29 @@ fn try_to_take_ray(may_stop: bool) -> u32 {
     return ray_in_queue(taken / CURSOR_STRIDE * RAYS_PER_RUN + taken % CURSOR_STRIDE);
 }
 
-// Takes the index of the next ray, or returns NO_RAY or NOT_YET. It tries twice, since the lane that
-// fetches a run mostly runs in step with those that wait for it.
+// Takes the index of the next ray, or returns NO_RAY or NOT_YET. It tries twice, since the lane
+// that fetches a run mostly runs in step with those that wait for it.
 fn take_ray(may_stop: bool) -> u32 {
     let index = try_to_take_ray(may_stop);
     if index == NOT_YET {
         return try_to_take_ray(may_stop);
     }
     return index;
+}
+
+// Hands a ray over to `cast_long_rays`.
+fn defer_ray(index: u32) {
+    if index != NO_RAY {
+        let place = atomicAdd(&queue.long_count, 1u);
+        queue.words[place] = index;
+    }
+}
+
+// For a lane that is out of rounds: hands over its ray. Its workgroup still takes its whole share,
+// so that no ray is left over. After NOT_YET, the lane that is fetching sees to that.
+fn defer_the_rest(current: u32) {
+    defer_ray(current);
+    for (var index = take_ray(true); index < NOT_YET; index = take_ray(true)) {
+        defer_ray(index);
+    }
 }

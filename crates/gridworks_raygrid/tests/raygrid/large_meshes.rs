@@ -16,7 +16,7 @@ fn single_rays_through_the_tree_hit_exactly_as_a_batch_does_through_the_grid() {
         expansion_rounds: 0,
         ..GridSettings::default()
     };
-    let triangles = ball(8);
+    let triangles = ball(6);
     let grid = Arc::new(RayGrid::build(mesh_of(&triangles), &settings).unwrap());
     grid.prepare_for_single_rays();
     let transform = random_transform(Stream(1), 5, 100.0);
