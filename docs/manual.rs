@@ -35,8 +35,20 @@ mod plugins {}
 #[doc = include_str!("point-clouds.md")]
 mod point_clouds {}
 
+#[doc = include_str!("ray-batches.md")]
+mod ray_batches {}
+
 #[doc = include_str!("ray-grids.md")]
 mod ray_grids {}
+
+#[doc = include_str!("ray-levels.md")]
+mod ray_levels {}
+
+#[doc = include_str!("ray-shaders.md")]
+mod ray_shaders {}
+
+#[doc = include_str!("ray-surfaces.md")]
+mod ray_surfaces {}
 
 #[doc = include_str!("saved-edits.md")]
 mod saved_edits {}

@@ -18,6 +18,9 @@ mod basic_point_cloud;
 #[path = "../basic_ray_cast.rs"]
 mod basic_ray_cast;
 #[expect(dead_code, reason = "it has a `main` of its own")]
+#[path = "../basic_ray_surfaces.rs"]
+mod basic_ray_surfaces;
+#[expect(dead_code, reason = "it has a `main` of its own")]
 #[path = "../basic_voxel_world.rs"]
 mod basic_voxel_world;
 #[expect(dead_code, reason = "it has a `main` of its own")]
@@ -49,6 +52,7 @@ enum SceneName {
     BasicBroadPhase,
     BasicDistanceField,
     BasicRayCast,
+    BasicRaySurfaces,
     Tutorial,
     Site,
 }
@@ -78,6 +82,7 @@ fn main() -> Result<AppExit> {
             app.add_plugins((FloodPlugin, basic_distance_field::plugin))
         }
         SceneName::BasicRayCast => app.add_plugins((RayGridPlugin, basic_ray_cast::plugin)),
+        SceneName::BasicRaySurfaces => app.add_plugins((RayGridPlugin, basic_ray_surfaces::plugin)),
         SceneName::Tutorial => app.add_plugins((GridworksPlugins, tutorial::plugin)),
         SceneName::Site => app.add_plugins((GridworksPlugins, site::plugin)),
     };
