@@ -9,7 +9,7 @@ use crate::harness::{Game, assets_in};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_gridworks::prelude::*;
-use bevy_gridworks::raygrid::RayScene;
+use bevy_gridworks::raygrid::{NO_OWNER, RayScene};
 use std::f32::consts::FRAC_PI_2;
 use std::path::Path;
 
@@ -187,4 +187,32 @@ fn a_level_whose_texture_is_missing_is_solid_and_says_so() {
         "level.gltf: rays do not pass through the holes of material 1: image 0: version3.png \
          cannot be read"
     );
+}
+
+#[test]
+#[ignore = "it needs the files that GRIDWORKS_SAMPLES names"]
+fn real_levels_find_every_drawn_mesh_and_stay_one_instance() {
+    let samples = std::env::var_os("GRIDWORKS_SAMPLES").expect("a folder of samples");
+    let assets = assets_in(&Path::new(&samples).join("meshes"));
+    let mut game = Game::with_renderer(assets, RayGridPlugin);
+
+    for (file, scene) in [
+        ("cakeBirthday.glb", "cakeBirthday.glb#Scene0"),
+        ("bridge_garden.glb", "bridge_garden.glb#Scene0"),
+    ] {
+        let target = RayTarget(game.load(file));
+        let level = game.spawn((target, WorldAssetRoot(game.load(scene))));
+        let owners = game.wait_for_some(|world| {
+            let instance = world.resource::<RayScene>().instances().first()?;
+            let sections = instance.sections.as_ref()?.list().iter();
+            let owners: Vec<u32> = sections.map(|section| section.owner).collect();
+            (owners[0] != NO_OWNER).then_some(owners)
+        });
+
+        assert_eq!(game.resource::<RayScene>().entities(), [level]);
+        let meshes = game.entities_with::<Mesh3d>();
+        assert_eq!(owners.len(), meshes.len());
+        assert!(meshes.iter().all(|mesh| owners.contains(&mesh.index_u32())));
+        game.despawn(level);
+    }
 }

@@ -44,7 +44,9 @@ fn counts(world: &mut World) -> String {
         hit_count += batch.hits.iter().flatten().count();
     }
 
-    let target_count = world.resource::<RayScene>().entities().len();
+    // The instances of one target follow each other.
+    let entities = world.resource::<RayScene>().entities();
+    let target_count = entities.chunk_by(PartialEq::eq).count();
     let targets = amount(target_count, "target", "targets");
     let rays = amount(ray_count, "ray", "rays");
     let hits = amount(hit_count, "hit", "hits");

@@ -7,6 +7,7 @@
 pub(crate) mod batch;
 pub(crate) mod grid_pool;
 pub(crate) mod passes;
+mod placement;
 pub(crate) mod scene;
 pub(crate) mod sources;
 pub(crate) mod summary;
