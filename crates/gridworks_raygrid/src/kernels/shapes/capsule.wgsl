@@ -8,8 +8,8 @@
     Contact, Shadow, Sweep, new_shadow, no_contact, no_way_out, shorter_way_out,
 }
 #import gridworks::raygrid::shapes::face::{
-    Corners, Face, covers, direction_or_up, height_of, share_along, share_of, side_of, square_of,
-    unit_or_zero,
+    Corners, Face, covers, direction_or_up, height_of, measured_from, share_along, share_of,
+    side_of, square_of, unit_or_zero,
 }
 
 struct Capsule {
@@ -60,10 +60,10 @@ fn shadow_across_edge(capsule: Capsule, corners: Corners, edge: vec3f) -> Shadow
 }
 
 fn piercing(capsule: Capsule, face: Face, centre: vec3f, meeting: vec3f) -> Separation {
-    let a = face.corners.a - centre;
-    let b = face.corners.b - centre;
-    let c = face.corners.c - centre;
-    let corners = Corners(a, b, c);
+    let corners = measured_from(face.corners, centre);
+    let a = corners.a;
+    let b = corners.b;
+    let c = corners.c;
     let normal = direction_or_up(face.normal);
 
     var way_out = no_way_out();

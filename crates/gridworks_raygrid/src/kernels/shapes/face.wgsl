@@ -21,6 +21,10 @@ struct Face {
     apex: vec2f,
 }
 
+fn measured_from(corners: Corners, place: vec3f) -> Corners {
+    return Corners(corners.a - place, corners.b - place, corners.c - place);
+}
+
 fn square_of(vector: vec3f) -> f32 {
     return dot(vector, vector);
 }

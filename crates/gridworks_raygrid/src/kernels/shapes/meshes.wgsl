@@ -7,7 +7,7 @@
 #import gridworks::raygrid::box_tree::{RAYGRID_CHILDREN_ROW, RAYGRID_HIGH_ROW, RAYGRID_NODE_ROWS}
 #import gridworks::raygrid::grids::{raygrid_cells, raygrid_placements}
 #import gridworks::raygrid::moving::meshes::{RayGridMovingMesh, raygrid_moving_triangle}
-#import gridworks::raygrid::shapes::face::Corners
+#import gridworks::raygrid::shapes::face::{Corners, measured_from}
 #import gridworks::raygrid::shapes::reach::{MeshFrame, Slabs, world_frame}
 
 struct PlacedMesh {
@@ -27,6 +27,7 @@ struct Mesh {
     is_moving: bool,
     // The index of its placement.
     leaf: u32,
+    instance: u32,
     nodes_row: u32,
     // For a moving mesh, these are its `first_vertex` and its `first_record`.
     corners_row: u32,
@@ -42,16 +43,23 @@ struct MeshTriangle {
 
 fn rigid_mesh(leaf: u32) -> Mesh {
     let placed = &placed_meshes[leaf];
-    return Mesh(false, leaf, (*placed).nodes_row, (*placed).corners_row, (*placed).triangles_row);
+    return Mesh(
+        false,
+        leaf,
+        raygrid_placements[leaf].instance,
+        (*placed).nodes_row,
+        (*placed).corners_row,
+        (*placed).triangles_row,
+    );
 }
 
 // The tree over the moving meshes, before the query has come to one of them.
 fn moving_top_level() -> Mesh {
-    return Mesh(true, 0u, 0u, 0u, 0u);
+    return Mesh(true, 0u, 0u, 0u, 0u, 0u);
 }
 
 fn moving_mesh(moving: RayGridMovingMesh) -> Mesh {
-    return Mesh(true, moving.leaf, 0u, moving.first_vertex, moving.first_record);
+    return Mesh(true, moving.leaf, moving.instance, 0u, moving.first_vertex, moving.first_record);
 }
 
 fn frame_of(mesh: Mesh) -> MeshFrame {
@@ -64,10 +72,6 @@ fn frame_of(mesh: Mesh) -> MeshFrame {
     let y = (*placed).gradients[1];
     let z = (*placed).gradients[2];
     return MeshFrame(translation, x.xyz, y.xyz, z.xyz, vec3(x.w, y.w, z.w), (*placed).extent);
-}
-
-fn instance_of(mesh: Mesh) -> u32 {
-    return raygrid_placements[mesh.leaf].instance;
 }
 
 fn children_of(mesh: Mesh, node: u32) -> vec4u {
@@ -111,7 +115,7 @@ fn triangle_in(mesh: Mesh, slot: u32) -> MeshTriangle {
 // Takes corners from the mesh's space to the world's axes, and measures them from `position`.
 fn corners_from(mesh: Mesh, corners: Corners, position: vec3f) -> Corners {
     if mesh.is_moving {
-        return Corners(corners.a - position, corners.b - position, corners.c - position);
+        return measured_from(corners, position);
     }
     let x = placed_meshes[mesh.leaf].rows[0];
     let y = placed_meshes[mesh.leaf].rows[1];

@@ -12,6 +12,7 @@
     Corners, Face, barycentrics_of, closest_point, covers, direction_or_up, height_of, is_zero,
     new_face, side_of, unit_or_zero,
 }
+#import gridworks::raygrid::shapes::meshes::{Mesh, corners_from, triangle_in}
 #import gridworks::raygrid::shapes::query::{ShapeHit, ShapeQuery, no_shape_hit, range_of}
 #import gridworks::raygrid::shapes::reach::{MeshFrame, Reach, reach_of_point, reach_of_solid}
 #import gridworks::raygrid::shapes::solid::{
@@ -22,6 +23,9 @@
 struct TriangleId {
     instance: u32,
     triangle: u32,
+    // Where its corners are. They are read again for the best hit, which spares registers.
+    mesh: Mesh,
+    slot: u32,
 }
 
 struct Probe {
@@ -35,7 +39,6 @@ struct Probe {
     start_depth: f32,
     // The best hit. Its distance is the limit for the keys of boxes, even before there is a hit.
     best: Contact,
-    best_corners: Corners,
     // Without a hit, both indices are RAYGRID_MISSED, which loses every tie.
     best_id: TriangleId,
 }
@@ -50,7 +53,8 @@ fn forget_hit(probe: ptr<function, Probe>) {
     let solid_limit = select(0.0, range, (*probe).kind == CAST);
     let limit = select(solid_limit, range * range, seeks_point((*probe).kind));
     (*probe).best = Contact(limit, 0.0, vec3(0.0));
-    (*probe).best_id = TriangleId(RAYGRID_MISSED, RAYGRID_MISSED);
+    (*probe).best_id.instance = RAYGRID_MISSED;
+    (*probe).best_id.triangle = RAYGRID_MISSED;
 }
 
 fn new_probe(query: ShapeQuery) -> Probe {
@@ -105,12 +109,12 @@ fn is_better(probe: ptr<function, Probe>, contact: Contact, id: TriangleId) -> b
     return select(contact.distance < best.distance, wins_tie, contact.distance == best.distance);
 }
 
-fn keep_hit(probe: ptr<function, Probe>, contact: Contact, corners: Corners, id: TriangleId) {
+fn keep_hit(probe: ptr<function, Probe>, contact: Contact, id: TriangleId) {
     (*probe).best = contact;
-    (*probe).best_corners = corners;
     (*probe).best_id = id;
 }
 
+// Keeps a triangle if it is the best hit of a shape so far. `key` is that of its box.
 fn test_solid(probe: ptr<function, Probe>, face: Face, key: f32, id: TriangleId) {
     let is_cast = (*probe).kind == CAST;
     let direction = (*probe).direction;
@@ -147,16 +151,14 @@ fn test_solid(probe: ptr<function, Probe>, face: Face, key: f32, id: TriangleId)
         sweep.last = (*probe).range + bitcast<f32>(GRAZE_RUN_BITS) * graze_depth;
         is_core = true;
     }
-    keep_hit(probe, first_contact, face.corners, id);
+    keep_hit(probe, first_contact, id);
 }
 
-// `key` is the square of the triangle's distance from a point, or the key of its box for a shape.
-fn test_triangle(probe: ptr<function, Probe>, corners: Corners, key: f32, id: TriangleId) {
+// Keeps a triangle if it is the closest so far. `key` is the square of its distance.
+fn test_point(probe: ptr<function, Probe>, key: f32, id: TriangleId) {
     let contact = Contact(key, 0.0, vec3(0.0));
-    if !seeks_point((*probe).kind) {
-        test_solid(probe, new_face(corners), key, id);
-    } else if is_better(probe, contact, id) {
-        keep_hit(probe, contact, corners, id);
+    if is_better(probe, contact, id) {
+        keep_hit(probe, contact, id);
     }
 }
 
@@ -179,12 +181,14 @@ fn hit_of(probe: ptr<function, Probe>) -> ShapeHit {
     if !has_hit(probe) {
         return no_shape_hit(RAYGRID_MISSED);
     }
-    let face = new_face((*probe).best_corners);
+    let id = (*probe).best_id;
+    let local = triangle_in(id.mesh, id.slot).corners;
+    let face = new_face(corners_from(id.mesh, local, (*probe).position));
     var contact = (*probe).best;
     var place: vec3f;
     if seeks_point((*probe).kind) {
         place = closest_point(face, vec3(0.0));
-        contact.distance = sqrt(contact.distance);
+        contact.distance = min(length(place), (*probe).range);
         contact.normal = normal_towards_origin(face, place);
     } else {
         let size = (*probe).size;
@@ -198,7 +202,7 @@ fn hit_of(probe: ptr<function, Probe>) -> ShapeHit {
         contact.normal,
         contact.depth,
         barycentrics_of(face, place),
-        (*probe).best_id.triangle,
-        (*probe).best_id.instance,
+        id.triangle,
+        id.instance,
     );
 }

@@ -24,6 +24,8 @@ struct Reach {
     origin: vec3f,
     half_size: vec3f,
     weights: vec3f,
+    // The square of the mesh's scale if that is the same in every direction, and otherwise 0.
+    even_scale: f32,
 }
 
 // The sides of four boxes along one axis.
@@ -54,11 +56,14 @@ fn reach_of_point(frame: MeshFrame, position: vec3f) -> Reach {
     let offset = position - frame.translation;
     let margin = rounding * (raygrid_max_element(abs(offset)) + frame.extent);
     let weights = frame.scales * ((1.0 - rounding) / stretch_of(frame));
+    let scale = raygrid_max_element(frame.scales);
+    let is_even = raygrid_min_element(weights) >= scale * (1.0 - 2.0 * rounding);
     if frame.extent == 0.0 {
         // A GPU's division by 1 need not be exact.
-        return Reach(offset, vec3(0.0), weights);
+        return Reach(offset, vec3(0.0), weights, 1.0);
     }
-    return Reach(along_gradients(frame, offset) / frame.scales, margin / frame.scales, weights);
+    let origin = along_gradients(frame, offset) / frame.scales;
+    return Reach(origin, margin / frame.scales, weights, select(0.0, scale * scale, is_even));
 }
 
 fn reach_of_solid(frame: MeshFrame, position: vec3f, solid: Solid, direction: vec3f) -> Reach {
@@ -98,19 +103,23 @@ fn weighted_slabs(slabs: Slabs, origin: f32, half_size: f32, weight: f32) -> Sla
     return Slabs(to_low * weight, to_high * weight);
 }
 
-fn squared_gaps(slabs: Slabs) -> vec4f {
-    let gaps = max(max(slabs.low, -slabs.high), vec4(0.0));
+// A point's box is only its margin, which also covers the rounding of these sums.
+fn squared_gaps(slabs: Slabs, origin: f32, margin: f32, weight: f32) -> vec4f {
+    let outside = max(slabs.low - (origin + margin), (origin - margin) - slabs.high);
+    let gaps = max(outside, vec4(0.0)) * weight;
     return gaps * gaps;
 }
 
 fn keys_of_boxes(reach: Reach, is_point: bool, on_x: Slabs, on_y: Slabs, on_z: Slabs) -> vec4f {
+    if is_point {
+        return squared_gaps(on_x, reach.origin.x, reach.half_size.x, reach.weights.x)
+            + squared_gaps(on_y, reach.origin.y, reach.half_size.y, reach.weights.y)
+            + squared_gaps(on_z, reach.origin.z, reach.half_size.z, reach.weights.z);
+    }
+
     let x = weighted_slabs(on_x, reach.origin.x, reach.half_size.x, reach.weights.x);
     let y = weighted_slabs(on_y, reach.origin.y, reach.half_size.y, reach.weights.y);
     let z = weighted_slabs(on_z, reach.origin.z, reach.half_size.z, reach.weights.z);
-    if is_point {
-        return squared_gaps(x) + squared_gaps(y) + squared_gaps(z);
-    }
-
     let first = max(max(min(x.low, x.high), min(y.low, y.high)), min(z.low, z.high));
     let enter = max(first, vec4(0.0)) * (1.0 - bitcast<f32>(BOX_ROUNDING_BITS));
     let leave = min(min(max(x.low, x.high), max(y.low, y.high)), max(z.low, z.high));

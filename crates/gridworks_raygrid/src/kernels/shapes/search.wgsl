@@ -5,7 +5,7 @@
 
 #define_import_path gridworks::raygrid::shapes::search
 
-#import gridworks::constants::{MAX_TURNS, NODE_TURNS, SHARES_QUERIES}
+#import gridworks::constants::{MAX_TURNS, NODE_TURNS, SHARES_QUERIES, TAKES_SOLIDS}
 #import gridworks::raygrid::box_tree::{
     RAYGRID_NO_CHILD, RayGridStack, raygrid_child_at, raygrid_choose_child, raygrid_first_slot,
     raygrid_is_leaf, raygrid_is_spent, raygrid_pop_child, raygrid_rest_of_leaf,
@@ -15,12 +15,14 @@
     raygrid_has_moving_meshes, raygrid_is_mesh, raygrid_is_node, raygrid_moving_mesh,
     raygrid_moving_root,
 }
-#import gridworks::raygrid::shapes::face::squared_distance
+#import gridworks::raygrid::shapes::face::{Corners, measured_from, new_face, squared_distance}
 #import gridworks::raygrid::shapes::meshes::{
-    Mesh, children_of, corners_from, frame_of, instance_of, moving_mesh, moving_top_level,
-    rigid_mesh, slabs_of, triangle_in,
+    Mesh, children_of, corners_from, frame_of, moving_mesh, moving_top_level, rigid_mesh, slabs_of,
+    triangle_in,
 }
-#import gridworks::raygrid::shapes::probe::{Probe, TriangleId, reach_of, seeks_point, test_triangle}
+#import gridworks::raygrid::shapes::probe::{
+    Probe, TriangleId, reach_of, seeks_point, test_point, test_solid,
+}
 #import gridworks::raygrid::shapes::reach::{Reach, UNMET, key_of_box, keys_of_boxes, world_frame}
 #import gridworks::raygrid::tree::{
     RAYGRID_FROM_ROOT, RAYGRID_NO_LEAF, RayGridSearch, raygrid_skip_subtree, raygrid_tree,
@@ -99,6 +101,18 @@ fn has_turns(search: ptr<function, Search>) -> bool {
     return (*search).turn_count < MAX_TURNS;
 }
 
+// The square of a triangle's distance from a point. A test of its box would save nothing, since some
+// lane of the warp nearly always passes.
+fn key_of_triangle(mesh: Mesh, reach: Reach, local: Corners, position: vec3f) -> f32 {
+    var corners = measured_from(local, reach.origin);
+    var factor = reach.even_scale;
+    if reach.even_scale == 0.0 {
+        corners = corners_from(mesh, local, position);
+        factor = 1.0;
+    }
+    return factor * squared_distance(corners);
+}
+
 fn test_slot(
     search: ptr<function, Search>,
     probe: ptr<function, Probe>,
@@ -108,11 +122,10 @@ fn test_slot(
 ) {
     let found = triangle_in(mesh, slot);
     let local = found.corners;
-    let corners = corners_from(mesh, local, (*probe).position);
+    let is_point = seeks_point((*probe).kind);
     var key: f32;
-    if seeks_point((*probe).kind) {
-        // A test of its box would save nothing, since some lane of the warp nearly always passes.
-        key = squared_distance(corners);
+    if is_point {
+        key = key_of_triangle(mesh, reach, local, (*probe).position);
     } else {
         let low = min(min(local.a, local.b), local.c);
         key = key_of_box(reach, false, low, max(max(local.a, local.b), local.c));
@@ -120,8 +133,15 @@ fn test_slot(
     if key > (*probe).best.distance {
         return;
     }
-    if raygrid_has_triangle((*search).cast_filter, mesh.leaf, found.index) {
-        test_triangle(probe, corners, key, TriangleId(instance_of(mesh), found.index));
+    if !raygrid_has_triangle((*search).cast_filter, mesh.leaf, found.index) {
+        return;
+    }
+
+    let id = TriangleId(mesh.instance, found.index, mesh, slot);
+    if is_point {
+        test_point(probe, key, id);
+    } else {
+        test_solid(probe, new_face(corners_from(mesh, local, (*probe).position)), key, id);
     }
 }
 
@@ -158,7 +178,7 @@ fn search_tree(
                     child = raygrid_child_at(children_of(mesh, popped.node), popped.place);
                 }
             }
-            if raygrid_is_mesh(child) {
+            if first_mesh.is_moving & raygrid_is_mesh(child) {
                 child = enter_moving_mesh((*search).cast_filter, &mesh, child);
             }
             if raygrid_is_node(child) {
@@ -212,7 +232,15 @@ fn search_scene(probe: ptr<function, Probe>, cast_filter: RayGridFilter, share: 
         } else {
             return search.top.node == 0u;
         }
-        if !search_tree(&search, probe, &stack, mesh, root) {
+
+        // The search for points is short enough to have a copy that is compiled for rigid meshes.
+        var is_finished: bool;
+        if (TAKES_SOLIDS == 0u) & (leaf != RAYGRID_NO_LEAF) {
+            is_finished = search_tree(&search, probe, &stack, rigid_mesh(leaf), 0u);
+        } else {
+            is_finished = search_tree(&search, probe, &stack, mesh, root);
+        }
+        if !is_finished {
             return false;
         }
     }
