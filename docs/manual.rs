@@ -53,6 +53,9 @@ mod ray_surfaces {}
 #[doc = include_str!("saved-edits.md")]
 mod saved_edits {}
 
+#[doc = include_str!("shape-casts.md")]
+mod shape_casts {}
+
 #[doc = include_str!("volumes.md")]
 mod volumes {}
 

@@ -35,6 +35,7 @@
 //! - [`GridworksBackend`] chooses CUDA, wgpu or the CPU, and [`GridworksSettingsFile`] takes all
 //!   settings from a file.
 //! - Each [`Job`] has diagnostics of its time and its memory.
+//! - `WorldCast` finds a ray's nearest hit among meshes, voxel worlds and bodies.
 //! - [`GeoOrigin`] and [`GeoCrs`] line up data that has survey coordinates.
 //!
 //! # Further cargo features
@@ -97,6 +98,8 @@ pub use crate::core::recovery::recover_lost_device;
 pub use crate::core::sets::GridworksSystems;
 pub use crate::core::settings::{GridworksBackend, RunOn};
 pub use crate::core::settings_file::{GridworksSettingsFile, SettingsAsset};
+#[cfg(any(feature = "broadphase", feature = "raygrid", feature = "volume"))]
+pub use crate::integrations::world_cast::{WorldCast, WorldHit, WorldRay, WorldTarget};
 use bevy::app::{PluginGroup, PluginGroupBuilder};
 pub use gridworks_core as data;
 pub use gridworks_formats as formats;
@@ -144,6 +147,8 @@ pub mod prelude {
         Backend, GeoCrs, GeoOrigin, GpuCount, GpuIndirect, GpuSlice, GridworksBackend,
         GridworksError, GridworksPlugins, GridworksSettingsFile, GridworksSystems, Job, RunOn,
     };
+    #[cfg(any(feature = "broadphase", feature = "raygrid", feature = "volume"))]
+    pub use crate::{WorldCast, WorldHit, WorldRay, WorldTarget};
 }
 
 /// The plugin of every job whose cargo feature is on. Add it after `DefaultPlugins`.

@@ -17,3 +17,4 @@ mod shader_reload;
 mod site;
 mod soak;
 mod type_paths;
+mod world_cast;

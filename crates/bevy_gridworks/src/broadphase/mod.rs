@@ -41,7 +41,7 @@ mod lazy_index;
 mod nearby;
 pub(crate) mod overlaps;
 mod pair_list;
-mod queries;
+pub(crate) mod queries;
 mod receive;
 mod render;
 mod result;

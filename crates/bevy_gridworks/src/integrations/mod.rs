@@ -1,4 +1,5 @@
-//! Joins the jobs to other crates' plugins. Each job's module re-exports what belongs to it.
+//! Joins the jobs to other crates' plugins, and to each other. Each job's module re-exports what
+//! belongs to it.
 
 #[cfg(feature = "avian2d")]
 pub mod avian2d;
@@ -8,3 +9,5 @@ pub mod avian3d;
 pub(crate) mod picking;
 #[cfg(all(feature = "avian3d", feature = "volume"))]
 pub(crate) mod volume_colliders;
+#[cfg(any(feature = "broadphase", feature = "raygrid", feature = "volume"))]
+pub(crate) mod world_cast;

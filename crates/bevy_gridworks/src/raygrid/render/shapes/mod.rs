@@ -5,6 +5,7 @@ mod buffers;
 mod extract;
 mod state;
 
+use super::extract::{ExtractedScene, SceneUse};
 use super::{node, prepare};
 use crate::core::channel::{Channel, has_requests};
 use crate::core::render::{GpuRecorder, GpuSlot, add_gpu_state};
@@ -24,6 +25,7 @@ pub(super) fn add_systems(render_app: &mut SubApp) {
     render_app.add_systems(
         RenderGraph,
         (
+            release_shapes.run_if(has_lost_all_targets),
             start_shapes.run_if(needs_start),
             batches::answer_batches.run_if(batches::has_batches_to_answer),
         )
@@ -54,4 +56,14 @@ fn needs_start(
 /// The other systems cannot do this, since they record with the rays' state.
 fn start_shapes(mut gpu: GpuRecorder<GpuShapes>) {
     gpu.started_state();
+}
+
+/// Whether the last target has just gone, and no query is left that would drop its tree.
+fn has_lost_all_targets(scene: Res<ExtractedScene>, slot: Res<GpuSlot<GpuShapes>>) -> bool {
+    let is_idle = slot.get().is_some_and(GpuShapes::is_idle);
+    is_idle && scene.is_changed() && scene.usage == SceneUse::Nothing
+}
+
+fn release_shapes(mut gpu: GpuRecorder<GpuShapes>) {
+    gpu.release();
 }

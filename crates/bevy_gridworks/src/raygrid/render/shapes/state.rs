@@ -57,6 +57,11 @@ impl GpuShapes {
         self.readback.pending_count() > 0 || !self.pieces.is_empty()
     }
 
+    /// Whether nothing is on its way back.
+    pub fn is_idle(&self) -> bool {
+        self.readback.pending_count() == 0 && !self.summaries.is_waiting()
+    }
+
     /// Frees the buffers that the last frame has not used, and offers this frame the others.
     pub fn begin_frame(&mut self) {
         self.pieces.truncate(self.used_piece_count);
