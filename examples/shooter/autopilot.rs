@@ -64,7 +64,8 @@ fn play(
         return Ok(());
     }
 
-    // It aims at the nearest guard in front whom no wall hides: once at the chest, then at the head.
+    // It aims at the nearest guard in front whom no wall hides: once at the chest, then at the
+    // head.
     let eye = camera.translation();
     let mut nearest: Option<Vec3> = None;
     for (skeleton, health) in &guards {

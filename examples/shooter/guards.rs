@@ -1,4 +1,5 @@
-//! The guards, who patrol, look along 1,000 sight lines in all, and shoot at a player whom they see.
+//! The guards, who patrol, look along 1,000 sight lines in all, and shoot at a player whom they
+//! see.
 
 use crate::animation::Pose;
 use crate::common::random::random_vec3;

@@ -1,4 +1,5 @@
-//! The workloads of shape queries at `hills-N`: `closest-N`, `capsules-N`, `cuboids-N` and `steps-N`.
+//! The workloads of shape queries at `hills-N`: `closest-N`, `capsules-N`, `cuboids-N` and
+//! `steps-N`.
 //!
 //! The build of the hills' tree is not timed. Start at [`ShapeQueries::new`].
 
@@ -100,7 +101,8 @@ impl ShapeQueries {
         })
     }
 
-    /// Times parry3d on the same queries and threads. Its memory is not measured, and is given as 0.
+    /// Times parry3d on the same queries and threads. Its memory is not measured, and is given as
+    /// 0.
     pub(crate) fn measure_peers(&self, runs: u32) -> Result<Vec<PeerMeasurement>, Cause> {
         let mesh = self.scene.instances()[0].grid.mesh();
         let mesh = TriMesh::new(mesh.positions().to_vec(), mesh.indices().to_vec())?;

@@ -13,7 +13,8 @@ use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// A ray for a [`WorldCast`], and what it may hit. A `Ray3d` converts into one that may hit anything.
+/// A ray for a [`WorldCast`], and what it may hit. A `Ray3d` converts into one that may hit
+/// anything.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
 #[reflect(Default, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -84,7 +84,8 @@ impl ShapeQuery {
     ///
     /// A triangle that the shape touches or overlaps where it starts stops it only if the cast
     /// leads deeper into that. The hit then has a distance of 0, and its normal and its depth say
-    /// how to step out. Neither do the seams between the triangles that a shape slides over stop it.
+    /// how to step out. Neither do the seams between the triangles that a shape slides over stop
+    /// it.
     pub fn cast(shape: Shape, position: Vec3, direction: Vec3) -> Self {
         Self {
             position,

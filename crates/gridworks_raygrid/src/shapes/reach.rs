@@ -15,7 +15,8 @@ pub(super) const BOX_ROUNDING: f32 = 1.0 / (1 << 19) as f32;
 #[derive(Clone, Copy)]
 pub(super) struct MeshFrame {
     pub world_from_local: Affine3A,
-    /// The columns are the unit vectors in the world along which the mesh's x, y and z grow fastest.
+    /// The columns are the unit vectors in the world along which the mesh's x, y and z grow
+    /// fastest.
     pub gradients: Mat3A,
     /// The length in the world of one unit of the mesh, along each of those.
     pub scales: Vec3A,
@@ -32,7 +33,8 @@ impl MeshFrame {
         extent: 0.0,
     };
 
-    /// `inverse` is that of the transform's matrix, and `bounds` is the mesh's box in its own space.
+    /// `inverse` is that of the transform's matrix, and `bounds` is the mesh's box in its own
+    /// space.
     #[inline]
     pub fn new(world_from_local: Affine3A, inverse: Mat3A, bounds: Aabb) -> Self {
         let rows = inverse.transpose();

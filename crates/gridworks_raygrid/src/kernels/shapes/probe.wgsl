@@ -43,7 +43,8 @@ struct Probe {
     best_id: TriangleId,
 }
 
-// Whether the query is for a closest point. A kernel that takes only one sort knows that beforehand.
+// Whether the query is for a closest point. A kernel that takes only one sort knows that
+// beforehand.
 fn seeks_point(kind: u32) -> bool {
     return (TAKES_POINTS == 1u) & ((TAKES_SOLIDS == 0u) | (kind == CLOSEST_POINT));
 }
@@ -75,8 +76,8 @@ fn new_probe(query: ShapeQuery) -> Probe {
     return probe;
 }
 
-// Lowers a search for a point to a little beyond the key of a hit that another kernel has found. That
-// hit is then found again, even if this kernel rounds otherwise.
+// Lowers a search for a point to a little beyond the key of a hit that another kernel has found.
+// That hit is then found again, even if this kernel rounds otherwise.
 fn narrow_to(probe: ptr<function, Probe>, key: f32) {
     if seeks_point((*probe).kind) {
         let beyond = 1.02 * sqrt(key) + raygrid_max_element(abs((*probe).position)) / 4096.0;

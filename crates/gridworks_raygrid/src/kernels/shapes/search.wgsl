@@ -101,8 +101,8 @@ fn has_turns(search: ptr<function, Search>) -> bool {
     return (*search).turn_count < MAX_TURNS;
 }
 
-// The square of a triangle's distance from a point. A test of its box would save nothing, since some
-// lane of the warp nearly always passes.
+// The square of a triangle's distance from a point. A test of its box would save nothing, since
+// some lane of the warp nearly always passes.
 fn key_of_triangle(mesh: Mesh, reach: Reach, local: Corners, position: vec3f) -> f32 {
     var corners = measured_from(local, reach.origin);
     var factor = reach.even_scale;

@@ -28,7 +28,8 @@ pub struct ShapeBatch<'a, D: Device> {
     /// The [`ShapeQuery`]s, which are read in place.
     pub queries: BufferSlice<'a, D>,
     /// Another buffer, which takes a [`ShapeOutcome`] for each query, packed and in the queries'
-    /// order. It needs room for as many as there can be. Those past the count are left as they were.
+    /// order. It needs room for as many as there can be. Those past the count are left as they
+    /// were.
     pub outcomes: &'a D::Storage,
 }
 
@@ -44,8 +45,8 @@ impl<'a, D: Device> ShapeBatch<'a, D> {
     }
 }
 
-/// The kernels for shape queries on a GPU, the trees of one scene's rigid meshes, and up to 21 bytes
-/// of scratch space for each query of the largest batch so far.
+/// The kernels for shape queries on a GPU, the trees of one scene's rigid meshes, and up to 21
+/// bytes of scratch space for each query of the largest batch so far.
 pub struct GpuShapeCaster<D: Device> {
     device: D,
     begin_shapes: D::Kernel,
@@ -106,8 +107,8 @@ impl<D: Device> GpuShapeCaster<D> {
     /// Each rigid mesh's tree is built as `shapes` says, and uploaded, when it first appears.
     ///
     /// # Errors
-    /// If the batch has more than [`Self::max_queries`], its buffers do not hold them, `scene` holds
-    /// another scene, or the device has no room for the trees or the scratch space.
+    /// If the batch has more than [`Self::max_queries`], its buffers do not hold them, `scene`
+    /// holds another scene, or the device has no room for the trees or the scratch space.
     pub fn record(
         &mut self,
         recorder: &mut impl Recorder<D>,
