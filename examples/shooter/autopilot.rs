@@ -4,7 +4,7 @@ use crate::common::capture::Progress;
 use crate::common::output::is_headless;
 use crate::figure::{CHEST, HEAD, HEAD_CENTRE, Skeleton};
 use crate::guards::Guard;
-use crate::player::{Controls, Player};
+use crate::player::{Controls, Player, line_of_fire};
 use crate::rules::{Health, LEVEL, Playing, Score, Step};
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
@@ -19,7 +19,7 @@ const STEP: Duration = Duration::from_millis(40);
 
 /// The autopilot heads here, through the door.
 const GOAL: Vec3 = Vec3::new(0.0, 0.0, -16.0);
-const PACE: f32 = 0.4;
+const PACE: f32 = 0.3;
 const TURN_RATE: f32 = 30.0;
 /// It sprays the walls for this long, and then takes aim.
 const SPRAYING_SECONDS: f32 = 3.2;
@@ -66,7 +66,7 @@ fn play(
 
     // It aims at the nearest guard in front whom no wall hides: once at the chest, then at the
     // head.
-    let eye = camera.translation();
+    let eye = line_of_fire(&camera, &player).origin;
     let mut nearest: Option<Vec3> = None;
     for (skeleton, health) in &guards {
         let is_wounded = health.left < health.full;
@@ -74,7 +74,7 @@ fn play(
         let offset = joints.get(joint)?.transform_point(HEAD_CENTRE) - eye;
         let (direction, distance) = Dir3::new_and_length(offset)?;
         let walls = rays.within(0.0..=distance).in_layers(LEVEL);
-        let is_in_view = direction.z < -0.9 && walls.any(Ray3d::new(eye, direction)).is_none();
+        let is_in_view = direction.z < -0.85 && walls.any(Ray3d::new(eye, direction)).is_none();
         let is_nearer = nearest.is_none_or(|nearest| distance < nearest.length());
         if is_in_view && is_nearer && !health.is_down() {
             nearest = Some(offset);

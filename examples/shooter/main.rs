@@ -3,7 +3,7 @@
 //! | File | Shows |
 //! |---|---|
 //! | `walking` | A capsule that slides along walls, with shape casts and overlap tests |
-//! | `shooting` | Hitscan at the level and at skinned figures, and splats laid on by closest points |
+//! | `shooting` | Hitscan at the level and at skinned figures, with splats laid by closest points |
 //! | `guards` | 1,000 sight lines in one batch, each of which ignores its own guard |
 //! | `player` | A camera that a sphere cast keeps out of walls |
 //!

@@ -118,12 +118,15 @@ fn obey_controls(
     }
 
     if controls.fires {
-        // The shot starts beside the player, so that it hits nothing behind their back.
-        let sight = Ray3d::new(camera.translation(), camera.forward());
-        let to_player = sight.direction.dot(transform.translation - sight.origin);
-        let start = sight.get_point(to_player.max(0.0));
-        gun.trigger = Some(Ray3d::new(start, sight.direction));
+        gun.trigger = Some(line_of_fire(&camera, &transform));
     }
+}
+
+/// The ray through the crosshair. It starts beside the player, to hit nothing behind their back.
+pub fn line_of_fire(camera: &GlobalTransform, player: &Transform) -> Ray3d {
+    let sight = Ray3d::new(camera.translation(), camera.forward());
+    let to_player = sight.direction.dot(player.translation - sight.origin);
+    Ray3d::new(sight.get_point(to_player.max(0.0)), sight.direction)
 }
 
 /// Pushes a sphere from the player's head out to the camera's place, and stops where that does.
