@@ -1,7 +1,7 @@
 //! Plays the game while there is no window, and says when there is enough action for a picture.
 
 use crate::common::capture::Progress;
-use crate::common::output::is_headless;
+use crate::common::output::Output;
 use crate::figure::{CHEST, HEAD, HEAD_CENTRE, Skeleton};
 use crate::guards::Guard;
 use crate::player::{Controls, Player, line_of_fire};
@@ -30,8 +30,13 @@ pub fn plugin(app: &mut App) {
         needs_camera: false,
     })
     .add_systems(Update, start_clock.run_if(resource_added::<Playing>))
-    .add_systems(Update, play.in_set(Step::Decide).run_if(is_headless))
+    .add_systems(Update, play.in_set(Step::Decide).run_if(is_in_control))
     .add_systems(Update, report_progress.in_set(Step::Show));
+}
+
+/// The autopilot holds its aim for the picture.
+fn is_in_control(output: Res<Output>, progress: Res<Progress>) -> bool {
+    output.headless && !progress.is_complete
 }
 
 /// For a picture, time stands still until it is told otherwise.

@@ -32,17 +32,15 @@ fn draw_over_scene(
     }
 
     let (camera, eye) = *camera;
-    for tracer in &tracers {
-        let above = tracer.end + 0.4 * Vec3::Y;
-        if tracer.is_headshot
-            && let Ok(place) = camera.world_to_viewport(eye, above)
-        {
-            // The word lies on its own shadow.
-            for (offset, color) in [(1.5, Color32::BLACK), (0.0, Color32::YELLOW)] {
-                let place = pos2(place.x + offset, place.y + offset);
-                let font = FontId::proportional(22.0);
-                painter.text(place, Align2::CENTER_BOTTOM, "Headshot!", font, color);
-            }
+    let headshots = tracers.iter().filter(|tracer| tracer.is_headshot);
+    if let Some(latest) = headshots.min_by(|a, b| a.age.total_cmp(&b.age))
+        && let Ok(place) = camera.world_to_viewport(eye, latest.end + 0.4 * Vec3::Y)
+    {
+        // The word lies on its own shadow.
+        for (offset, color) in [(1.5, Color32::BLACK), (0.0, Color32::YELLOW)] {
+            let place = pos2(place.x + offset, place.y + offset);
+            let font = FontId::proportional(22.0);
+            painter.text(place, Align2::CENTER_BOTTOM, "Headshot!", font, color);
         }
     }
     Ok(())

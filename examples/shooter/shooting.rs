@@ -38,9 +38,9 @@ pub struct Gun {
 pub struct Tracer {
     pub end: Vec3,
     pub is_headshot: bool,
+    pub age: f32,
     start: Vec3,
     color: Color,
-    age: f32,
 }
 
 #[derive(Default, Reflect, GizmoConfigGroup)]
