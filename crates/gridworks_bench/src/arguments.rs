@@ -16,7 +16,8 @@ pub(crate) struct Arguments {
     /// near- or knn- with 20k, 100k, 1m, 10m or clumps,
     /// hills-N, mesh:FILE, boulders-N, place-N, bakegrid-N, loadgrid-N (of hills-N),
     /// deform-N (of hills-N), crowd-N (of N characters),
-    /// buildgrid-N, buildgrid:FILE, ball-N, balls-N and speck-N (on a plane N metres wide),
+    /// buildgrid-N, buildgrid:FILE, meshgrid-N (of hills-N),
+    /// ball-N, balls-N, speck-N and tiled-N (on a plane N metres wide),
     /// closest-N, capsules-N, cuboids-N and steps-N (at hills-N),
     /// sort-N and scan-N (of N items),
     /// or for N million points, bake-N and append-N.
@@ -44,6 +45,12 @@ pub(crate) struct Arguments {
     /// and kiddo on knn-.
     #[arg(long)]
     pub(crate) peers: bool,
+    /// Casts only so many of the 4,194,304 rays of a workload of rays.
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..=1 << 22))]
+    pub(crate) rays: Option<u32>,
+    /// Casts a camera's rays, row by row, in place of scattered ones.
+    #[arg(long)]
+    pub(crate) coherent: bool,
     /// How ray grids are built, as in a recipe: "(expansion_rounds: 0)".
     #[arg(long, value_name = "SETTINGS", default_value = "()", value_parser = parse_grid_settings)]
     pub(crate) grid: GridSettings,

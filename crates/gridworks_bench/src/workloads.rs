@@ -22,7 +22,7 @@ use crate::volumes::City;
 use crate::{box_peers, grid_builds, live, neighbour_peers, ray_peers, ray_setup, survey};
 use gridworks_flood::FloodMode;
 use gridworks_formats::{Cause, File};
-use gridworks_gpu::Device;
+use gridworks_gpu::{Choice, Device};
 
 // The largest N that each kind of workload takes.
 const MAX_TERRAIN_SIDE: u32 = 16_384;
@@ -90,6 +90,13 @@ pub(crate) fn measure(
         ("buildgrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
             grid_builds::measure(hills(side)?, &grid_build, device)
         }
+        ("meshgrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
+            let choice = Choice {
+                backend: arguments.backend,
+                card: arguments.card,
+            };
+            grid_builds::measure_from_mesh(hills(side)?, &grid_build, choice)
+        }
         ("bakegrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
             ray_setup::measure_baking(hills(side)?, &arguments.grid, device, runs)
         }
@@ -142,6 +149,19 @@ fn shapes_named(name: &str, salt: Salt) -> Result<Option<ShapeQueries>, Cause> {
 
 /// Builds the scene and the rays of the workload `name`. `None` if that workload casts no rays.
 fn rays_named(name: &str, arguments: &Arguments) -> Result<Option<Rays>, Cause> {
+    let Some(mut workload) = scattered_rays_named(name, arguments)? else {
+        return Ok(None);
+    };
+    if let Some(count) = arguments.rays {
+        workload.rays.truncate(count as usize);
+    }
+    if arguments.coherent {
+        workload.aim_as_camera();
+    }
+    Ok(Some(workload))
+}
+
+fn scattered_rays_named(name: &str, arguments: &Arguments) -> Result<Option<Rays>, Cause> {
     let salt = Salt(arguments.salt);
     let settings = &arguments.grid;
 

@@ -4,9 +4,11 @@
 //! [`Walk::step_through`] with it, and tests its triangles. `kernels/walk.wgsl` is the GPU's twin.
 
 use super::triangle::{Intersection, ShearedRay};
+use crate::box_tree::rays::BoxRay;
+use crate::box_tree::triangles::TriangleTree;
 use crate::grid::aabb::Aabb;
 use crate::grid::parts::Cell;
-use crate::grid::ray_grid::RayGrid;
+use crate::grid::ray_grid::{RayGrid, Triangle};
 use crate::grid::subgrid::Subgrid;
 use crate::heading::{Heading, greater, lesser};
 use crate::ray::{CheckedRay, Hit, HitQuery, MAX_DISTANCE, MISSED};
@@ -187,10 +189,44 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Finds in the mesh's tree the [best hit](Self::best_hit) that this walk, which has not begun,
+    /// would end with. `direction` is that of its ray.
+    #[inline(always)]
+    pub(super) fn search_tree(
+        &self,
+        tree: &TriangleTree,
+        direction: Vec3A,
+        query: HitQuery,
+        filter: Option<&TriangleFilter>,
+    ) -> Option<Hit> {
+        if !self.has_next_cell() {
+            return None;
+        }
+        // A cell lists the triangles within the margin of it, so the search looks as much further.
+        let margin = self.subgrid.parts.layout.margin;
+        let start_time = self.next_time - margin;
+        let end_time = greater(self.end_time, 0.0) + margin;
+        let heading = Heading::new(direction);
+        let box_ray = BoxRay::new(self.ray.origin, &heading, start_time, end_time);
+
+        let is_hit = |_: &_, found: &Intersection| self.is_hit(found, filter);
+        let (slot, found) = tree.intersect(&self.ray, &box_ray, query, is_hit)?;
+        // The tree's copy of the triangle is in the cache.
+        Some(self.hit_on(&tree.corners[slot], found))
+    }
+
     /// The hit at an intersection, in the grid's space and with a normal of any length.
     #[inline]
     pub(super) fn hit_at(&self, intersection: Intersection) -> Hit {
-        let [a, b, c] = self.grid.triangles[intersection.triangle as usize].map(Vec3A::from_vec4);
+        self.hit_on(
+            &self.grid.triangles[intersection.triangle as usize],
+            intersection,
+        )
+    }
+
+    #[inline]
+    fn hit_on(&self, corners: &Triangle, intersection: Intersection) -> Hit {
+        let [a, b, c] = corners.map(Vec3A::from_vec4);
         Hit {
             normal: (b - a).cross(c - a).into(),
             distance: self.ray.distance_at(intersection.time).abs(),

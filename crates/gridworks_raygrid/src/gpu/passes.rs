@@ -1,6 +1,6 @@
 //! A batch of casts on any GPU back end: its buffers, and the order of its kernels.
 //!
-//! `count_bins` and `order_rays` may first sort the rays by where they start, and
+//! `count_bins` and `order_rays` may first sort the rays by where they near the mesh, and
 //! `read_filters` prepares any filters. `cast_rays` then casts them, and leaves the few that take
 //! too long to `cast_long_rays`. Two such kernels follow for any moving meshes. Start at
 //! [`GpuCaster::record`] to use your buffers and encoder, or at [`GpuCaster::cast`] to wait.
@@ -8,8 +8,9 @@
 use super::batch::{Batch, BatchBuffers};
 use super::scene::GpuScene;
 use super::sources::{
-    CAST_LONG_RAYS, COPY_COUNT, COUNT_BINS, CastForm, CastParams, LANE_COUNT, LONG_COUNT_WORD,
-    ORDER_RAYS, QUEUE_COUNTER_COUNT, RAY_COUNT_WORD, READ_FILTERS, WORDS_PER_FILTER,
+    CAST_AT_ONE_GRID, CAST_LONG_RAYS, COPY_COUNT, COUNT_BINS, CastForm, CastParams, LANE_COUNT,
+    LONG_COUNT_WORD, ORDER_RAYS, QUEUE_COUNTER_COUNT, RAY_COUNT_WORD, READ_FILTERS,
+    WORDS_PER_FILTER,
 };
 use super::summary::CastSummary;
 use crate::error::RayGridError;
@@ -35,14 +36,15 @@ const MIN_BINNED_RAYS: usize = 1 << 19;
 /// place in the buffer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum RayOrder {
-    /// Rays are ordered by origin if there are at least half a million and the scene takes at least
+    /// Rays are ordered if there are at least half a million and the scene takes at least
     /// 32 MiB. Otherwise they are taken as given.
     #[default]
     Automatic,
     /// Rays are taken as given. This is best where neighbours in the batch are neighbours in space,
     /// as a camera's rays are.
     AsGiven,
-    /// Two short passes first put together the rays that start in one part of the scene.
+    /// Two short passes first put together the rays that come to one part of the scene, or among
+    /// many instances, those that start in one.
     ByOrigin,
 }
 
@@ -56,6 +58,7 @@ pub struct GpuCaster<D: Device> {
     read_filters: D::Kernel,
     /// A form is slow to build, so any but the plain one waits for the first batch that needs it.
     cast_rays: HashMap<CastForm, D::Kernel>,
+    cast_at_one_grid: D::Kernel,
     cast_long_rays: D::Kernel,
     moving: MovingCaster<D>,
     order: RayOrder,
@@ -79,6 +82,7 @@ impl<D: Device> GpuCaster<D> {
             order_rays: device.compile(&ORDER_RAYS)?,
             read_filters: device.compile(&READ_FILTERS)?,
             cast_rays: HashMap::new(),
+            cast_at_one_grid: device.compile(&CAST_AT_ONE_GRID)?,
             cast_long_rays: device.compile(&CAST_LONG_RAYS)?,
             moving: MovingCaster::new(),
             order: RayOrder::default(),
@@ -195,11 +199,12 @@ impl<D: Device> GpuCaster<D> {
             let buffers = [storage, &self.queue, &self.summary];
             recorder.launch(&self.copy_count, 1, &params, &buffers);
         }
+        let batch_buffers = [batch.rays.storage, batch.outcomes, &self.queue];
+        let buffers = [&scene.buffers()[..], &batch_buffers].concat();
         if is_binned {
             let ray_count = self.one_for_each_ray(batch, ray_capacity);
-            let buffers = [scene.tree_buffer(), batch.rays.storage, &self.queue];
             recorder.launch(&self.count_bins, ray_count, &params, &buffers);
-            recorder.launch(&self.order_rays, ray_count, &params, &buffers);
+            recorder.launch(&self.order_rays, ray_count, &params, &[&self.queue]);
         }
         if let Some(filters) = &batch.filters {
             let ray_count = self.one_for_each_ray(batch, ray_capacity);
@@ -207,8 +212,6 @@ impl<D: Device> GpuCaster<D> {
             recorder.launch(&self.read_filters, ray_count, &params, &buffers);
         }
 
-        let batch_buffers = [batch.rays.storage, batch.outcomes, &self.queue];
-        let buffers = [&scene.buffers()[..], &batch_buffers].concat();
         let lane_count = self.one_for_each_ray(batch, ray_capacity.div_ceil(params.rays_per_lane));
         let long_count = Count::Indirect {
             storage: &*self.queue,
@@ -216,7 +219,14 @@ impl<D: Device> GpuCaster<D> {
             max: ray_capacity,
         };
         if casts_at_grids {
-            recorder.launch(&self.cast_rays[&form], lane_count, &params, &buffers);
+            // In a scene that needs binning, more rays in flight would only crowd the cache.
+            let is_simple = form == CastForm::PLAIN && !is_binned;
+            let cast_rays = if is_simple && scene.is_one_grid_in(batch.layers) {
+                &self.cast_at_one_grid
+            } else {
+                &self.cast_rays[&form]
+            };
+            recorder.launch(cast_rays, lane_count, &params, &buffers);
             recorder.launch(&self.cast_long_rays, long_count, &params, &buffers);
         }
         if scene.has_moving_meshes()
@@ -262,7 +272,7 @@ impl<D: Device> GpuCaster<D> {
         }
     }
 
-    /// Whether a batch's rays are first sorted into bins by their origin.
+    /// Whether a batch's rays are first sorted into bins.
     fn should_bin(&self, scene: &GpuScene<D>, ray_count: usize) -> bool {
         match self.order {
             RayOrder::Automatic => {
