@@ -2,6 +2,7 @@
 
 use crate::neighbours::results::Neighbour;
 use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
 
 /// A neighbour as one number, which sorts by distance and then by index.
@@ -39,6 +40,21 @@ pub(super) trait Collector {
 
     /// Takes a point within the radius, which may no longer rank before the bound.
     fn take(&mut self, rank: Rank);
+
+    /// The squared distance of the bound.
+    #[inline]
+    fn limit(&self) -> f32 {
+        self.bound().neighbour().distance_squared
+    }
+}
+
+/// A collector that keeps the nearest points.
+pub(super) trait NearestList: Collector {
+    /// An empty list for the `k` nearest of the points that rank before `bound`.
+    fn new(k: usize, bound: Rank) -> Self;
+
+    /// Hands the points to `found`, nearest first.
+    fn finish(self, found: impl FnMut(Neighbour));
 }
 
 /// Keeps the nearest points, up to `CAPACITY`, in order and without a branch.
@@ -48,9 +64,9 @@ pub(super) struct ShortList<const CAPACITY: usize> {
     k: usize,
 }
 
-impl<const CAPACITY: usize> ShortList<CAPACITY> {
+impl<const CAPACITY: usize> NearestList for ShortList<CAPACITY> {
     #[inline]
-    pub fn new(k: usize, bound: Rank) -> Self {
+    fn new(k: usize, bound: Rank) -> Self {
         let mut ranks = [Rank::FIRST; CAPACITY];
         for (place, rank) in ranks.iter_mut().enumerate() {
             if place + k >= CAPACITY {
@@ -60,12 +76,13 @@ impl<const CAPACITY: usize> ShortList<CAPACITY> {
         Self { ranks, k }
     }
 
-    /// The points, nearest first.
     #[inline]
-    pub fn neighbours(&self) -> impl Iterator<Item = Neighbour> {
-        let ranks = self.ranks[CAPACITY - self.k..].iter();
-        let neighbours = ranks.map(|rank| rank.neighbour());
-        neighbours.take_while(|neighbour| neighbour.index != Neighbour::NONE.index)
+    fn finish(self, mut found: impl FnMut(Neighbour)) {
+        for rank in &self.ranks[CAPACITY - self.k..] {
+            if rank.neighbour().index != Neighbour::NONE.index {
+                found(rank.neighbour());
+            }
+        }
     }
 }
 
@@ -77,10 +94,11 @@ impl<const CAPACITY: usize> Collector for ShortList<CAPACITY> {
 
     #[inline]
     fn take(&mut self, rank: Rank) {
-        let mut carried = rank.0;
-        for Rank(kept) in &mut self.ranks {
-            let later = carried.max(*kept);
-            *kept = carried.min(*kept);
+        let mut carried = rank;
+        for kept in &mut self.ranks {
+            let is_nearer = carried < *kept;
+            let later = select_unpredictable(is_nearer, *kept, carried);
+            *kept = select_unpredictable(is_nearer, carried, *kept);
             carried = later;
         }
     }
@@ -93,8 +111,8 @@ pub(super) struct LongList {
     bound: Rank,
 }
 
-impl LongList {
-    pub fn new(k: usize, bound: Rank) -> Self {
+impl NearestList for LongList {
+    fn new(k: usize, bound: Rank) -> Self {
         Self {
             heap: BinaryHeap::with_capacity(k),
             k,
@@ -102,11 +120,10 @@ impl LongList {
         }
     }
 
-    /// The points, nearest first.
-    pub fn into_neighbours(self) -> impl Iterator<Item = Neighbour> {
+    fn finish(self, found: impl FnMut(Neighbour)) {
         let mut ranks = self.heap.into_vec();
         ranks.sort_unstable();
-        ranks.into_iter().map(Rank::neighbour)
+        ranks.into_iter().map(Rank::neighbour).for_each(found);
     }
 }
 

@@ -4,4 +4,5 @@ mod batch;
 mod collectors;
 pub(super) mod index;
 mod node;
+mod packet;
 mod tree;

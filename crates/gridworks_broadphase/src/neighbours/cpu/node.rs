@@ -1,5 +1,6 @@
 //! The leaves and nodes of the CPU's tree, laid out so that four distances are taken at once.
 
+use super::collectors::{Collector, Rank};
 use glam::{Vec3, Vec3A, Vec4};
 
 /// How many points a leaf holds.
@@ -40,8 +41,8 @@ fn lanes_of(values: &[f32], first: usize) -> Vec4 {
 pub(super) struct Extent {
     min: Vec3A,
     max: Vec3A,
-    first_index: u32,
-    layers: u32,
+    pub first_index: u32,
+    pub layers: u32,
 }
 
 impl Extent {
@@ -103,18 +104,60 @@ impl Leaf {
         Vec3::new(x[place], y[place], z[place])
     }
 
-    /// The squared distance of each point, and a bit for each that is at most `limit`.
+    /// Gives `collector` each point within its limit that is in a layer of `mask`, and whose index
+    /// `accept` takes.
     #[inline]
-    pub fn distances(&self, from: &SplatPosition, limit: f32) -> ([f32; LEAF_SIZE], u32) {
+    pub fn search(
+        &self,
+        from: &SplatPosition,
+        mask: u32,
+        mut accept: impl FnMut(u32) -> bool,
+        collector: &mut impl Collector,
+    ) {
+        let limit = Vec4::splat(collector.limit());
         let mut distances = [0.0; LEAF_SIZE];
         let mut near_bits = 0;
         for first in (0..LEAF_SIZE).step_by(LANES) {
             let offset = |axis: usize| lanes_of(&self.coordinates[axis], first) - from[axis];
             let squares = squared_lengths([offset(0), offset(1), offset(2)]);
             squares.write_to_slice(&mut distances[first..]);
-            near_bits |= squares.cmple(Vec4::splat(limit)).bitmask() << first;
+            near_bits |= squares.cmple(limit).bitmask() << first;
         }
-        (distances, near_bits)
+
+        while near_bits != 0 {
+            let place = near_bits.trailing_zeros() as usize % LEAF_SIZE;
+            near_bits &= near_bits - 1;
+            let index = self.indices[place];
+            if self.layers[place] & mask != 0 && accept(index) {
+                collector.take(Rank::new(distances[place], index));
+            }
+        }
+    }
+
+    /// The squared distance of each point from a box, a bit for each that is below its limit, and a
+    /// bit for each that is exactly at it.
+    #[inline]
+    pub fn distances_to_box(
+        &self,
+        extent: &Extent,
+        limits: &[f32; LEAF_SIZE],
+    ) -> ([f32; LEAF_SIZE], u32, u32) {
+        let min = splat(extent.min.into());
+        let max = splat(extent.max.into());
+        let mut distances = [0.0; LEAF_SIZE];
+        let mut below_bits = 0;
+        let mut tied_bits = 0;
+        for first in (0..LEAF_SIZE).step_by(LANES) {
+            let gap = |axis: usize| {
+                let from = lanes_of(&self.coordinates[axis], first);
+                from.max(min[axis]).min(max[axis]) - from
+            };
+            let squares = squared_lengths([gap(0), gap(1), gap(2)]);
+            squares.write_to_slice(&mut distances[first..]);
+            below_bits |= squares.cmplt(lanes_of(limits, first)).bitmask() << first;
+            tied_bits |= squares.cmpeq(lanes_of(limits, first)).bitmask() << first;
+        }
+        (distances, below_bits, tied_bits)
     }
 }
 
@@ -147,37 +190,102 @@ impl Node {
         self.layers[child] = extent.layers;
     }
 
+    #[inline]
+    pub fn child(&self, child: usize) -> Extent {
+        let corner = |[x, y, z]: &[[f32; FANOUT]; 3]| Vec3A::new(x[child], y[child], z[child]);
+        Extent {
+            min: corner(&self.min),
+            max: corner(&self.max),
+            first_index: self.first_indices[child],
+            layers: self.layers[child],
+        }
+    }
+
     /// The extent of all children together.
     pub fn extent(&self) -> Extent {
         let mut extent = Extent::EMPTY;
         for child in 0..FANOUT {
-            extent.add(Extent {
-                min: self.min.map(|values| values[child]).into(),
-                max: self.max.map(|values| values[child]).into(),
-                first_index: self.first_indices[child],
-                layers: self.layers[child],
-            });
+            extent.add(self.child(child));
         }
         extent
     }
 
-    /// The squared distance of each child's box, and a bit for each that is at most `limit`.
+    /// The squared distance of each child's box from a position.
     ///
     /// Rounding keeps the order of numbers, so no point in a box gets a smaller distance.
     #[inline]
-    pub fn distances(&self, from: &SplatPosition, limit: f32) -> ([f32; FANOUT], u32) {
+    pub fn distances(&self, from: &SplatPosition) -> [f32; FANOUT] {
+        self.distances_between(from, from)
+    }
+
+    /// The squared distance of each child's box from another box.
+    #[inline]
+    pub fn distances_from_box(&self, extent: &Extent) -> [f32; FANOUT] {
+        self.distances_between(&splat(extent.min.into()), &splat(extent.max.into()))
+    }
+
+    #[inline]
+    fn distances_between(&self, min: &SplatPosition, max: &SplatPosition) -> [f32; FANOUT] {
         let mut distances = [0.0; FANOUT];
-        let mut near_bits = 0;
         for first in (0..FANOUT).step_by(LANES) {
             let gap = |axis: usize| {
-                let min = lanes_of(&self.min[axis], first);
-                let max = lanes_of(&self.max[axis], first);
-                from[axis].max(min).min(max) - from[axis]
+                let above = lanes_of(&self.min[axis], first) - max[axis];
+                let below = min[axis] - lanes_of(&self.max[axis], first);
+                above.max(below).max(Vec4::ZERO)
             };
-            let squares = squared_lengths([gap(0), gap(1), gap(2)]);
-            squares.write_to_slice(&mut distances[first..]);
-            near_bits |= squares.cmple(Vec4::splat(limit)).bitmask() << first;
+            squared_lengths([gap(0), gap(1), gap(2)]).write_to_slice(&mut distances[first..]);
         }
-        (distances, near_bits)
+        distances
+    }
+}
+
+/// The children of a node that are within a limit, nearest first.
+pub(super) struct NearestFirst {
+    /// Four bits for each child that is left, the next in the lowest.
+    order: u32,
+    count: u32,
+}
+
+impl NearestFirst {
+    /// It ranks each child by counting the nearer ones, which takes no branch.
+    #[inline]
+    pub fn new(distances: &[f32; FANOUT], limit: f32) -> Self {
+        // A child's number replaces the last bits of its distance, so that no two are equal.
+        let mut keys = [0; FANOUT];
+        let mut count = 0;
+        for child in 0..FANOUT {
+            let is_near = distances[child] <= limit;
+            let distance = if is_near {
+                distances[child]
+            } else {
+                f32::INFINITY
+            };
+            keys[child] = (distance.to_bits() & !(FANOUT as u32 - 1) | child as u32) as i32;
+            count += u32::from(is_near);
+        }
+
+        let mut ranks = [0u32; FANOUT];
+        for other in keys {
+            for child in 0..FANOUT {
+                ranks[child] += u32::from(other < keys[child]);
+            }
+        }
+        let mut order = 0;
+        for (child, rank) in (0..).zip(ranks) {
+            order |= child << (4 * rank);
+        }
+        Self { order, count }
+    }
+}
+
+impl Iterator for NearestFirst {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        self.count = self.count.checked_sub(1)?;
+        let child = self.order as usize % FANOUT;
+        self.order >>= 4;
+        Some(child)
     }
 }

@@ -3,8 +3,10 @@
 //! Every split leaves a power of two of points on its left. So all leaves but the last are full,
 //! and the children of node `n` are those from `FANOUT * n` on in the level below.
 
-use super::collectors::{Collector, LongList, Rank, ShortList};
-use super::node::{Entry, FANOUT, LEAF_SIZE, Leaf, Node, SplatPosition, splat};
+use super::collectors::{Collector, LongList, NearestList, Rank, ShortList};
+use super::node::{
+    Entry, Extent, FANOUT, LEAF_SIZE, Leaf, NearestFirst, Node, SplatPosition, splat,
+};
 use crate::neighbours::results::Neighbour;
 use glam::{Vec3, Vec3A};
 use std::cmp::Ordering;
@@ -26,7 +28,7 @@ pub(super) struct Probe {
 pub(super) struct Tree {
     pub leaves: Vec<Leaf>,
     /// The first level is above the leaves, and the last is the root alone.
-    levels: Vec<Vec<Node>>,
+    pub levels: Vec<Vec<Node>>,
 }
 
 impl Tree {
@@ -59,28 +61,34 @@ impl Tree {
     ) {
         match k {
             0 => {}
-            1..=2 => self.nearest_few::<2>(probe, k, accept, found),
-            3..=8 => self.nearest_few::<8>(probe, k, accept, found),
-            9..=17 => self.nearest_few::<17>(probe, k, accept, found),
-            _ => {
-                let list = LongList::new(k, Rank::after_radius(probe.radius));
-                let list = self.search(probe, accept, list);
-                list.into_neighbours().for_each(found);
-            }
+            1..=2 => self.nearest_in::<ShortList<2>>(probe, k, accept, found),
+            3..=8 => self.nearest_in::<ShortList<8>>(probe, k, accept, found),
+            9..=17 => self.nearest_in::<ShortList<17>>(probe, k, accept, found),
+            _ => self.nearest_in::<LongList>(probe, k, accept, found),
         }
     }
 
     #[inline]
-    fn nearest_few<const CAPACITY: usize>(
+    fn nearest_in<L: NearestList>(
         &self,
         probe: Probe,
         k: usize,
         accept: impl FnMut(u32) -> bool,
         found: impl FnMut(Neighbour),
     ) {
-        let list = ShortList::<CAPACITY>::new(k, Rank::after_radius(probe.radius));
-        let list = self.search(probe, accept, list);
-        list.neighbours().for_each(found);
+        let list = L::new(k, Rank::after_radius(probe.radius));
+        self.search(probe, accept, list).finish(found);
+    }
+
+    /// Where a node's child is in the level below.
+    #[inline]
+    pub fn child_index(node_index: usize, child: usize) -> usize {
+        FANOUT * node_index + child
+    }
+
+    #[inline]
+    pub fn extent_of_leaf(&self, leaf_index: usize) -> Extent {
+        self.levels[0][leaf_index / FANOUT].child(leaf_index % FANOUT)
     }
 
     /// Gives `collector` every accepted point that ranks before its bound, and returns it.
@@ -190,56 +198,27 @@ struct Search<'a, A, C> {
 }
 
 impl<A: FnMut(u32) -> bool, C: Collector> Search<'_, A, C> {
-    #[inline]
-    fn limit(&self) -> f32 {
-        self.collector.bound().neighbour().distance_squared
-    }
-
     /// Visits the children that may hold a wanted point, nearest first.
     fn visit_node(&mut self, level: usize, node_index: usize) {
-        const CHILD_MASK: u32 = FANOUT as u32 - 1;
-
         let node = &self.tree.levels[level][node_index];
-        let (distances, near_bits) = node.distances(&self.position, self.limit());
-        if near_bits == 0 {
-            return;
-        }
-        // A child's number replaces the last bits of its distance, so that one minimum finds both.
-        let mut queue = [0; FANOUT];
-        for child in 0..FANOUT {
-            queue[child] = distances[child].to_bits() & !CHILD_MASK | child as u32;
-        }
-
-        loop {
-            let nearest = queue.into_iter().fold(u32::MAX, u32::min);
-            if nearest & !CHILD_MASK > self.limit().to_bits() {
-                return;
-            }
-            queue = queue.map(|item| if item == nearest { u32::MAX } else { item });
-
-            let child = (nearest & CHILD_MASK) as usize;
+        let distances = node.distances(&self.position);
+        for child in NearestFirst::new(&distances, self.collector.limit()) {
             let best_rank = Rank::new(distances[child], node.first_indices[child]);
             if best_rank >= self.collector.bound() || node.layers[child] & self.mask == 0 {
                 continue;
             }
-            let child_index = FANOUT * node_index + child;
+            let child_index = Tree::child_index(node_index, child);
             match level.checked_sub(1) {
                 Some(lower_level) => self.visit_node(lower_level, child_index),
-                None => self.visit_leaf(child_index),
-            }
-        }
-    }
-
-    #[inline]
-    fn visit_leaf(&mut self, leaf_index: usize) {
-        let leaf = &self.tree.leaves[leaf_index];
-        let (distances, mut near_bits) = leaf.distances(&self.position, self.limit());
-        while near_bits != 0 {
-            let place = near_bits.trailing_zeros() as usize % LEAF_SIZE;
-            near_bits &= near_bits - 1;
-            let index = leaf.indices[place];
-            if leaf.layers[place] & self.mask != 0 && (self.accept)(index) {
-                self.collector.take(Rank::new(distances[place], index));
+                None => {
+                    let leaf = &self.tree.leaves[child_index];
+                    leaf.search(
+                        &self.position,
+                        self.mask,
+                        &mut self.accept,
+                        &mut self.collector,
+                    );
+                }
             }
         }
     }
