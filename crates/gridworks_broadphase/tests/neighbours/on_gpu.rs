@@ -70,8 +70,29 @@ fn uneven_density_outliers_and_piles_cost_a_tree_few_tests() {
     let scene = Scene::new("uneven", 1.0, positions);
     for device in devices() {
         let mut gpu = GpuIndex::new(device);
-        gpu.build(&scene, IndexSettings::default().with_max_tests(1200));
+        gpu.build(&scene, IndexSettings::default().with_max_tests(600));
         assert_matches_cpu(&gpu, &scene, NeighbourBatch::nearest(4));
+    }
+}
+
+/// After rounding, the whole crowd is equally far from these places.
+#[test]
+fn far_places_get_the_lowest_indices_of_a_large_crowd() {
+    let scene = Scene::new("crowd", 1.0, scatter(35, 200_000).collect());
+    let places = Vec::from_iter(scatter(36, 8).map(|point| point * 3e12));
+    for device in devices() {
+        let mut gpu = GpuIndex::new(device);
+        gpu.build(&scene, IndexSettings::default());
+        let places = gpu.upload(&places);
+        let queries = QuerySlices {
+            positions: Some(Slice::new(&places, 8)),
+            masks: None,
+        };
+        let found = gpu.answer(NeighbourBatch::nearest(16), queries, 8).unwrap();
+        assert_eq!(found.check(), Ok(()));
+        for neighbours in found.iter() {
+            assert!(neighbours.iter().map(|neighbour| neighbour.index).eq(0..16));
+        }
     }
 }
 

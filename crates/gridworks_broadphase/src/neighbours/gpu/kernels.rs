@@ -1,7 +1,7 @@
 //! The sources of the index's kernels, with the constants and parameters that they share with Rust.
 
 use super::layout::{FANOUT, LEAF_SIZE, NeighbourHeader, Y_STEP, Z_STEP};
-use crate::neighbours::limits::{MAX_COORDINATE, MAX_SHADER_K, MIN_COORDINATE};
+use crate::neighbours::limits::{MAX_COORDINATE, MAX_SHADER_K, MAX_TESTS, MIN_COORDINATE};
 use crate::neighbours::query::DEFAULT_LAYERS;
 use crate::neighbours::results::NeighbourCount;
 use encase::ShaderType;
@@ -51,7 +51,7 @@ pub(super) const fn constants(
     group: u32,
     first_binding: u32,
     list_capacity: u32,
-) -> [Constant; 14] {
+) -> [Constant; 15] {
     [
         ("COUNT_CAPPED", NeighbourCount::CAPPED),
         ("COUNT_HAS_MORE", NeighbourCount::HAS_MORE),
@@ -64,6 +64,7 @@ pub(super) const fn constants(
         ("NEIGHBOURS_LEAF_SIZE", LEAF_SIZE),
         ("NEIGHBOURS_MAX_COORDINATE_BITS", MAX_COORDINATE.to_bits()),
         ("NEIGHBOURS_MAX_K", MAX_SHADER_K),
+        ("NEIGHBOURS_MAX_TESTS", MAX_TESTS),
         ("NEIGHBOURS_MIN_COORDINATE_BITS", MIN_COORDINATE.to_bits()),
         ("NEIGHBOURS_Y_STEP", Y_STEP),
         ("NEIGHBOURS_Z_STEP", Z_STEP),
@@ -82,6 +83,7 @@ pub(super) const LIBRARY: &[WgslFile] = &[
     wgsl_file!("neighbours/kernels/bindings.wgsl"),
     wgsl_file!("neighbours/kernels/grid_walk.wgsl"),
     wgsl_file!("neighbours/kernels/layout.wgsl"),
+    wgsl_file!("neighbours/kernels/list.wgsl"),
     wgsl_file!("neighbours/kernels/measure.wgsl"),
     wgsl_file!("neighbours/kernels/points.wgsl"),
     wgsl_file!("neighbours/kernels/query.wgsl"),

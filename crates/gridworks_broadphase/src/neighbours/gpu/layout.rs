@@ -4,7 +4,7 @@ use super::settings::{IndexLayout, IndexSettings};
 use encase::ShaderType;
 
 /// How many points a leaf of the tree holds.
-pub(super) const LEAF_SIZE: u32 = 16;
+pub(super) const LEAF_SIZE: u32 = 32;
 /// How many children a node of the tree has.
 pub(super) const FANOUT: u32 = 8;
 
@@ -83,7 +83,8 @@ impl Plan {
             IndexLayout::Tree => {
                 let leaf_count = slot_capacity / LEAF_SIZE;
                 let mut level_capacity = 1;
-                while level_capacity < leaf_count {
+                // A search takes the root to be above the leaves' parents.
+                while level_capacity < leaf_count.max(FANOUT * FANOUT) {
                     header.first_leaf += level_capacity;
                     level_capacity *= FANOUT;
                 }

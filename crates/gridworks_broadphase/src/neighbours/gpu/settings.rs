@@ -25,6 +25,9 @@ pub struct IndexSettings {
     pub layout: IndexLayout,
     /// The cap on a query's work, from 1 to [`MAX_TESTS`]. A query that has measured its distance
     /// to this many points and boxes stops, and says so. It keeps a clump from stalling a frame.
+    ///
+    /// A query for the nearest in a tree, which no clump slows, gets four times as many, up to the
+    /// same limit. A batch searches a tree in that way.
     pub max_tests: u32,
 }
 

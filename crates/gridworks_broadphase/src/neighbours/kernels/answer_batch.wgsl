@@ -9,8 +9,9 @@
     COUNT_CAPPED, COUNT_HAS_MORE, COUNT_INVALID, GROUP_SIZE, LIST_CAPACITY, NEIGHBOURS_MAX_K,
 }
 #import gridworks::neighbours::bindings::{neighbours_index, neighbours_summary}
+#import gridworks::neighbours::list::neighbours_get
 #import gridworks::neighbours::measure::{NEIGHBOURS_NONE, Neighbour}
-#import gridworks::neighbours::nearest::{neighbours_collect, neighbours_get}
+#import gridworks::neighbours::nearest::neighbours_collect
 #import gridworks::neighbours::query::{
     NeighbourQuery, neighbours_point_count, neighbours_query_at, neighbours_query_of,
 }

@@ -45,9 +45,9 @@ fn neighbours_squared_length(offset: vec3f) -> f32 {
     return min(squares.x + squares.y, ceiling) + squares.z;
 }
 
-// A quicker test, which passes at least every offset whose squared length is within the bound.
-fn neighbours_may_reach(probe: NeighbourProbe, offset: vec3f) -> bool {
-    return dot(offset, offset) <= probe.bound.distance_squared * NEIGHBOURS_SLACK;
+// A little more than a probe's bound, and never zero. A quick test against it forgives rounding.
+fn neighbours_loose_limit(probe: NeighbourProbe) -> f32 {
+    return probe.bound.distance_squared * NEIGHBOURS_SLACK + 1e-37;
 }
 
 // Whether `first` is nearer than `second`, or as near and with a lower index.

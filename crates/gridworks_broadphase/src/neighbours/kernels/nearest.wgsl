@@ -1,74 +1,47 @@
-// Finds the k nearest points, with a sorted list that stays in registers.
-//
-// Nothing here loops over the list, since wgpu's guard against endless loops would keep a driver
-// from unrolling that. With a constant k, a compiler drops the blocks that are not needed.
+// Finds the k nearest points, by a search whose bound shrinks as it goes.
 
 #define_import_path gridworks::neighbours::nearest
 
-#import gridworks::constants::NEIGHBOURS_MAX_K
-#import gridworks::neighbours::bindings::neighbours_summary
-#import gridworks::neighbours::measure::{NEIGHBOURS_NONE, Neighbour, neighbours_comes_before}
-#import gridworks::neighbours::query::NeighbourQuery
+#import gridworks::constants::{NEIGHBOURS_MAX_K, NEIGHBOURS_MAX_TESTS}
+#import gridworks::neighbours::bindings::{neighbours_index, neighbours_summary}
+#import gridworks::neighbours::list::{
+    NeighbourList, neighbours_bound_of, neighbours_insert, neighbours_merge_distance,
+    neighbours_new_list,
+}
+#import gridworks::neighbours::measure::{
+    NEIGHBOURS_NONE, NEIGHBOURS_SLACK, Neighbour, neighbours_comes_before,
+}
+#import gridworks::neighbours::query::{NeighbourQuery, neighbours_point_count}
 #import gridworks::neighbours::search::{
-    NEIGHBOURS_SEARCHING, NeighbourSearch, neighbours_is_capped, neighbours_next_group,
-    neighbours_refuse, neighbours_take_candidate, neighbours_within,
+    NEIGHBOURS_MAX_GROUP_RUNS, NEIGHBOURS_SEARCHING, NeighbourSearch, neighbours_counts,
+    neighbours_has_candidates, neighbours_is_capped, neighbours_next_group, neighbours_refuse,
+    neighbours_take_candidate, neighbours_within,
 }
 
-const NEIGHBOURS_BLOCK_COUNT: u32 = NEIGHBOURS_MAX_K / 4u;
+// A first bound comes from this many slots for each point that is sought, and a few more.
+const NEIGHBOURS_SLOTS_PER_POINT: u32 = 4u;
+const NEIGHBOURS_EXTRA_SLOTS: u32 = 16u;
 
-// The nearest points of one query.
-struct NeighbourList {
-    count: u32,
-    // Whether the search has stopped at the cap on its tests, and so may have missed nearer points.
-    is_capped: bool,
-    k: u32,
-    // At least k. Only the blocks below it are ever touched.
-    capacity: u32,
-    // The farthest point is in place 0, and the nearest in place k - 1. Any later place is zero,
-    // before which nothing comes. The last block is spare.
-    distances: array<vec4f, NEIGHBOURS_BLOCK_COUNT + 1u>,
-    indices: array<vec4u, NEIGHBOURS_BLOCK_COUNT + 1u>,
+// The squared distance of a slot's point, to within rounding. It is huge if that does not count.
+fn neighbours_rough_distance(search: ptr<function, NeighbourSearch>, slot: u32) -> f32 {
+    let item = neighbours_index.items[slot];
+    let offset = bitcast<vec3f>(item.xyz) - (*search).probe.position;
+    return select(3e38f, dot(offset, offset), neighbours_counts(search, slot, item.w));
 }
 
-fn neighbours_clear_block(list: ptr<function, NeighbourList>, block: u32, bound: Neighbour) {
-    let places = vec4(0u, 1u, 2u, 3u) + 4u * block;
-    let is_used = (places < vec4((*list).k)) & (places < vec4((*list).capacity));
-    (*list).distances[block] = select(vec4(0.0), vec4(bound.distance_squared), is_used);
-    (*list).indices[block] = select(vec4(0u), vec4(bound.index), is_used);
-}
+// A squared distance within which `k` points lie, from the slots on either side of the query's own.
+// Those follow a curve, so they are near, and the search then has little to discard.
+fn neighbours_first_limit(search: ptr<function, NeighbourSearch>, k: u32, capacity: u32) -> f32 {
+    let wanted_pairs = (NEIGHBOURS_SLOTS_PER_POINT * k + NEIGHBOURS_EXTRA_SLOTS) / 2u;
+    let pair_count = min(wanted_pairs, neighbours_point_count() / 2u);
+    let middle = clamp((*search).tree_slot, pair_count, neighbours_point_count() - pair_count);
 
-fn neighbours_comes_before_each(found: Neighbour, distances: vec4f, indices: vec4u) -> vec4<bool> {
-    let distance = vec4(found.distance_squared);
-    return (distance < distances) | ((distance == distances) & (vec4(found.index) < indices));
-}
-
-// Moves each point that `found` comes before down by a place, and puts `found` into the gap.
-fn neighbours_insert_in_block(list: ptr<function, NeighbourList>, block: u32, found: Neighbour) {
-    if 4u * block < (*list).capacity {
-        let distances = (*list).distances[block];
-        let indices = (*list).indices[block];
-        let next_distances = vec4(distances.yzw, (*list).distances[block + 1u].x);
-        let next_indices = vec4(indices.yzw, (*list).indices[block + 1u].x);
-
-        let is_replaced = neighbours_comes_before_each(found, distances, indices);
-        let takes_next = neighbours_comes_before_each(found, next_distances, next_indices);
-        let own_distances = select(distances, vec4(found.distance_squared), is_replaced);
-        let own_indices = select(indices, vec4(found.index), is_replaced);
-        (*list).distances[block] = select(own_distances, next_distances, takes_next);
-        (*list).indices[block] = select(own_indices, next_indices, takes_next);
+    var list = neighbours_new_list(k, capacity, (*search).probe.bound);
+    for (var slot = middle - pair_count; slot != middle + pair_count; slot += 2u) {
+        neighbours_merge_distance(&list, neighbours_rough_distance(search, slot));
+        neighbours_merge_distance(&list, neighbours_rough_distance(search, slot + 1u));
     }
-}
-
-fn neighbours_insert(list: ptr<function, NeighbourList>, found: Neighbour) {
-    neighbours_insert_in_block(list, 0u, found);
-    neighbours_insert_in_block(list, 1u, found);
-    neighbours_insert_in_block(list, 2u, found);
-    neighbours_insert_in_block(list, 3u, found);
-    neighbours_insert_in_block(list, 4u, found);
-    neighbours_insert_in_block(list, 5u, found);
-    neighbours_insert_in_block(list, 6u, found);
-    neighbours_insert_in_block(list, 7u, found);
-    (*list).count += 1u;
+    return neighbours_bound_of(&list).distance_squared * NEIGHBOURS_SLACK;
 }
 
 // Runs a search to its end, and keeps the `k` nearest of the points from `first` on.
@@ -78,27 +51,36 @@ fn neighbours_collect(
     capacity: u32,
     first: Neighbour,
 ) -> NeighbourList {
-    var list: NeighbourList;
-    list.k = k;
-    list.capacity = capacity;
-    let bound = (*search).probe.bound;
-    neighbours_clear_block(&list, 0u, bound);
-    neighbours_clear_block(&list, 1u, bound);
-    neighbours_clear_block(&list, 2u, bound);
-    neighbours_clear_block(&list, 3u, bound);
-    neighbours_clear_block(&list, 4u, bound);
-    neighbours_clear_block(&list, 5u, bound);
-    neighbours_clear_block(&list, 6u, bound);
-    neighbours_clear_block(&list, 7u, bound);
-    (*search).probe.bound = Neighbour(list.indices[0].x, list.distances[0].x);
+    // No clump slows a tree's search, but a far point has much to test: after rounding, a whole
+    // crowd is equally far from it, and only the indices decide.
+    let is_grid = neighbours_index.header.first_leaf == 0u;
+    if !is_grid {
+        (*search).tests_left = min(4 * (*search).tests_left, i32(NEIGHBOURS_MAX_TESTS));
+    }
 
-    while neighbours_next_group(search) {
-        while (*search).candidates != 0u {
+    var bound = (*search).probe.bound;
+    let radius_squared = bound.distance_squared;
+    let takes_all = first.index == 0u && first.distance_squared == 0.0;
+    let has_slot = (*search).tree_slot != NEIGHBOURS_NONE;
+    if takes_all && has_slot && (*search).state == NEIGHBOURS_SEARCHING {
+        bound.distance_squared = min(radius_squared, neighbours_first_limit(search, k, capacity));
+    }
+    var list = neighbours_new_list(k, capacity, bound);
+    (*search).probe.bound = neighbours_bound_of(&list);
+
+    loop {
+        // Until the bound has shrunk, all that a tree tests ahead would be a candidate.
+        let has_shrunk = (*search).probe.bound.distance_squared < radius_squared;
+        (*search).group_runs = select(1u, NEIGHBOURS_MAX_GROUP_RUNS, has_shrunk | is_grid);
+        if !neighbours_next_group(search) {
+            break;
+        }
+        while neighbours_has_candidates(search) {
             let is_wanted = neighbours_take_candidate(search);
             let found = Neighbour((*search).found.index, (*search).found.distance_squared);
-            if is_wanted & !neighbours_comes_before(found, first) {
+            if is_wanted & (takes_all | !neighbours_comes_before(found, first)) {
                 neighbours_insert(&list, found);
-                (*search).probe.bound = Neighbour(list.indices[0].x, list.distances[0].x);
+                (*search).probe.bound = neighbours_bound_of(&list);
             }
         }
     }
@@ -120,37 +102,4 @@ fn neighbours_nearest(query: NeighbourQuery, k: u32) -> NeighbourList {
         neighbours_refuse(&search);
     }
     return neighbours_collect(&search, k, k, Neighbour(0u, 0.0));
-}
-
-// The point in a place, if that is in this block, and otherwise `other`.
-fn neighbours_pick_from_block(
-    list: ptr<function, NeighbourList>,
-    block: u32,
-    place: u32,
-    other: Neighbour,
-) -> Neighbour {
-    var picked = other;
-    if (4u * block < (*list).capacity) & (place / 4u == block) {
-        let is_late = (place & 2u) != 0u;
-        let distances = select((*list).distances[block].xy, (*list).distances[block].zw, is_late);
-        let indices = select((*list).indices[block].xy, (*list).indices[block].zw, is_late);
-        let is_odd = (place & 1u) != 0u;
-        picked.distance_squared = select(distances.x, distances.y, is_odd);
-        picked.index = select(indices.x, indices.y, is_odd);
-    }
-    return picked;
-}
-
-// The nearest point for a `rank` of 0, the next for 1, and so on below the list's count.
-fn neighbours_get(list: ptr<function, NeighbourList>, rank: u32) -> Neighbour {
-    let place = select(NEIGHBOURS_NONE, (*list).k - 1u - rank, rank < (*list).count);
-    var picked = Neighbour(NEIGHBOURS_NONE, 3.4028234e38);
-    picked = neighbours_pick_from_block(list, 0u, place, picked);
-    picked = neighbours_pick_from_block(list, 1u, place, picked);
-    picked = neighbours_pick_from_block(list, 2u, place, picked);
-    picked = neighbours_pick_from_block(list, 3u, place, picked);
-    picked = neighbours_pick_from_block(list, 4u, place, picked);
-    picked = neighbours_pick_from_block(list, 5u, place, picked);
-    picked = neighbours_pick_from_block(list, 6u, place, picked);
-    return neighbours_pick_from_block(list, 7u, place, picked);
 }
