@@ -5,6 +5,7 @@ use super::buffer_jobs::{spawn_jobs, zeros};
 use super::cameras::{EYE, spawn_outlined_cube};
 use crate::harness::{Game, headless_engine};
 use crate::lod::fixtures::{live_cloud, red_wall, settled_info};
+use crate::raygrid::characters::Character;
 use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
@@ -17,6 +18,17 @@ fn default_game() -> Game {
 
 fn has_compiled(world: &mut World) -> bool {
     world.resource::<KernelProgress>().is_done()
+}
+
+/// Moving meshes, filters and shapes each have kernels of their own.
+fn query_a_character(game: &mut Game) {
+    Character::spawn(game);
+    let nobody = game.spawn(());
+    let cast = ShapeQuery::cast(Sphere::new(0.5), Vec3::Y * 100.0, Dir3::NEG_Y);
+    let mut batch = ShapeBatch::default();
+    batch.queries.push(cast.ignoring(nobody));
+    let batch = game.spawn(batch);
+    game.wait_for_matching(batch, |found: &ShapeBatchHits| found.hits[0].is_some());
 }
 
 /// Gives each job work, and checks its results and the picture.
@@ -36,6 +48,7 @@ fn use_every_job(game: &mut Game) {
 
     jobs.assert_results(game);
     jobs.assert_field_image(game);
+    query_a_character(game);
     assert_eq!(settled_info(game, live).point_count, 100);
 
     // The cube's outline, and the cloud behind it.

@@ -1,10 +1,11 @@
 //! Tests of `RayGridPlugin`, which casts rays at meshes.
 
+mod animation;
 mod baking;
 mod buffers;
 mod building;
 mod casts;
-mod characters;
+pub mod characters;
 mod filters;
 pub mod fixtures;
 mod holes;

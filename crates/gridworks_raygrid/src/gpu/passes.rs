@@ -114,15 +114,6 @@ impl<D: Device> GpuCaster<D> {
         Ok(())
     }
 
-    /// Also builds the kernels that few batches need, so that no later batch has to.
-    ///
-    /// # Errors
-    /// If the device refuses a kernel.
-    pub fn compile_rare_kernels(&mut self) -> Result<(), RayGridError> {
-        self.cast_unaligned_rays = Some(self.device.compile(&CAST_UNALIGNED_RAYS)?);
-        Ok(())
-    }
-
     /// Sets the order for the batches that are recorded from now on.
     pub fn set_order(&mut self, order: RayOrder) {
         self.order = order;

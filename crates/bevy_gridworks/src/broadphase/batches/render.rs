@@ -78,7 +78,7 @@ pub(super) fn answer_batches(
     }
 
     for request in channel.take_requests() {
-        match gpu.record(|state, recorder| state.record(recorder, &request)) {
+        match gpu.record_if_compiled(|state, recorder| state.record(recorder, &request)) {
             Some(Ok(())) => continue,
             Some(Err(error)) => {
                 if let Some(gpu_error) = error.device_error() {

@@ -12,6 +12,7 @@ use gridworks_formats::Cause;
 use gridworks_gpu::{Buffer, GpuError, Readback, ReadbackData, WgpuDevice, WgpuRecorder};
 use gridworks_raygrid::{
     BatchBuffers, CastRequest, CastSummary, GpuCaster, GpuScene, Outcome, RayGridError,
+    TriangleCopier,
 };
 
 pub(super) struct GpuCasts {
@@ -52,7 +53,10 @@ impl GpuState for GpuCasts {
     }
 
     fn compile_kernels(device: &WgpuDevice) -> Result<(), Cause> {
-        Self::new(device)?.caster.compile_rare_kernels()?;
+        let mut casts = Self::new(device)?;
+        casts.caster.compile_all()?;
+        casts.scene.compile_all()?;
+        TriangleCopier::new(device)?;
         Ok(())
     }
 

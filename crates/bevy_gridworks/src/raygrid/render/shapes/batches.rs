@@ -32,7 +32,9 @@ pub(super) fn answer_batches(
 
     for request in channel.take_requests() {
         let recorded = match slot.get_mut() {
-            Some(shapes) => gpu.record(|casts, recorder| record(casts, shapes, recorder, &request)),
+            Some(shapes) => {
+                gpu.record_if_compiled(|casts, recorder| record(casts, shapes, recorder, &request))
+            }
             None => None,
         };
         match recorded {

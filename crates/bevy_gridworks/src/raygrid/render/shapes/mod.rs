@@ -8,7 +8,8 @@ mod state;
 use super::extract::{ExtractedScene, SceneUse};
 use super::{node, prepare};
 use crate::core::channel::{Channel, has_requests};
-use crate::core::render::{GpuRecorder, GpuSlot, add_gpu_state};
+use crate::core::compiler::Compiler;
+use crate::core::render::{GpuRecorder, GpuSlot, add_gpu_state, has_kernels};
 use crate::raygrid::sets::RayGridSystems;
 use crate::raygrid::shapes::work::ShapeWork;
 use bevy::prelude::*;
@@ -48,9 +49,14 @@ fn needs_start(
     channel: Res<Channel<ShapeWork>>,
     extracted: Res<ExtractedShapes>,
     slot: Res<GpuSlot<GpuShapes>>,
+    compiler: Res<Compiler>,
 ) -> bool {
-    let has_work = has_requests(channel) || !extracted.0.is_empty();
-    has_work && slot.get().is_none()
+    if slot.get().is_some() {
+        return false;
+    }
+    // The CPU answers batches until the kernels are there, but a user's buffers cannot wait.
+    let can_take_batches = has_requests(channel) && has_kernels::<GpuShapes>(compiler);
+    can_take_batches || !extracted.0.is_empty()
 }
 
 /// The other systems cannot do this, since they record with the rays' state.
