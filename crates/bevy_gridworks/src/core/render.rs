@@ -4,7 +4,7 @@ use super::compiler::{Compiler, KernelSet};
 use super::compiling::CompileMode;
 use super::errors::{DeviceError, MissingSupport};
 use super::job::Job;
-use super::placement::check_device;
+use super::placement::{check_device, fall_back_to_cpu};
 use super::reports::{MemoryPart, Reports};
 use super::sets::GridworksSystems;
 use super::shader_reload::ShaderReloads;
@@ -19,7 +19,7 @@ use bevy::render::renderer::{
 };
 use bevy::render::{Extract, Render, RenderStartup, RenderSystems};
 use gridworks_formats::Cause;
-use gridworks_gpu::{Device, FrameTimer, GpuError, WgpuDevice, WgpuRecorder};
+use gridworks_gpu::{Device, FrameTimer, GpuError, JobError, WgpuDevice, WgpuRecorder};
 use std::any::TypeId;
 
 /// Kernels and buffers of a job. They are made when they first have work, so an unused plugin
@@ -177,16 +177,26 @@ impl<T: GpuState> GpuRecorder<'_, '_, T> {
         Some(result)
     }
 
-    /// Does as [`Self::record`] for work that the CPU can do instead. It also returns `None` while
-    /// the kernels are being compiled.
-    pub fn record_if_compiled<R>(
+    /// Does as [`Self::record`] for work that the CPU can do instead, and returns whether the GPU has
+    /// taken it. It has not while the kernels are being compiled, or after any error.
+    ///
+    /// Only the device's errors are reported here. The CPU finds a fault of the input again.
+    pub fn try_record<E: JobError>(
         &mut self,
-        record: impl FnOnce(&mut T, &mut WgpuRecorder) -> R,
-    ) -> Option<R> {
+        record: impl FnOnce(&mut T, &mut WgpuRecorder) -> Result<(), E>,
+    ) -> bool {
         if !self.has_kernels() {
-            return None;
+            return false;
         }
-        self.record(record)
+        let Some(result) = self.record(record) else {
+            return false;
+        };
+        if let Err(error) = &result
+            && let Some(gpu_error) = error.device_error()
+        {
+            fall_back_to_cpu(&self.reports, T::JOB, gpu_error);
+        }
+        result.is_ok()
     }
 
     fn start(&mut self) -> Result<T, Cause> {

@@ -160,6 +160,21 @@ impl<C> ReadbackData<C> {
         self.first_of_part(index, usize::MAX)
     }
 
+    /// The items of the first `part_count` parts, one after another. It fails if the copy has.
+    pub fn joined_parts<T: Pod>(&self, part_count: usize) -> Result<Vec<T>, GpuError> {
+        let mut items = Vec::new();
+        for index in 0..part_count {
+            let part = self.part(index)?;
+            if index == 0 {
+                // Most results have only one part, which this spares a copy.
+                items = part;
+            } else {
+                items.extend(part);
+            }
+        }
+        Ok(items)
+    }
+
     /// The words copied from each of the request's buffers. It fails if the copy did.
     pub fn words(&self) -> Result<Vec<Vec<u32>>, GpuError> {
         let part_count = self.mapping.parts.len();

@@ -10,7 +10,7 @@ use crate::core::reports::Reports;
 use bevy::prelude::*;
 use gridworks_broadphase::neighbours::NeighbourError;
 use gridworks_formats::Cause;
-use gridworks_gpu::{JobError, Readback, WgpuDevice, WgpuRecorder};
+use gridworks_gpu::{Readback, WgpuDevice, WgpuRecorder};
 
 pub(super) struct GraphBatches {
     batches: GpuBatches<WgpuDevice>,
@@ -78,17 +78,10 @@ pub(super) fn answer_batches(
     }
 
     for request in channel.take_requests() {
-        match gpu.record_if_compiled(|state, recorder| state.record(recorder, &request)) {
-            Some(Ok(())) => continue,
-            Some(Err(error)) => {
-                if let Some(gpu_error) = error.device_error() {
-                    fall_back_to_cpu(&reports, Job::Broadphase, gpu_error);
-                }
-            }
-            None => {}
+        let is_recorded = gpu.try_record(|state, recorder| state.record(recorder, &request));
+        if !is_recorded {
+            let found = request.value.answer_on_cpu();
+            channel.send_response(request.frame, request.value.response(found));
         }
-        // The CPU takes over after any error.
-        let found = request.value.answer_on_cpu();
-        channel.send_response(request.frame, request.value.response(found));
     }
 }

@@ -122,10 +122,9 @@ pub(super) fn search_entities(
         return;
     }
 
-    match gpu.record_if_compiled(|searcher, recorder| searcher.record(recorder, &history)) {
-        Some(Ok(())) => return,
-        Some(Err(error)) => leave_to_cpu(&error, &reports),
-        None => {}
+    let is_recorded = gpu.try_record(|searcher, recorder| searcher.record(recorder, &history));
+    if is_recorded {
+        return;
     }
     while !history.waiting.is_empty() {
         history.respond(None, &channel, &reports);

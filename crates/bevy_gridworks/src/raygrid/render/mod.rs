@@ -4,6 +4,7 @@ mod buffers;
 mod extract;
 mod materials;
 mod node;
+mod pieces;
 mod prepare;
 mod shapes;
 mod state;

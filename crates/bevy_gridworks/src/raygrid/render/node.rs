@@ -8,7 +8,6 @@ use crate::core::render::{GpuRecorder, GpuSlot};
 use crate::core::reports::Reports;
 use crate::raygrid::work::BatchCast;
 use bevy::prelude::*;
-use gridworks_gpu::JobError;
 
 pub(super) fn has_batches_to_cast(
     channel: Res<Channel<BatchCast>>,
@@ -24,23 +23,14 @@ pub(super) fn cast_batches(
 ) {
     if let Some(casts) = gpu.state() {
         respond_to_finished_batches(casts, &channel, &reports);
-        casts.begin_frame();
+        casts.pieces.begin_frame();
     }
 
     for request in channel.take_requests() {
-        let recorded =
-            gpu.record_if_compiled(|casts, recorder| casts.record_batch(recorder, &request));
-        match recorded {
-            Some(Ok(())) => continue,
-            Some(Err(error)) => {
-                if let Some(gpu_error) = error.device_error() {
-                    fall_back_to_cpu(&reports, Job::RayGrid, gpu_error);
-                }
-            }
-            None => {}
+        let is_recorded = gpu.try_record(|casts, recorder| casts.record_batch(recorder, &request));
+        if !is_recorded {
+            channel.send_response(request.frame, request.value.cast_on_cpu(&reports));
         }
-        // The CPU takes over after any error.
-        channel.send_response(request.frame, request.value.cast_on_cpu(&reports));
     }
 }
 

@@ -1,5 +1,6 @@
 //! The job's kernels and buffers on Bevy's GPU, and how a batch is cast with them.
 
+use super::pieces::Pieces;
 use crate::core::channel::Framed;
 use crate::core::job::Job;
 use crate::core::render::GpuState;
@@ -11,8 +12,7 @@ use bevy::prelude::*;
 use gridworks_formats::Cause;
 use gridworks_gpu::{Buffer, GpuError, Readback, ReadbackData, WgpuDevice, WgpuRecorder};
 use gridworks_raygrid::{
-    BatchBuffers, CastRequest, CastSummary, GpuCaster, GpuScene, Outcome, RayGridError,
-    TriangleCopier,
+    BatchBuffers, CastSummary, GpuCaster, GpuScene, Outcome, RayGridError, TriangleCopier,
 };
 
 pub(super) struct GpuCasts {
@@ -20,11 +20,7 @@ pub(super) struct GpuCasts {
     pub caster: GpuCaster<WgpuDevice>,
     pub scene: GpuScene<WgpuDevice>,
     pub triangles: GpuTriangles,
-    /// All of a frame's uploads land before any of its passes, so no two of its pieces share
-    /// buffers.
-    pieces: Vec<BatchBuffers<WgpuDevice>>,
-    /// How many of `pieces` this frame has used so far.
-    used_piece_count: usize,
+    pub pieces: Pieces<BatchBuffers<WgpuDevice>>,
     pub readback: Readback<RecordedBatch>,
     /// What was left out of the rays in users' buffers.
     pub summaries: Summaries<CastSummary>,
@@ -45,8 +41,7 @@ impl GpuState for GpuCasts {
             caster: GpuCaster::new(device)?,
             scene: GpuScene::new(device)?,
             triangles: GpuTriangles::new(device),
-            pieces: Vec::new(),
-            used_piece_count: 0,
+            pieces: Pieces::new(),
             readback: Readback::new(device),
             summaries: Summaries::new(device),
         })
@@ -69,13 +64,7 @@ impl GpuState for GpuCasts {
 impl GpuCasts {
     /// Whether there are outcomes to wait for, or buffers to free.
     pub fn has_batches_under_way(&self) -> bool {
-        self.readback.pending_count() > 0 || !self.pieces.is_empty()
-    }
-
-    /// Frees the buffers that the last frame has not used, and offers this frame the others.
-    pub fn begin_frame(&mut self) {
-        self.pieces.truncate(self.used_piece_count);
-        self.used_piece_count = 0;
+        self.readback.pending_count() > 0 || self.pieces.holds_buffers()
     }
 
     /// Uploads `scene`, and records the passes that give its moving targets their shapes.
@@ -97,14 +86,14 @@ impl GpuCasts {
         self.record_scene(recorder, &request.value.scene)?;
 
         let cast = request.value.as_cast();
-        let first_piece = self.used_piece_count;
         let parts = cast.pieces(self.caster.max_rays());
-        for part in parts.clone() {
-            self.record_piece(recorder, part)?;
-        }
+        let new_piece = || BatchBuffers::new(&self.device);
+        let pieces = self.pieces.take(parts.clone().count(), new_piece)?;
 
         let mut sources = Vec::new();
-        for (piece, part) in self.pieces[first_piece..].iter().zip(parts) {
+        for (piece, part) in pieces.iter_mut().zip(parts) {
+            let batch = piece.upload(&part)?;
+            self.caster.record(recorder, &self.scene, &batch)?;
             let bytes = Buffer::<WgpuDevice, Outcome>::bytes_of(part.rays.len());
             sources.push((&**piece.outcomes(), bytes));
         }
@@ -116,36 +105,11 @@ impl GpuCasts {
             .request(recorder, request.frame, recorded, &sources)?;
         Ok(())
     }
-
-    fn record_piece(
-        &mut self,
-        recorder: &mut WgpuRecorder,
-        cast: CastRequest,
-    ) -> Result<(), RayGridError> {
-        if self.used_piece_count == self.pieces.len() {
-            self.pieces.push(BatchBuffers::new(&self.device)?);
-        }
-        let piece = &mut self.pieces[self.used_piece_count];
-        self.used_piece_count += 1;
-
-        let batch = piece.upload(&cast)?;
-        self.caster.record(recorder, &self.scene, &batch)
-    }
 }
 
 /// Joins the outcomes of a batch's pieces. The CPU finishes any ray that the GPU has not.
 pub(super) fn read_outcomes(data: &ReadbackData<RecordedBatch>) -> Result<Vec<Outcome>, GpuError> {
-    let mut outcomes = Vec::new();
-    for piece in 0..data.context.piece_count {
-        let part = data.part(piece)?;
-        if piece == 0 {
-            // Most batches have only one piece, which this spares a copy.
-            outcomes = part;
-        } else {
-            outcomes.extend(part);
-        }
-    }
-
+    let mut outcomes = data.joined_parts(data.context.piece_count)?;
     let request = &data.context.request;
     request.scene.finish(&request.as_cast(), &mut outcomes);
     Ok(outcomes)

@@ -9,7 +9,7 @@ use crate::core::reports::Reports;
 use crate::raygrid::render::state::GpuCasts;
 use crate::raygrid::shapes::work::{ShapeRequest, ShapeWork};
 use bevy::prelude::*;
-use gridworks_gpu::{JobError, WgpuRecorder};
+use gridworks_gpu::WgpuRecorder;
 use gridworks_raygrid::RayGridError;
 
 pub(super) fn has_batches_to_answer(
@@ -27,27 +27,19 @@ pub(super) fn answer_batches(
 ) {
     if let Some(shapes) = slot.get_mut() {
         respond_to_finished_batches(shapes, &channel, &reports);
-        shapes.begin_frame();
+        shapes.pieces.begin_frame();
     }
 
     for request in channel.take_requests() {
-        let recorded = match slot.get_mut() {
+        let is_recorded = match slot.get_mut() {
             Some(shapes) => {
-                gpu.record_if_compiled(|casts, recorder| record(casts, shapes, recorder, &request))
+                gpu.try_record(|casts, recorder| record(casts, shapes, recorder, &request))
             }
-            None => None,
+            None => false,
         };
-        match recorded {
-            Some(Ok(())) => continue,
-            Some(Err(error)) => {
-                if let Some(gpu_error) = error.device_error() {
-                    fall_back_to_cpu(&reports, Job::RayGrid, gpu_error);
-                }
-            }
-            None => {}
+        if !is_recorded {
+            channel.send_response(request.frame, request.value.answer_on_cpu(&reports));
         }
-        // The CPU takes over after any error.
-        channel.send_response(request.frame, request.value.answer_on_cpu(&reports));
     }
 }
 
