@@ -160,10 +160,10 @@ impl<C> ReadbackData<C> {
         self.first_of_part(index, usize::MAX)
     }
 
-    /// The items of the first `part_count` parts, one after another. It fails if the copy has.
-    pub fn joined_parts<T: Pod>(&self, part_count: usize) -> Result<Vec<T>, GpuError> {
+    /// The items copied from all of the request's buffers, in one list. It fails if the copy did.
+    pub fn joined_parts<T: Pod>(&self) -> Result<Vec<T>, GpuError> {
         let mut items = Vec::new();
-        for index in 0..part_count {
+        for index in 0..self.mapping.parts.len() {
             let part = self.part(index)?;
             if index == 0 {
                 // Most results have only one part, which this spares a copy.

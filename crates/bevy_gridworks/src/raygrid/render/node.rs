@@ -40,7 +40,7 @@ fn respond_to_finished_batches(
     reports: &Reports,
 ) {
     while let Some(data) = casts.readback.take() {
-        let request = &data.context.request;
+        let request = &data.context;
         let response = match read_outcomes(&data) {
             Ok(outcomes) => request.response(&outcomes),
             Err(error) => {

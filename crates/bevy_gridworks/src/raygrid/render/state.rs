@@ -21,15 +21,9 @@ pub(super) struct GpuCasts {
     pub scene: GpuScene<WgpuDevice>,
     pub triangles: GpuTriangles,
     pub pieces: Pieces<BatchBuffers<WgpuDevice>>,
-    pub readback: Readback<RecordedBatch>,
+    pub readback: Readback<BatchRequest>,
     /// What was left out of the rays in users' buffers.
     pub summaries: Summaries<CastSummary>,
-}
-
-/// A batch whose outcomes are on their way back, with a part for each of its pieces.
-pub(super) struct RecordedBatch {
-    pub request: BatchRequest,
-    piece_count: usize,
 }
 
 impl GpuState for GpuCasts {
@@ -97,20 +91,17 @@ impl GpuCasts {
             let bytes = Buffer::<WgpuDevice, Outcome>::bytes_of(part.rays.len());
             sources.push((&**piece.outcomes(), bytes));
         }
-        let recorded = RecordedBatch {
-            request: request.value.clone(),
-            piece_count: sources.len(),
-        };
+        let context = request.value.clone();
         self.readback
-            .request(recorder, request.frame, recorded, &sources)?;
+            .request(recorder, request.frame, context, &sources)?;
         Ok(())
     }
 }
 
 /// Joins the outcomes of a batch's pieces. The CPU finishes any ray that the GPU has not.
-pub(super) fn read_outcomes(data: &ReadbackData<RecordedBatch>) -> Result<Vec<Outcome>, GpuError> {
-    let mut outcomes = data.joined_parts(data.context.piece_count)?;
-    let request = &data.context.request;
+pub(super) fn read_outcomes(data: &ReadbackData<BatchRequest>) -> Result<Vec<Outcome>, GpuError> {
+    let mut outcomes = data.joined_parts()?;
+    let request = &data.context;
     request.scene.finish(&request.as_cast(), &mut outcomes);
     Ok(outcomes)
 }

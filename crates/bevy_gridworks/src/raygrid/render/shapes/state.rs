@@ -16,7 +16,7 @@ pub(super) struct GpuShapes {
     device: WgpuDevice,
     pub caster: GpuShapeCaster<WgpuDevice>,
     pub pieces: Pieces<PieceBuffers>,
-    pub readback: Readback<RecordedBatch>,
+    pub readback: Readback<ShapeRequest>,
     /// What was left out of the queries in users' buffers.
     pub summaries: Summaries<ShapeSummary>,
 }
@@ -34,12 +34,6 @@ impl PieceBuffers {
             outcomes: Buffer::new(device, "gridworks.raygrid.shape_outcomes")?,
         })
     }
-}
-
-/// A batch whose outcomes are on their way back, with a part for each of its pieces.
-pub(super) struct RecordedBatch {
-    pub request: ShapeRequest,
-    piece_count: usize,
 }
 
 impl GpuState for GpuShapes {
@@ -89,22 +83,19 @@ impl GpuShapes {
             let bytes = Buffer::<WgpuDevice, ShapeOutcome>::bytes_of(queries.len());
             sources.push((&*piece.outcomes, bytes));
         }
-        let recorded = RecordedBatch {
-            request: request.value.clone(),
-            piece_count: sources.len(),
-        };
+        let context = request.value.clone();
         self.readback
-            .request(recorder, request.frame, recorded, &sources)?;
+            .request(recorder, request.frame, context, &sources)?;
         Ok(())
     }
 }
 
 /// Joins the outcomes of a batch's pieces. The CPU finishes any query that the GPU has not.
 pub(super) fn read_outcomes(
-    data: &ReadbackData<RecordedBatch>,
+    data: &ReadbackData<ShapeRequest>,
 ) -> Result<Vec<ShapeOutcome>, GpuError> {
-    let mut outcomes = data.joined_parts(data.context.piece_count)?;
-    let request = &data.context.request;
+    let mut outcomes = data.joined_parts()?;
+    let request = &data.context;
     shapes_of(&request.scene).finish(&request.queries, &mut outcomes);
     Ok(outcomes)
 }
