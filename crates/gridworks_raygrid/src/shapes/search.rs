@@ -30,7 +30,7 @@ pub type SpawnBuild = fn(Box<dyn FnOnce() + Send>);
 /// A [`Scene`] as shape queries see it. Make one with [`Scene::shapes`].
 ///
 /// A rigid mesh gets a tree of boxes when a query first needs it, and keeps that. By default the
-/// query builds it, which takes about a second of one core for every million triangles.
+/// query builds it, and [`Self::building_trees_with`] moves that to the background.
 ///
 /// ```
 /// use glam::{Affine3A, Vec3};
