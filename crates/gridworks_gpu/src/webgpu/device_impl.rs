@@ -49,8 +49,11 @@ impl Device for WgpuDevice {
     }
 
     fn allocate(&self, label: &'static str, bytes: u64) -> Result<wgpu::Buffer, GpuError> {
-        // The caller may draw and dispatch straight from a job's results.
+        // The caller may draw and dispatch straight from a job's results. A uniform buffer
+        // starts at a multiple of 64 bytes on NVIDIA's Vulkan, where any other may start at one of
+        // 16, and every record of 32 bytes would then lie in two sectors of the cache.
         let usage = BufferUsages::STORAGE
+            | BufferUsages::UNIFORM
             | BufferUsages::COPY_SRC
             | BufferUsages::COPY_DST
             | BufferUsages::VERTEX
