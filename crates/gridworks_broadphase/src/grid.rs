@@ -226,6 +226,16 @@ impl Grid {
 
 impl Entry {
     #[inline]
+    pub fn new(corners: Corners, id: u32, tag: u32) -> Self {
+        Self {
+            min: corners.min.into(),
+            id,
+            max: corners.max.into(),
+            tag,
+        }
+    }
+
+    #[inline]
     pub fn tier(&self) -> u32 {
         self.tag % TIER_COUNT
     }

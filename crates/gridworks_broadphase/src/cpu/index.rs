@@ -7,7 +7,7 @@ use super::choose_grid::choose_grid;
 use super::summary::IndexSummary;
 use crate::bodies::{Bodies, Body};
 use crate::error::{BroadphaseError, checked_box_count};
-use crate::grid::{Corners, Entry, Grid, STATIC_TIER, column_tag};
+use crate::grid::{Entry, Grid, STATIC_TIER, column_tag};
 use crate::pairs::groups::Groups;
 use crate::pairs::pair::Pair;
 use crate::results::InvalidBoxes;
@@ -30,13 +30,15 @@ pub(crate) fn task_size(body_count: usize, usual_size: usize) -> usize {
 
 /// Bodies sorted for [`Self::find_pairs`] and [`Self::query`].
 ///
-/// It keeps its allocations from one [build](Self::build) to the next, about 60 bytes a body.
+/// It keeps its allocations from one [build](Self::build) to the next, about 55 bytes a body.
 #[derive(Clone, Debug, Default)]
 pub struct Index {
     pub(crate) grid: Grid,
+    /// The tag of each body's entry. To keep whole entries would take half as much memory again.
+    tags: Vec<u16>,
     /// The entries of the bodies that take part, in the order of their buckets.
     pub(crate) entries: Vec<Entry>,
-    /// Each body's bucket and index. Those that take no part are in a further, last bucket.
+    /// Each body's bucket and position. Those that take no part are in a further, last bucket.
     pub(crate) buckets: Groups,
     pub(crate) summary: IndexSummary,
 }
@@ -66,26 +68,40 @@ impl Index {
         self.grid = grid;
 
         self.buckets.pairs.resize(count, [0; 2]);
-        let chunks = self.buckets.pairs.par_chunks_mut(task_size);
-        self.summary = chunks
+        self.tags.resize(count, 0);
+        let bucket_chunks = self.buckets.pairs.par_chunks_mut(task_size);
+        let tag_chunks = self.tags.par_chunks_mut(task_size);
+        self.summary = bucket_chunks
+            .zip(tag_chunks)
             .enumerate()
-            .map(|(task, buckets)| {
+            .map(|(task, (buckets, tags))| {
                 let first_position = (task * task_size) as u32;
-                place_bodies(grid, bodies, (first_position..).map(&id_at), buckets)
+                place_bodies(grid, bodies, &id_at, first_position, buckets, tags)
             })
             .reduce(IndexSummary::default, IndexSummary::join);
 
         let bucket_count = self.bucket_count();
-        self.buckets.sort(bucket_count + 1);
+        // The room for the entries is still free.
+        self.entries.resize(count, Entry::zeroed());
+        self.buckets.sort(
+            bucket_count + 1,
+            bytemuck::cast_slice_mut(&mut self.entries),
+        );
 
-        // To keep each entry from above would take half as much memory again.
         let entry_count = self.buckets.starts[bucket_count] as usize;
-        self.entries.resize(entry_count, Entry::zeroed());
+        self.entries.truncate(entry_count);
+        let tags = &self.tags[..];
         let sorted_chunks = self.buckets.pairs[..entry_count].par_chunks(task_size);
         let entry_chunks = self.entries.par_chunks_mut(task_size);
         entry_chunks
             .zip(sorted_chunks)
-            .for_each(|(entries, sorted)| fill_entries(grid, bodies, sorted, entries));
+            .for_each(|(entries, sorted)| {
+                for (entry, &[_, position]) in entries.iter_mut().zip(sorted) {
+                    let id = id_at(position);
+                    let corners = grid.corners_of(&bodies.get(id));
+                    *entry = Entry::new(corners, id, tags[position as usize].into());
+                }
+            });
     }
 
     /// The entries of `count` buckets in a row, as two ranges, since the table wraps.
@@ -107,19 +123,23 @@ impl Index {
     }
 }
 
-/// Fills `buckets` with `[bucket, id]` of each of the bodies `ids`.
+/// Fills `buckets` with `[bucket, position]`, and `tags` with the tag, of each body from
+/// `first_position` on.
 fn place_bodies(
     grid: Grid,
     bodies: &Bodies,
-    ids: impl Iterator<Item = u32>,
+    id_at: impl Fn(u32) -> u32,
+    first_position: u32,
     buckets: &mut [Pair],
+    tags: &mut [u16],
 ) -> IndexSummary {
     let unused_bucket = grid.bucket_mask + 1;
     let mut summary = IndexSummary::default();
-    for (bucket_and_id, id) in buckets.iter_mut().zip(ids) {
+    for ((placed, tag), position) in buckets.iter_mut().zip(tags).zip(first_position..) {
+        let id = id_at(position);
         let body = bodies.get(id);
         if !body.takes_part() {
-            *bucket_and_id = [unused_bucket, id];
+            *placed = [unused_bucket, position];
             if body.filter.is_present() {
                 summary.add_invalid(InvalidBoxes {
                     count: 1,
@@ -129,56 +149,33 @@ fn place_bodies(
             continue;
         }
 
-        let mut entry = untagged_entry(&grid, id, &body);
-        let placement = Placement::new(&grid, grid.corners_of(&body), entry.tag);
-        entry.tag = placement.tag;
-        *bucket_and_id = [placement.bucket, id];
-        summary.add_entry(entry);
+        let placement = Placement::new(&grid, id, &body);
+        *placed = [placement.bucket, position];
+        *tag = placement.entry.tag as u16;
+        summary.add_entry(placement.entry);
         summary.needs_filter |= !body.filter.is_simple();
     }
     summary
 }
 
-/// Makes the entries of the bodies whose `[bucket, id]` are `sorted`.
-fn fill_entries(grid: Grid, bodies: &Bodies, sorted: &[Pair], entries: &mut [Entry]) {
-    // In a loop of their own, many of these scattered loads are under way at once.
-    for (entry, &[_, id]) in entries.iter_mut().zip(sorted) {
-        *entry = untagged_entry(&grid, id, &bodies.get(id));
-    }
-    for entry in entries {
-        entry.tag = Placement::new(&grid, entry.corners(), entry.tag).tag;
-    }
-}
-
-/// A body's bounds. Its tag is still only the tier that it would have on level 0.
-#[inline]
-fn untagged_entry(grid: &Grid, id: u32, body: &Body) -> Entry {
-    let corners = grid.corners_of(body);
-    Entry {
-        min: corners.min.into(),
-        id,
-        max: corners.max.into(),
-        tag: STATIC_TIER * u32::from(!body.filter.is_moving()),
-    }
-}
-
-/// The tag of a body's entry, and the bucket in which that belongs.
+/// A body's entry, and the bucket in which that belongs.
 struct Placement {
-    tag: u32,
+    entry: Entry,
     bucket: u32,
 }
 
 impl Placement {
     #[inline]
-    fn new(grid: &Grid, corners: Corners, tier_on_level_0: u32) -> Self {
+    fn new(grid: &Grid, id: u32, body: &Body) -> Self {
+        let corners = grid.corners_of(body);
         let span = grid.span_of(corners);
         let level = grid.level_of(span);
-        let tier = tier_on_level_0 + level;
+        let tier = level + STATIC_TIER * u32::from(body.filter.is_static != 0);
         let cell = span.low >> level;
+
+        let entry = Entry::new(corners, id, column_tag(tier, cell.x, cell.y));
         let column_start = grid.column_start(tier, cell.x, cell.y);
-        Self {
-            tag: column_tag(tier, cell.x, cell.y),
-            bucket: column_start.wrapping_add(cell.z) & grid.bucket_mask,
-        }
+        let bucket = column_start.wrapping_add(cell.z) & grid.bucket_mask;
+        Self { entry, bucket }
     }
 }

@@ -77,6 +77,7 @@ impl SweepJob<'_> {
         }
 
         sweep.pairs.truncate(sweep.pair_count);
+        sweep.pairs.shrink_to_fit();
         Some(TaskResult {
             pairs: sweep.pairs,
             crowded_entries: sweep.crowded_entries,

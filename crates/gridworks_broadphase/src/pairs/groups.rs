@@ -19,19 +19,20 @@ pub(crate) struct Groups {
     pub pairs: Vec<Pair>,
     /// Where each key's pairs start, and where the last one's end.
     pub starts: Vec<u32>,
-    scratch: Vec<Pair>,
 }
 
 impl Groups {
     /// Sorts the pairs and fills `starts`. Every first number must be below `key_count`.
-    pub fn sort(&mut self, key_count: usize) {
+    ///
+    /// `scratch` must have room for all pairs.
+    pub fn sort(&mut self, key_count: usize, scratch: &mut [Pair]) {
         self.starts.resize(key_count + 1, 0);
-        self.scratch.resize(self.pairs.len(), [0; 2]);
+        let scratch = &mut scratch[..self.pairs.len()];
 
         let max_task_count = 2 * rayon::current_num_threads();
         let task_count = (self.pairs.len() / PAIRS_PER_TASK).min(max_task_count);
         if task_count > 1 {
-            self.sort_in_parallel(key_count, task_count);
+            self.sort_in_parallel(key_count, task_count, scratch);
             return;
         }
 
@@ -39,12 +40,12 @@ impl Groups {
             once(&self.pairs[..]),
             |pair| pair[0] as usize,
             &mut self.starts[1..],
-            &mut self.scratch,
+            scratch,
         );
-        std::mem::swap(&mut self.pairs, &mut self.scratch);
+        self.pairs.copy_from_slice(scratch);
     }
 
-    fn sort_in_parallel(&mut self, key_count: usize, task_count: usize) {
+    fn sort_in_parallel(&mut self, key_count: usize, task_count: usize, scratch: &mut [Pair]) {
         let share_size = self.pairs.len().div_ceil(task_count);
         let wanted_range_size = key_count / (2 * task_count) + 1;
         let range_bits = wanted_range_size.ilog2().min(MAX_RANGE_BITS);
@@ -53,7 +54,7 @@ impl Groups {
         let shares: Vec<Share> = self
             .pairs
             .par_chunks(share_size)
-            .zip(self.scratch.par_chunks_mut(share_size))
+            .zip(scratch.par_chunks_mut(share_size))
             .map(|(pairs, scratch)| Share::new(pairs, scratch, range_bits, range_count))
             .collect();
 
@@ -195,7 +196,8 @@ fn group_by_first(pairs: Vec<Pair>) -> Vec<Pair> {
         pairs,
         ..Default::default()
     };
-    groups.sort(key_count);
+    let mut scratch = vec![[0; 2]; groups.pairs.len()];
+    groups.sort(key_count, &mut scratch);
     groups.pairs
 }
 
