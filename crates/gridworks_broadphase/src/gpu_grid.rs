@@ -12,8 +12,6 @@
 
 use bytemuck::{Pod, Zeroable};
 
-/// Along the sweep axis a cell is cut into 2^this slabs.
-pub(crate) const SLAB_BITS: u32 = 1;
 /// A cell of rods is cut into at most 2^this slabs. Every one of them that a rod passes may hold
 /// boxes of other columns.
 pub(crate) const ROD_SLAB_BITS: u32 = 5;
@@ -21,6 +19,8 @@ pub(crate) const ROD_SLAB_BITS: u32 = 5;
 pub(crate) const MAX_FINER_LEVELS: u32 = 14;
 /// No run is as long as a table of this size, so none meets an entry twice.
 const MIN_BUCKET_COUNT: u32 = 8 << ROD_SLAB_BITS;
+/// Even a large card's cache holds no more buckets than this.
+const MAX_CACHED_BUCKETS: u32 = 1 << 23;
 
 /// The cells of one search, as `choose_grid` leaves them for the other kernels.
 #[repr(C)]
@@ -42,9 +42,27 @@ pub(crate) struct GpuGrid {
     pub rod_level: u32,
 }
 
-/// The size of the table of slabs, which is a power of two.
-pub(crate) fn bucket_count(box_count: u32) -> u32 {
-    (box_count + box_count / 2)
-        .next_power_of_two()
-        .max(MIN_BUCKET_COUNT)
+/// How fine the table of slabs is.
+pub(crate) struct TableSize {
+    /// It is a power of two.
+    pub bucket_count: u32,
+    /// Along the sweep axis a cell is cut into 2^this slabs.
+    pub slab_bits: u32,
+}
+
+impl TableSize {
+    pub fn new(box_count: u32) -> Self {
+        let bucket_count = (box_count + box_count / 2).next_power_of_two();
+        if bucket_count <= MAX_CACHED_BUCKETS {
+            return Self {
+                bucket_count: bucket_count.max(MIN_BUCKET_COUNT),
+                slab_bits: 1,
+            };
+        }
+        // Half the buckets save more misses in the sort than whole cells add tests to the sweep.
+        Self {
+            bucket_count: bucket_count / 2,
+            slab_bits: 0,
+        }
+    }
 }

@@ -5,7 +5,7 @@
 use crate::aabb::{FRACTION_BITS, FRACTION_MASK, LEADING_ONE};
 use crate::bodies::LAYER_COUNT;
 use crate::cpu::choose_grid::{MAX_WRAPS, SAMPLE_TRIES};
-use crate::gpu_grid::{MAX_FINER_LEVELS, ROD_SLAB_BITS, SLAB_BITS};
+use crate::gpu_grid::{MAX_FINER_LEVELS, ROD_SLAB_BITS};
 use crate::grid::{MAX_LEVEL, STATIC_TIER, TIER_BITS, TIER_COUNT};
 use crate::limits::MAX_RADIUS;
 use crate::status::{STATUS_WORDS, UNSIFTED_COUNT_WORD};
@@ -26,8 +26,8 @@ const TABLE_FANOUT: u32 = 1 << TABLE_FANOUT_BITS;
 /// One invocation tests a run of up to this many entries by itself.
 ///
 /// Software Vulkan ends an invocation's loops after 65,535 iterations in all. A box meets at most 9
-/// runs in each of 64 tiers, and so many runs of this length stay below that.
-const MAX_SHORT_RUN: u32 = 96;
+/// runs in each of 64 tiers, and so many runs of this length, two entries at a time, stay below that.
+const MAX_SHORT_RUN: u32 = 192;
 /// The most iterations that a workgroup takes over one box. It stays below the limit that software
 /// Vulkan puts on an invocation's loops.
 const MAX_ITERATIONS_PER_BOX: u32 = 32768;
@@ -38,8 +38,9 @@ const MIN_WALK_LIMIT: u32 = 1024;
 const MAX_WALK_LIMIT: u32 = 24576;
 /// A box with more long runs than this is not sifted.
 const LONG_RUN_CAPACITY: u32 = 16;
-/// How many of one invocation's pairs can wait in its workgroup's memory.
-const STAGED_PER_LANE: u32 = 15;
+/// How many of one invocation's pairs can wait in its workgroup's memory. With more, a card
+/// runs fewer workgroups at once through Vulkan, and the sweep takes a quarter longer.
+const STAGED_PER_LANE: u32 = 11;
 /// How many vectors of four buckets one workgroup of `choose_grid` clears.
 pub(crate) const CLEARED_PER_GROUP: u32 = 2048;
 
@@ -64,6 +65,8 @@ pub(crate) struct SweepParams {
     pub bucket_count: u32,
     /// Shifting a `u32` down by this leaves the index of a bucket.
     pub bucket_shift: u32,
+    /// Along the sweep axis a cell is cut into 2^this slabs.
+    pub slab_bits: u32,
     /// How many pairs fit the buffer. Any more are only counted.
     pub pair_capacity: u32,
     /// Past this many pairs, the search gives up.
@@ -130,7 +133,6 @@ const CONSTANTS: &[Constant] = constants![
     NEEDS_FILTER,
     ROD_SLAB_BITS,
     SAMPLE_TRIES,
-    SLAB_BITS,
     STAGED_PER_LANE,
     STATIC_TIER,
     STATUS_WORDS,
@@ -220,7 +222,8 @@ const SWEEP: KernelSource = kernel_variant(
     wgsl_file!("kernels/sweep.wgsl"),
     WITHOUT_FILTERS,
     TESTS_SHORT_RUNS,
-);
+)
+.cuda_resident_groups(5);
 const SWEEP_FILTERED: KernelSource = kernel_variant(
     "gridworks.broadphase.sweep",
     wgsl_file!("kernels/sweep.wgsl"),
@@ -366,6 +369,7 @@ mod tests {
                 filters,
                 bucket_count,
                 bucket_shift,
+                slab_bits,
                 pair_capacity,
                 max_pairs,
                 has_filters,

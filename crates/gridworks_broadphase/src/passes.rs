@@ -12,7 +12,7 @@ use crate::aabb::Aabb;
 use crate::bodies::BodyFilter;
 use crate::cpu::search;
 use crate::error::{BroadphaseError, checked_box_count};
-use crate::gpu_grid::{GpuGrid, bucket_count};
+use crate::gpu_grid::{GpuGrid, TableSize};
 use crate::gpu_input::BodySlices;
 use crate::grid::Entry;
 use crate::kernels::{
@@ -191,7 +191,10 @@ impl<D: Device> GpuBroadphase<D> {
         limits: SearchLimits,
     ) -> Result<SweepParams, BroadphaseError> {
         let box_capacity = checked_box_count(input.boxes.count.max() as usize)?;
-        let bucket_count = bucket_count(box_capacity);
+        let TableSize {
+            bucket_count,
+            slab_bits,
+        } = TableSize::new(box_capacity);
         let boxes = input
             .boxes
             .params::<Aabb>(&self.device, "the buffer of boxes")?;
@@ -212,14 +215,17 @@ impl<D: Device> GpuBroadphase<D> {
         }
         self.entries.reserve(box_capacity as usize)?;
         self.places.reserve(place_words as usize)?;
-        // The word after the last bucket is cleared as part of a vector.
-        self.buckets.reserve(bucket_count as usize + 4)?;
+        // The word after the last bucket is cleared as part of a vector. A readback needs a word
+        // for each box.
+        self.buckets
+            .reserve(bucket_count.max(box_capacity) as usize + 4)?;
 
         Ok(SweepParams {
             boxes,
             filters,
             bucket_count,
             bucket_shift: u32::BITS - bucket_count.ilog2(),
+            slab_bits,
             pair_capacity: limits.pair_capacity,
             max_pairs: limits.max_pairs,
             has_filters: u32::from(input.filters.is_some()),

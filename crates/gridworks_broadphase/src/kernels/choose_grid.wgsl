@@ -19,7 +19,7 @@
     width_of,
 }
 #import gridworks::constants::{
-    GROUP_SIZE, ITEMS_PER_GROUP, MAX_FINER_LEVELS, MAX_WRAPS, SAMPLE_TRIES, SLAB_BITS, STATUS_WORDS,
+    GROUP_SIZE, ITEMS_PER_GROUP, MAX_FINER_LEVELS, MAX_WRAPS, SAMPLE_TRIES, STATUS_WORDS,
 }
 #import gridworks::prelude::{Workgroup, group_index, group_max, group_prefix}
 
@@ -259,7 +259,7 @@ fn grid_from_quantiles(widest_typical: vec3f, sized_count: u32) -> GpuGrid {
     let cell_sides = choose_cell_sides(widest_typical, sized_count);
     let sweep_axis = max_position(quartile_range() / cell_sides);
     let level = choose_typical_level(cell_sides);
-    let finest_per_cell = vec3(1.0, 1.0, f32(1u << SLAB_BITS)) * f32(1u << level);
+    let finest_per_cell = vec3(1.0, 1.0, f32(1u << params.slab_bits)) * f32(1u << level);
     let scale = finest_per_cell / bitcast<vec3f>(keys_on_grid_axes(cell_sides, sweep_axis));
     let max_coordinate = MAX_SCALED / max(scale, vec3(1.0));
 

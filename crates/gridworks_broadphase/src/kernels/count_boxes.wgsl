@@ -38,8 +38,10 @@ fn count_box(id: u32) {
 
 @compute @workgroup_size(GROUP_SIZE)
 fn count_boxes(group: Workgroup, @builtin(local_invocation_index) lane: u32) {
+    var known_levels = 0u;
     if lane < 2u {
         atomicStore(&group_levels[lane], 0u);
+        known_levels = atomicLoad(&status.levels[lane]);
     }
     workgroupBarrier();
 
@@ -52,7 +54,8 @@ fn count_boxes(group: Workgroup, @builtin(local_invocation_index) lane: u32) {
     }
     workgroupBarrier();
 
-    if lane < 2u && atomicLoad(&group_levels[lane]) != 0u {
+    // Few workgroups have a level that is new, and loads queue for a word far less than atomics do.
+    if lane < 2u && (atomicLoad(&group_levels[lane]) & ~known_levels) != 0u {
         atomicOr(&status.levels[lane], atomicLoad(&group_levels[lane]));
     }
 }

@@ -3,10 +3,8 @@
 #define_import_path gridworks::broadphase::grid
 
 #import gridworks::broadphase::params::params
-#import gridworks::constants::{MAX_LEVEL, ROD_SLAB_BITS, SLAB_BITS, STATIC_TIER, TIER_BITS}
+#import gridworks::constants::{MAX_LEVEL, ROD_SLAB_BITS, STATIC_TIER, TIER_BITS}
 
-// How far a box may reach past the cell of its low corner, in cells and in slabs.
-const MAX_REACH: vec3u = vec3(1u, 1u, 1u << SLAB_BITS);
 // Adding this rounds to a whole number, which the float's bits then count.
 const ROUNDER: f32 = 0x1p23f;
 // No coordinate is more than this many cells from the origin.
@@ -56,6 +54,11 @@ fn unpack_entry(stored: StoredEntry) -> Entry {
     return Entry(low.xyz, u32(low.w), high.xyz, u32(high.w));
 }
 
+// How far a box may reach past the cell of its low corner, in cells and in slabs.
+fn max_reach() -> vec3u {
+    return vec3(1u, 1u, 1u << params.slab_bits);
+}
+
 // Rotates the components so that the sweep axis is the last.
 fn on_grid_axes(keys: vec3i, sweep_axis: u32) -> vec3i {
     let unless_along_x = select(keys, keys.zxy, sweep_axis == 1u);
@@ -82,7 +85,7 @@ fn span_of(entry: Entry, grid: GpuGrid) -> Span {
 // Along which axes a box reaches further than the next cell on the grid of this level.
 fn is_too_large(span: Span, level: u32) -> vec3<bool> {
     let reach = (span.high >> vec3(level)) - (span.low >> vec3(level));
-    return reach > MAX_REACH;
+    return reach > max_reach();
 }
 
 // Below the typical level only the even ones are used, since each costs every finer box a look.
@@ -125,7 +128,7 @@ fn cell_on_level(finest: vec3u, level: u32, grid: GpuGrid) -> vec3u {
     }
 
     // The rods' own axis comes first.
-    let whole_cells = bitcast<vec3i>(finest >> vec3(0u, 0u, SLAB_BITS));
+    let whole_cells = bitcast<vec3i>(finest >> vec3(0u, 0u, params.slab_bits));
     let on_rod_axes = bitcast<vec3u>(on_grid_axes(whole_cells, (axis + 2u) % 3u));
     let slab_level = max(grid.thin_level + ROD_SLAB_BITS, grid.rod_level) - ROD_SLAB_BITS;
     return on_rod_axes >> vec3(grid.rod_level, grid.thin_level, slab_level);

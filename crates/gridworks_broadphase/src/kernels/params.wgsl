@@ -9,6 +9,7 @@ struct SweepParams {
     filters: SliceParams,
     bucket_count: u32,
     bucket_shift: u32,
+    slab_bits: u32,
     pair_capacity: u32,
     max_pairs: u32,
     has_filters: u32,

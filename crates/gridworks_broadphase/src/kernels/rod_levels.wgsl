@@ -3,7 +3,8 @@
 #define_import_path gridworks::broadphase::rod_levels
 
 #import gridworks::broadphase::grid::{GpuGrid, NO_THIN_LEVEL, Span, used_level}
-#import gridworks::constants::{MAX_LEVEL, SLAB_BITS}
+#import gridworks::broadphase::params::params
+#import gridworks::constants::MAX_LEVEL
 
 // A body is a rod if its length is more than this many times its width.
 const MIN_ROD_ASPECT: f32 = 8.0;
@@ -55,7 +56,7 @@ fn level_for(cell_count: u32) -> u32 {
 }
 
 fn count_levels(span: Span, counts_length: bool) {
-    let sides = (span.high - span.low) >> vec3(0u, 0u, SLAB_BITS);
+    let sides = (span.high - span.low) >> vec3(0u, 0u, params.slab_bits);
     let shorter = min(sides, sides.yzx);
     let width = max(max(shorter.x, shorter.y), shorter.z);
     atomicAdd(&level_counts[WIDTHS + level_for(width)], 1u);

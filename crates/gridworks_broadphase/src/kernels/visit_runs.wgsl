@@ -9,7 +9,7 @@
 #define_import_path gridworks::broadphase::visit_runs
 
 #import gridworks::broadphase::grid::{
-    GpuGrid, MAX_REACH, bucket_of, cell_on_level, column_tag, rod_axis, span_of,
+    GpuGrid, bucket_of, cell_on_level, column_tag, max_reach, rod_axis, span_of,
 }
 #import gridworks::broadphase::pair_output::{clear_staged_pairs, own_id}
 #import gridworks::broadphase::params::params
@@ -92,7 +92,7 @@ fn visit_runs(index: u32) -> u32 {
         let low = cell_on_level(span.low, level, loaded_grid);
         let high = cell_on_level(span.high, level, loaded_grid);
         // A box of this level starts at most one cell before the cells that it reaches.
-        let first = low - min(low, MAX_REACH);
+        let first = low - min(low, max_reach());
 
         // Of two boxes of a tier, the one in the earlier column or entry finds the other. That
         // makes fewer and longer runs than to go by slabs, which keeps the lanes in step.

@@ -6,6 +6,10 @@
 #import gridworks::broadphase::pair_output::test_pair
 #import gridworks::broadphase::run::{Run, is_long, workgroup_iterations, wrap_index}
 #import gridworks::broadphase::sweep_buffers::entry_at
+#import gridworks::prelude::U32_MAX
+
+// No entry has this tag.
+const NO_TAG: u32 = U32_MAX;
 
 // Returns the iterations that a workgroup would take over a long run, and 0 for a short one.
 fn visit_run(entry: Entry, run: Run, entry_count: u32) -> u32 {
@@ -13,8 +17,14 @@ fn visit_run(entry: Entry, run: Run, entry_count: u32) -> u32 {
     if is_long(run) {
         iterations = workgroup_iterations(run);
     } else {
-        for (var position = run.start; position < run.end; position++) {
-            test_pair(entry, entry_at(wrap_index(position, entry_count)), run.tag);
+        // Two at a time, since the kernel mostly waits for these loads. A branch around the second
+        // test would have its load moved into it.
+        for (var position = run.start; position < run.end; position += 2u) {
+            let has_second = position + 1u < run.end;
+            let first = entry_at(wrap_index(position, entry_count));
+            let second = entry_at(wrap_index(position + u32(has_second), entry_count));
+            test_pair(entry, first, run.tag);
+            test_pair(entry, second, select(NO_TAG, run.tag, has_second));
         }
     }
     return iterations;

@@ -1,7 +1,7 @@
 //! Long, thin bodies in all directions. The crate's own tests count the CPU's work on them.
 
 use crate::backends::{agreed_listing, agreed_pairs, found_on_cpu};
-use crate::reference::brute_force;
+use crate::reference::{brute_force, brute_force_of_boxes};
 use crate::scenes::{collect_bodies, cube};
 use glam::{Quat, Vec3};
 use gridworks_broadphase::{
@@ -94,6 +94,28 @@ fn plain_rods_among_other_boxes_equal_brute_force() {
     let expected = brute_force(&bodies);
     assert!(expected.len() > 1000);
     assert!(agreed_pairs(&bodies) == expected);
+}
+
+#[test]
+fn plain_rods_equal_brute_force_at_any_scale() {
+    for (scale, offset) in [
+        (1e-30, 0.0),
+        (1e-40, 0.0),
+        (1e12, -1e14),
+        (1e28, 0.0),
+        (1.0, 4e6),
+    ] {
+        let mut boxes = plain_rods_and_others(1200).boxes;
+        for aabb in &mut boxes {
+            aabb.min = aabb.min.map(|coordinate| coordinate * scale + offset);
+            aabb.max = aabb.max.map(|coordinate| coordinate * scale + offset);
+        }
+        let expected = brute_force_of_boxes(&boxes);
+        assert!(
+            agreed_listing(&boxes.into(), DEFAULT_MAX_PAIRS).pairs == expected,
+            "{scale}"
+        );
+    }
 }
 
 #[test]
