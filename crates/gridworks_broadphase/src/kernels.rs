@@ -26,7 +26,8 @@ const TABLE_FANOUT: u32 = 1 << TABLE_FANOUT_BITS;
 /// One invocation tests a run of up to this many entries by itself.
 ///
 /// Software Vulkan ends an invocation's loops after 65,535 iterations in all. A box meets at most 9
-/// runs in each of 64 tiers, and so many runs of this length, two entries at a time, stay below that.
+/// runs in each of 64 tiers, and so many runs of this length stay below that, at two entries for
+/// each iteration.
 const MAX_SHORT_RUN: u32 = 192;
 /// The most iterations that a workgroup takes over one box. It stays below the limit that software
 /// Vulkan puts on an invocation's loops.
