@@ -4,6 +4,7 @@
 
 mod common;
 
+use bevy::camera::ScalingMode;
 use bevy::prelude::*;
 use bevy::render::renderer::RenderAdapterInfo;
 use bevy_egui::EguiPrimaryContextPass;
@@ -83,7 +84,14 @@ fn main() -> AppExit {
 }
 
 fn setup(mut commands: Commands, arguments: Res<Arguments>, adapter: Res<RenderAdapterInfo>) {
-    commands.spawn(Camera2d);
+    let projection = OrthographicProjection {
+        scaling_mode: ScalingMode::AutoMin {
+            min_width: 1280.0,
+            min_height: 720.0,
+        },
+        ..OrthographicProjection::default_2d()
+    };
+    commands.spawn((Camera2d, Projection::from(projection)));
 
     let default_count = if is_software(&adapter) {
         10_000

@@ -52,7 +52,8 @@ impl<D: Device> GpuBroadphase<D> {
         self.record_within(recorder, &input, limits)
     }
 
-    /// Submits any `changes` to `bodies` and a search of them, and waits for the pairs.
+    /// Submits any `changes` to `bodies` and a search of them, and waits for the pairs, which
+    /// [`finish_sorting`] puts in order.
     ///
     /// If not all came back, it makes room and returns `None`: search again.
     pub(crate) fn search_once(
@@ -88,7 +89,7 @@ impl<D: Device> GpuBroadphase<D> {
         let mut pairs = pairs_from_words(parts.swap_remove(PAIRS_PART));
         pairs.truncate(pair_count);
         Ok(Some(Found {
-            pairs: finish_sorting(pairs),
+            pairs,
             invalid: status.invalid(),
         }))
     }
@@ -219,7 +220,7 @@ impl GpuBroadphase<WgpuDevice> {
 }
 
 /// Sorts the groups that were too long for the GPU, if there are any.
-fn finish_sorting(pairs: Vec<Pair>) -> Vec<Pair> {
+pub(crate) fn finish_sorting(pairs: Vec<Pair>) -> Vec<Pair> {
     // Such a group reaches from one of these steps to the next.
     let step = MAX_SORTED_GROUP as usize / 2;
     for index in (step..pairs.len()).step_by(step) {

@@ -8,6 +8,7 @@ use crate::cpu::index::Index;
 use crate::error::BroadphaseError;
 use crate::gpu_bodies::GpuBodies;
 use crate::passes::GpuBroadphase;
+use crate::readback::finish_sorting;
 use crate::results::{Found, Listing};
 use gridworks_gpu::{AnyDevice, Choice, Chooser, Device, Fallback, Place};
 use std::cell::{Cell, RefCell};
@@ -120,13 +121,14 @@ impl Searcher {
 
 /// A form of the result: converted from what a GPU has found, or taken from an index on the CPU.
 trait SearchResult: Sized {
-    fn from_readback(found: Found) -> Self;
+    fn from_readback(found: Found, bodies: &Bodies) -> Self;
 
     fn from_index(index: &Index, bodies: &Bodies, max_pairs: u32) -> Result<Self, BroadphaseError>;
 }
 
 impl SearchResult for Found {
-    fn from_readback(found: Found) -> Self {
+    fn from_readback(mut found: Found, bodies: &Bodies) -> Self {
+        found.keep_touching(bodies);
         found
     }
 
@@ -136,7 +138,9 @@ impl SearchResult for Found {
 }
 
 impl SearchResult for Listing {
-    fn from_readback(found: Found) -> Self {
+    fn from_readback(mut found: Found, bodies: &Bodies) -> Self {
+        found.pairs = finish_sorting(found.pairs);
+        found.keep_touching(bodies);
         Self::from_ascending(found)
     }
 
@@ -166,10 +170,7 @@ impl Step<'_> {
 
     fn run_on_gpu<T: SearchResult>(&self, gpu: &mut GpuSearcher) -> Result<T, BroadphaseError> {
         match gpu.find_pairs(self) {
-            Ok(mut found) => {
-                found.keep_touching(self.bodies);
-                Ok(T::from_readback(found))
-            }
+            Ok(found) => Ok(T::from_readback(found, self.bodies)),
             // The CPU takes over here, so that the chooser sees what such a step costs in all.
             Err(BroadphaseError::TooManyPairs { .. } | BroadphaseError::TooCrowded) => {
                 self.run_on_cpu()

@@ -60,7 +60,7 @@ pub trait Device: Sealed + Clone + Send + Sync + 'static {
     /// that were recorded earlier.
     ///
     /// On CUDA it fails if they do not fit, or if the device has failed. There, an upload of more
-    /// than 64 KiB waits for the stream.
+    /// than 64 KiB may wait for the stream.
     fn write(
         &self,
         storage: &Self::Storage,

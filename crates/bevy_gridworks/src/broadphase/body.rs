@@ -7,7 +7,7 @@ use super::components::{BodyShape, BroadphaseBox, BroadphaseSweep};
 use bevy::camera::primitives::Aabb as DrawnBounds;
 use bevy::math::Affine3A;
 use bevy::prelude::*;
-use gridworks_broadphase::{Aabb, Body, BodyFilter, Shape, Sweep};
+use gridworks_broadphase::{Aabb, Body, BodyFilter, MAX_RADIUS, Shape, Sweep};
 
 /// What a body is made of, apart from its transform.
 pub(super) struct BodyParts<'a> {
@@ -54,8 +54,66 @@ struct RoundedBox {
 }
 
 impl BodyParts<'_> {
-    /// The body in the world, or `None` if it is not valid.
+    /// The body and its centre, if that is a valid sphere or unturned box, and is not swept.
+    ///
+    /// It is [`Self::in_world`] for the commonest bodies, in a third of the instructions.
     #[inline(always)]
+    pub fn plain_in_world(
+        &self,
+        transform: &GlobalTransform,
+        ignores_z: bool,
+    ) -> Option<(Body, Vec3)> {
+        if self.sweep.is_some() {
+            return None;
+        }
+        let affine = transform.affine();
+        let axes = [affine.x_axis, affine.y_axis, affine.z_axis];
+        let mut reach = Vec3A::ZERO;
+        let mut radius = 0.0;
+        match self.shape.shape {
+            BodyShape::Box(size) if is_diagonal(axes) => {
+                let scale = Vec3A::new(axes[0].x, axes[1].y, axes[2].z);
+                let half_size = Vec3A::from(size) / 2.0;
+                reach = flatten(scale.abs() * half_size + self.shape.margin, ignores_z);
+                if !(half_size.cmpge(Vec3A::ZERO) & reach.cmpge(Vec3A::ZERO)).all() {
+                    return None;
+                }
+            }
+            BodyShape::Sphere(local_radius) => {
+                radius = local_radius * largest_length(axes, ignores_z) + self.shape.margin;
+                if !(0.0..=MAX_RADIUS).contains(&radius) {
+                    return None;
+                }
+            }
+            _ => return None,
+        }
+
+        let center = flatten(
+            affine.transform_point3a(self.shape.center.into()),
+            ignores_z,
+        );
+        let body = Body {
+            aabb: Aabb {
+                min: (center - reach).into(),
+                max: (center + reach).into(),
+            },
+            filter: self.filter(radius),
+        };
+        center.is_finite().then_some((body, center.into()))
+    }
+
+    #[inline(always)]
+    fn filter(&self, radius: f32) -> BodyFilter {
+        BodyFilter {
+            layers: self.shape.layers,
+            mask: self.shape.mask,
+            radius,
+            is_static: self.shape.is_static.into(),
+        }
+    }
+
+    /// The body in the world, or `None` if it is not valid.
+    #[inline]
     pub fn in_world(&self, transform: &GlobalTransform, ignores_z: bool) -> Option<PlacedBody> {
         let affine = transform.affine();
         let Some(rounded) = self.rounded_box(&affine, ignores_z) else {
@@ -91,12 +149,7 @@ impl BodyParts<'_> {
                     min: (rounded.center - reach + travel.min(Vec3A::ZERO)).into(),
                     max: (rounded.center + reach + travel.max(Vec3A::ZERO)).into(),
                 },
-                filter: BodyFilter {
-                    layers: self.shape.layers,
-                    mask: self.shape.mask,
-                    radius: rounded.radius,
-                    is_static: self.shape.is_static.into(),
-                },
+                filter: self.filter(rounded.radius),
             },
             shape: None,
             center: rounded.center.into(),
@@ -203,6 +256,13 @@ fn flatten(vector: Vec3A, ignores_z: bool) -> Vec3A {
     } else {
         vector
     }
+}
+
+/// Whether each of `axes` lies along the same axis of the world.
+#[inline]
+fn is_diagonal(axes: [Vec3A; 3]) -> bool {
+    let [x, y, z] = axes.map(|axis| axis.cmpne(Vec3A::ZERO).bitmask());
+    (x & 0b110) | (y & 0b101) | (z & 0b011) == 0
 }
 
 /// Whether `axis` lies along none of the world's.

@@ -1,6 +1,5 @@
 //! Brings the bodies in the slots up to date with their entities, after a frame or a fixed tick.
 
-use super::body::PlacedBody;
 use super::settings::BroadphaseSettings;
 use super::slot_writer::SlotWriter;
 use super::slots::{BodySlots, SlotHolders, Writes};
@@ -36,23 +35,26 @@ impl FrameGatherer<'_, '_> {
 
         let is_ticking = is_ticking(self.time.as_deref());
         let mut writer = SlotWriter::new(slots);
-        let mut all_writes = changed.visit(|row, writes| {
-            // SAFETY: each body is visited once.
-            let Some(slot) = (unsafe { writer.shared_slot(row.entity) }) else {
-                return;
-            };
-            let is_left_to_ticks = is_ticking && *slot.follows_ticks;
-            if !is_left_to_ticks {
-                slot.store(row.parts.in_world(row.transform, ignores_z), writes);
-            }
-        });
+        let mut all_writes = changed.visit(
+            #[inline(always)]
+            |row, writes| {
+                // SAFETY: each body is visited once.
+                let Some(slot) = (unsafe { writer.shared_slot(row.entity) }) else {
+                    return;
+                };
+                let is_left_to_ticks = is_ticking && *slot.follows_ticks;
+                if !is_left_to_ticks {
+                    slot.place(&row.parts, row.transform, ignores_z, writes);
+                }
+            },
+        );
 
         let mut writes = Writes::default();
         for entity in touched {
             if let Some(row) = self.tables.get(entity)
                 && let Some(slot) = writer.slot(entity)
             {
-                slot.store(row.parts.in_world(row.transform, ignores_z), &mut writes);
+                slot.place(&row.parts, row.transform, ignores_z, &mut writes);
             }
         }
         all_writes.push(writes);
@@ -118,7 +120,7 @@ impl TickGatherer<'_, '_> {
             // SAFETY: each body is visited once.
             if let Some(slot) = unsafe { writer.shared_slot(row.entity) } {
                 *slot.follows_ticks = true;
-                slot.store(self.place(row, ignores_z), writes);
+                slot.place(&row.parts, &self.transform_of(row), ignores_z, writes);
             }
         });
         for &entity in &moved.carried {
@@ -141,7 +143,7 @@ impl TickGatherer<'_, '_> {
             if let Some(row) = self.tables.get(entity)
                 && let Some(slot) = writer.slot(entity)
             {
-                slot.store(self.place(&row, ignores_z), &mut writes);
+                slot.place(&row.parts, &self.transform_of(&row), ignores_z, &mut writes);
             }
         }
         all_writes.push(writes);
@@ -149,14 +151,13 @@ impl TickGatherer<'_, '_> {
     }
 
     /// Transforms do not propagate between ticks, so a child's is worked out from its ancestors.
-    #[inline(always)]
-    fn place(&self, row: &BodyRow<Transform>, ignores_z: bool) -> Option<PlacedBody> {
-        let mut transform = GlobalTransform::from(*row.transform);
+    #[inline]
+    fn transform_of(&self, row: &BodyRow<Transform>) -> GlobalTransform {
         if row.has_parent
             && let Ok(inherited) = self.transforms.compute_global_transform(row.entity)
         {
-            transform = inherited;
+            return inherited;
         }
-        row.parts.in_world(&transform, ignores_z)
+        GlobalTransform::from(*row.transform)
     }
 }

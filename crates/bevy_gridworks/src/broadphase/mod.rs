@@ -50,6 +50,7 @@ pub(crate) mod sets;
 pub(crate) mod settings;
 mod slot_writer;
 pub(crate) mod slots;
+mod spare_lists;
 mod submit;
 mod tables;
 mod ticks;

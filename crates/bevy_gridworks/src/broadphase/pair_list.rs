@@ -3,10 +3,16 @@
 use super::contacts::{Contacts, FirstContact};
 use bevy::prelude::*;
 use gridworks_broadphase::{MAX_BOXES, Pair, PairSet, Partners};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, OnceLock};
 
 pub(super) const NO_SLOT: u32 = u32::MAX;
+
+/// The entities of more changed pairs than this are not looked up ahead, to save their memory.
+const MAX_LOOKED_UP_PAIRS: usize = 1 << 18;
+/// Fewer lookups are not worth waking a thread for.
+const LOOKUPS_PER_TASK: usize = 512;
 
 /// The entity of each slot. Lists share it until a body comes or goes.
 pub(crate) type SlotEntities = Arc<Vec<Entity>>;
@@ -19,6 +25,8 @@ pub(super) struct PairList {
     slots: PairSet,
     contacts: Contacts,
     entities: SlotEntities,
+    /// The pairs of entities, if they have been looked up ahead.
+    looked_up: Option<Vec<(Entity, Entity)>>,
     /// Made for the first call of [`Self::partners`].
     by_entity: OnceLock<PartnerIndex>,
     /// Each contact from both sides, by entity and then by time. It is made for the first call of
@@ -53,6 +61,7 @@ impl PairList {
             slots,
             contacts,
             entities: entities.clone(),
+            looked_up: None,
             by_entity: OnceLock::new(),
             contacts_by_entity: OnceLock::new(),
         }
@@ -89,6 +98,32 @@ impl PairList {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, Entity)> {
         let pairs = self.slots.iter();
         pairs.map(|[first, second]| (self.entity(first), self.entity(second)))
+    }
+
+    /// Writes a message for each pair.
+    pub fn write_messages<M: Message>(
+        &self,
+        messages: &mut Messages<M>,
+        message_of: impl Fn((Entity, Entity)) -> M,
+    ) {
+        match &self.looked_up {
+            Some(pairs) => messages.write_batch(pairs.iter().copied().map(message_of)),
+            None => messages.write_batch(self.iter().map(message_of)),
+        };
+    }
+
+    /// Looks up the entities on all threads. Nearly each lookup misses the cache, and frames and
+    /// ticks would both make it.
+    fn with_entities_looked_up(mut self) -> Self {
+        if self.len() <= MAX_LOOKED_UP_PAIRS {
+            let slots: Vec<Pair> = self.slots.iter().collect();
+            let pairs = slots
+                .into_par_iter()
+                .with_min_len(LOOKUPS_PER_TASK)
+                .map(|[first, second]| (self.entity(first), self.entity(second)));
+            self.looked_up = Some(pairs.collect());
+        }
+        self
     }
 
     pub fn partners(&self, entity: Entity) -> impl Iterator<Item = Entity> {
@@ -152,8 +187,8 @@ impl PairList {
             .slots
             .differences(&newer.slots, &self.replaced_slots(newer));
         PairChanges {
-            ended: self.part(differences.ended),
-            started: newer.part(differences.started),
+            ended: self.part(differences.ended).with_entities_looked_up(),
+            started: newer.part(differences.started).with_entities_looked_up(),
         }
     }
 

@@ -1,9 +1,9 @@
 //! Lets several threads write bodies into the slots. Start at [`SlotWriter::new`].
 
-use super::body::PlacedBody;
+use super::body::{BodyParts, PlacedBody};
 use super::slots::{BodySlots, SlotFinder, Writes};
 use bevy::prelude::*;
-use gridworks_broadphase::{Aabb, BodyFilter, Shape};
+use gridworks_broadphase::{Aabb, Body, BodyFilter, Shape};
 use std::cell::Cell;
 
 /// Gives threads different slots of the same bodies.
@@ -39,7 +39,7 @@ impl<'a> SlotWriter<'a> {
     ///
     /// # Safety
     /// Nothing else may hold the slot of `entity` while the result lives.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn shared_slot(&self, entity: Entity) -> Option<SlotMut<'_>> {
         let slot = self.finder.slot_of(entity)?;
         // SAFETY: a slot has one entity, which the caller has alone.
@@ -71,35 +71,56 @@ pub(super) struct SlotMut<'a> {
 }
 
 impl SlotMut<'_> {
-    /// Stores a body, and notes what that has changed. `None` stands for one that is not valid.
+    /// Stores the body that `parts` make at `transform`, and notes what that has changed.
     #[inline(always)]
-    pub fn store(self, placed: Option<PlacedBody>, writes: &mut Writes) {
+    pub fn place(
+        self,
+        parts: &BodyParts,
+        transform: &GlobalTransform,
+        ignores_z: bool,
+        writes: &mut Writes,
+    ) {
+        let has_shape = self.shape.as_ref().is_some_and(|shape| shape.is_some());
+        let was_plain = !has_shape && self.filter.layers != 0;
+        if was_plain && let Some((body, center)) = parts.plain_in_world(transform, ignores_z) {
+            self.store(body, center, false, writes);
+        } else {
+            self.place_any(parts, transform, ignores_z, writes);
+        }
+    }
+
+    #[inline(never)]
+    fn place_any(
+        mut self,
+        parts: &BodyParts,
+        transform: &GlobalTransform,
+        ignores_z: bool,
+        writes: &mut Writes,
+    ) {
+        let placed = parts.in_world(transform, ignores_z);
         if placed.is_none() {
             writes.invalid.push(self.entity);
         } else if self.filter.layers == 0 {
             writes.no_longer_absent.push(self.entity);
         }
 
-        let PlacedBody {
-            body,
-            shape,
-            center,
-        } = placed.unwrap_or(PlacedBody::ABSENT);
-        let mut has_moved = *self.aabb != body.aabb || *self.center != center;
-        match (self.shape, shape) {
-            (Some(stored @ Some(_)), None) => {
-                *stored = None;
-                has_moved = true;
-            }
-            (Some(stored), Some(shape)) => has_moved |= store_shape(stored, shape),
+        let placed = placed.unwrap_or(PlacedBody::ABSENT);
+        let has_other_shape = match (self.shape.take(), placed.shape) {
+            (Some(stored), Some(shape)) => store_shape(stored, shape),
+            (Some(stored), None) => stored.take().is_some(),
             (None, Some(shape)) => {
                 writes.first_shapes.push((self.slot, shape));
-                has_moved = true;
+                true
             }
-            (_, None) => {}
-        }
-        writes.has_sweeps |= shape.is_some_and(|shape| shape.sweep.seconds > 0.0);
-        if has_moved {
+            (None, None) => false,
+        };
+        writes.has_sweeps |= placed.shape.is_some_and(|shape| shape.sweep.seconds > 0.0);
+        self.store(placed.body, placed.center, has_other_shape, writes);
+    }
+
+    #[inline(always)]
+    fn store(self, body: Body, center: Vec3, has_other_shape: bool, writes: &mut Writes) {
+        if has_other_shape || *self.center != center || *self.aabb != body.aabb {
             *self.aabb = body.aabb;
             *self.center = center;
             writes.dirty.boxes.push(self.slot);

@@ -4,6 +4,7 @@ use super::components::{BroadphaseBox, BroadphaseSweep, BroadphaseTrigger, HasSl
 use super::error::OverlapError;
 use super::lazy_index::LazyIndex;
 use super::pair_list::{NO_SLOT, SlotEntities};
+use super::spare_lists::SpareLists;
 use crate::core::job::Job;
 use crate::core::reports::Reports;
 use bevy::ecs::entity::EntityHashSet;
@@ -42,6 +43,7 @@ pub struct BodySlots {
     pub(super) version: u64,
     pub(super) tree: LazyIndex<BodyTree>,
     pub(super) points: LazyIndex<NeighbourIndex>,
+    pub(super) spare_lists: SpareLists,
     pub(super) has_had_invalid_query: AtomicBool,
     pub(super) reports: Reports,
     pub(super) slot_by_entity_index: Vec<u32>,

@@ -110,8 +110,12 @@ impl View {
         }
 
         for list in brief.iter().map(Arc::as_ref).chain([&changes.started]) {
-            let already_shown = self.shown_brief.iter().map(Arc::as_ref);
-            output.write_started(&list.without(already_shown), frame);
+            if self.shown_brief.is_empty() {
+                output.write_started(list, frame);
+            } else {
+                let already_shown = self.shown_brief.iter().map(Arc::as_ref);
+                output.write_started(&list.without(already_shown), frame);
+            }
         }
     }
 }
@@ -130,13 +134,11 @@ pub(super) struct Output<'w> {
 
 impl Output<'_> {
     fn write_started(&mut self, pairs: &PairList, frame: u32) {
-        self.started
-            .write_batch(pairs.iter().map(|pair| OverlapStarted { pair, frame }));
+        pairs.write_messages(&mut self.started, |pair| OverlapStarted { pair, frame });
     }
 
     fn write_ended(&mut self, pairs: &PairList, frame: u32) {
-        self.ended
-            .write_batch(pairs.iter().map(|pair| OverlapEnded { pair, frame }));
+        pairs.write_messages(&mut self.ended, |pair| OverlapEnded { pair, frame });
     }
 }
 

@@ -49,13 +49,21 @@ fn switches(ui: &mut Ui, overlays: &mut GridworksOverlays) {
     ui.checkbox(&mut overlays.pairs, "Pairs");
 }
 
-/// What turns a unit cube into the box around the body of `entity`, if that takes part in searches.
+/// What turns a unit cube into the body of `entity` or the box around it, if that takes part in
+/// searches.
 fn cube_of(slots: &BodySlots, entity: Entity) -> Option<Affine3A> {
     let slot = slots.slot_of(entity)? as usize;
     let aabb = slots.bodies.boxes[slot];
     let filter = slots.bodies.filters[slot];
     if filter.layers == 0 {
         return None;
+    }
+    if let Some(shape) = slots.bodies.shape(slot as u32)
+        && shape.radius == 0.0
+        && shape.sweep.seconds == 0.0
+    {
+        let sides = shape.axes * Mat3::from_diagonal(2.0 * shape.half_size);
+        return Some(Affine3A::from_mat3_translation(sides, shape.center));
     }
     let min = Vec3::from(aabb.min) - filter.radius;
     let max = Vec3::from(aabb.max) + filter.radius;

@@ -2,18 +2,27 @@
 //!
 //! The driver stages pageable memory itself, but on one thread, and with a wait for each copy.
 
-use cudarc::driver::{CudaContext, result};
+use cudarc::driver::sys::CU_MEMHOSTALLOC_WRITECOMBINED;
+use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError, result};
+use rayon::prelude::*;
+use std::ffi::c_uint;
 use std::ops::RangeInclusive;
 use std::ptr::NonNull;
+use std::sync::atomic::{Ordering, fence};
 use std::sync::{Arc, Mutex};
 
 /// Less than this gains nothing, and more would lock too much of the machine's memory.
 const STAGED_BYTES: RangeInclusive<usize> = (64 << 10)..=(16 << 20);
 
+/// Copying less is not worth waking a thread for.
+const BYTES_PER_TASK: usize = 1 << 16;
+
 /// Bytes of the host that the card can read and write directly.
 pub(super) struct Staging {
     context: Arc<CudaContext>,
     bytes: NonNull<[u8]>,
+    /// It follows the last upload from the bytes.
+    uploaded: CudaEvent,
 }
 
 // SAFETY: it owns its bytes, and the driver lets any thread free them.
@@ -21,17 +30,47 @@ unsafe impl Send for Staging {}
 
 impl Staging {
     /// Returns `None` if the system locks no more memory.
-    fn new(context: &Arc<CudaContext>, byte_count: usize) -> Option<Self> {
+    fn new(context: &Arc<CudaContext>, byte_count: usize, flags: c_uint) -> Option<Self> {
         context.bind_to_thread().ok()?;
+        let uploaded = context.new_event(None).ok()?;
         // SAFETY: the memory is zeroed below, before anything reads it.
-        let start = unsafe { result::malloc_host(byte_count, 0) }.ok()?;
+        let start = unsafe { result::malloc_host(byte_count, flags) }.ok()?;
         let start = NonNull::new(start.cast::<u8>())?;
         // SAFETY: that many bytes have just been allocated.
         unsafe { start.write_bytes(0, byte_count) };
         Some(Self {
             context: context.clone(),
             bytes: NonNull::slice_from_raw_parts(start, byte_count),
+            uploaded,
         })
+    }
+
+    /// Queues an upload of `bytes`, once the stream is done with the last one.
+    ///
+    /// # Safety
+    /// The device memory at `address` must have room for `bytes`, until `stream` has passed them.
+    #[allow(clippy::disallowed_methods, reason = "it waits")]
+    pub unsafe fn upload(
+        &mut self,
+        stream: &CudaStream,
+        address: u64,
+        bytes: &[u8],
+    ) -> Result<(), DriverError> {
+        self.uploaded.synchronize()?;
+        let staged = &mut self.bytes_mut()[..bytes.len()];
+        staged
+            .par_chunks_mut(BYTES_PER_TASK)
+            .zip(bytes.par_chunks(BYTES_PER_TASK))
+            .for_each(|(to, from)| {
+                to.copy_from_slice(from);
+                // Combined writes wait in the core until a fence.
+                fence(Ordering::SeqCst);
+            });
+
+        stream.context().bind_to_thread()?;
+        // SAFETY: the caller vouches for the address, and the source is kept until the event.
+        unsafe { result::memcpy_htod_async(address, staged, stream.cu_stream()) }?;
+        self.uploaded.record(stream)
     }
 
     /// The bytes, which start at a page.
@@ -42,35 +81,73 @@ impl Staging {
 }
 
 impl Drop for Staging {
+    #[allow(
+        clippy::disallowed_methods,
+        reason = "nothing is recorded with it after this"
+    )]
     fn drop(&mut self) {
-        if self.context.bind_to_thread().is_ok() {
-            // SAFETY: it is from `malloc_host`, and the driver waits for any copy that still uses
-            // it. A drop cannot report a failure.
+        // Memory that an upload may still read is left to the driver. A drop cannot report that.
+        if self.context.bind_to_thread().is_ok() && self.uploaded.synchronize().is_ok() {
+            // SAFETY: it is from `malloc_host`, and nothing uses it any more.
             let _ = unsafe { result::free_host(self.bytes.as_ptr().cast()) };
         }
     }
 }
 
+/// Copies words that have been read back, on all threads.
+pub(super) fn copy_words(words: &[u32]) -> Vec<u32> {
+    const WORDS_PER_TASK: usize = BYTES_PER_TASK / size_of::<u32>();
+
+    let mut copy = Vec::with_capacity(words.len());
+    copy.spare_capacity_mut()[..words.len()]
+        .par_chunks_mut(WORDS_PER_TASK)
+        .zip(words.par_chunks(WORDS_PER_TASK))
+        .for_each(|(to, from)| {
+            to.write_copy_of_slice(from);
+        });
+    // SAFETY: all of those words have been written.
+    unsafe { copy.set_len(words.len()) };
+    copy
+}
+
 /// Keeps one [`Staging`] for the next copy, since locking memory takes milliseconds.
-#[derive(Default)]
-pub(super) struct SpareStaging(Mutex<Option<Staging>>);
+pub(super) struct SpareStaging {
+    spare: Mutex<Option<Staging>>,
+    flags: c_uint,
+}
 
 impl SpareStaging {
+    /// Its memory bypasses the cores' caches, out of which the card would read at a third of the
+    /// speed. The CPU must not read it.
+    pub fn for_uploads() -> Self {
+        Self {
+            spare: Mutex::default(),
+            flags: CU_MEMHOSTALLOC_WRITECOMBINED,
+        }
+    }
+
+    pub fn for_reads() -> Self {
+        Self {
+            spare: Mutex::default(),
+            flags: 0,
+        }
+    }
+
     /// Room for `byte_count` bytes, or `None` if such a copy is not staged.
     pub fn take(&self, context: &Arc<CudaContext>, byte_count: usize) -> Option<Staging> {
         if !STAGED_BYTES.contains(&byte_count) {
             return None;
         }
-        let spare = self.0.lock().ok()?.take();
+        let spare = self.spare.lock().ok()?.take();
         match spare {
             Some(staging) if staging.bytes.len() >= byte_count => Some(staging),
-            _ => Staging::new(context, byte_count.next_power_of_two()),
+            _ => Staging::new(context, byte_count.next_power_of_two(), self.flags),
         }
     }
 
-    /// Keeps `staging`, with which the stream must be done.
+    /// Keeps `staging`, to which the stream must have done writing.
     pub fn give_back(&self, staging: Staging) {
-        if let Ok(mut spare) = self.0.lock() {
+        if let Ok(mut spare) = self.spare.lock() {
             *spare = Some(staging);
         }
     }

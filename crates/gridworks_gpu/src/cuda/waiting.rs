@@ -5,17 +5,14 @@
 use super::device::CudaDevice;
 use super::recorder::CudaRecorder;
 use super::send::send;
+use super::staging::copy_words;
 use super::storage::CudaStorage;
 use crate::device::ReadRanges;
 use crate::error::GpuError;
 use crate::timing::Timing;
 use cudarc::driver::sys::CUevent_flags::CU_EVENT_DEFAULT;
 use cudarc::driver::{CudaEvent, DriverError, result};
-use rayon::prelude::*;
 use std::time::Instant;
-
-/// Copying less is not worth waking a thread for.
-const BYTES_PER_TASK: usize = 1 << 18;
 
 /// Uploads `bytes`, and waits until the driver has done with them.
 pub(super) fn write(
@@ -25,24 +22,18 @@ pub(super) fn write(
     bytes: &[u8],
 ) -> Result<(), GpuError> {
     let address = storage.checked_address(offset_bytes, bytes.len() as u64)?;
-    let mut staging = device.shared.staging.take(device.context(), bytes.len());
-    let mut source = bytes;
-    if let Some(staging) = &mut staging {
-        let staged = &mut staging.bytes_mut()[..bytes.len()];
-        staged
-            .par_chunks_mut(BYTES_PER_TASK)
-            .zip(bytes.par_chunks(BYTES_PER_TASK))
-            .for_each(|(to, from)| to.copy_from_slice(from));
-        source = staged;
+    let spare = &device.shared.upload_staging;
+    if let Some(mut staging) = spare.take(device.context(), bytes.len()) {
+        // SAFETY: the range lies in `storage`.
+        unsafe { staging.upload(device.stream(), address, bytes) }?;
+        spare.give_back(staging);
+        return Ok(());
     }
 
     device.context().bind_to_thread()?;
-    // SAFETY: the range lies in `storage`, and `source` outlives the wait below.
-    unsafe { result::memcpy_htod_async(address, source, device.stream().cu_stream()) }?;
+    // SAFETY: the range lies in `storage`, and `bytes` outlives the wait below.
+    unsafe { result::memcpy_htod_async(address, bytes, device.stream().cu_stream()) }?;
     device.stream().synchronize()?;
-    if let Some(staging) = staging {
-        device.shared.staging.give_back(staging);
-    }
     Ok(())
 }
 
@@ -61,7 +52,11 @@ pub(super) fn read_all(
     let total_bytes = word_counts.iter().sum::<usize>() * size_of::<u32>();
 
     let mut parts = Vec::with_capacity(ranges.len());
-    let Some(mut staging) = device.shared.staging.take(device.context(), total_bytes) else {
+    let Some(mut staging) = device
+        .shared
+        .read_staging
+        .take(device.context(), total_bytes)
+    else {
         for ((storage, range), word_count) in ranges.iter().zip(word_counts) {
             let mut words = vec![0u32; word_count];
             if word_count > 0 {
@@ -92,9 +87,9 @@ pub(super) fn read_all(
     device.stream().synchronize()?;
 
     for part in staged_parts {
-        parts.push(part.to_vec());
+        parts.push(copy_words(part));
     }
-    device.shared.staging.give_back(staging);
+    device.shared.read_staging.give_back(staging);
     Ok(parts)
 }
 

@@ -1,6 +1,7 @@
 //! Records batches on any GPU: Bevy's, or one of the job's own.
 
 use super::work::{BatchRequest, Points};
+use crate::broadphase::spare_lists::ReusedLists;
 use gridworks_broadphase::neighbours::{
     BatchOutput, GpuNeighbours, IndexSettings, MAX_TESTS, Neighbour, NeighbourCount,
     NeighbourError, Neighbourhoods, PointSlices, QuerySlices,
@@ -99,7 +100,7 @@ impl<D: Device> GpuBatches<D> {
 
 /// The lists from the words of a batch's results. It returns `None` if a clump has stopped any
 /// query early, which leaves the batch to the CPU.
-pub(super) fn exact_lists(k: u32, mut parts: Vec<Vec<u32>>) -> Option<Neighbourhoods> {
+pub(super) fn exact_lists(k: u32, mut parts: Vec<Vec<u32>>) -> Option<ReusedLists> {
     let counts: Vec<NeighbourCount> = parts.pop()?.into_iter().map(NeighbourCount).collect();
     if counts.iter().any(|count| count.is_capped()) {
         return None;
@@ -108,5 +109,5 @@ pub(super) fn exact_lists(k: u32, mut parts: Vec<Vec<u32>>) -> Option<Neighbourh
         Ok(neighbours) => neighbours,
         Err((_, words)) => bytemuck::pod_collect_to_vec(&words),
     };
-    Neighbourhoods::from_gpu(k, neighbours, counts).ok()
+    Some(Neighbourhoods::from_gpu(k, neighbours, counts).ok()?.into())
 }

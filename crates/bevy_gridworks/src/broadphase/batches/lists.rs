@@ -3,6 +3,7 @@
 use crate::broadphase::nearby::Neighbour;
 use crate::broadphase::pair_list::SlotEntities;
 use crate::broadphase::queries::BroadphaseQuery;
+use crate::broadphase::spare_lists::ReusedLists;
 use bevy::prelude::*;
 use gridworks_broadphase::neighbours::{self, NeighbourCount, NeighbourError, Neighbourhoods};
 use serde::{Deserialize, Serialize};
@@ -34,7 +35,7 @@ pub struct NeighbourLists {
     pub(super) frame: Option<u32>,
     /// The entity that each slot had in that frame.
     pub(super) entities: SlotEntities,
-    pub(super) found: Arc<Neighbourhoods>,
+    pub(super) found: Arc<ReusedLists>,
 }
 
 impl NeighbourLists {
@@ -131,7 +132,7 @@ impl TryFrom<StoredLists> for NeighbourLists {
         Ok(Self {
             frame: stored.frame,
             entities: Arc::new(stored.entities),
-            found: Arc::new(Neighbourhoods::from_gpu(stored.k, places, counts)?),
+            found: Arc::new(Neighbourhoods::from_gpu(stored.k, places, counts)?.into()),
         })
     }
 }

@@ -7,6 +7,7 @@ use super::work::{BatchRequest, BatchResponse, BatchSearch, Points, answer_from_
 use crate::broadphase::nearby::report_far_bodies;
 use crate::broadphase::settings::BroadphaseSettings;
 use crate::broadphase::slots::BodySlots;
+use crate::broadphase::spare_lists::ReusedLists;
 use crate::core::channel::{Channel, is_no_older};
 use crate::core::job::Job;
 use crate::core::placement::{Placement, Route, report_fallback};
@@ -14,7 +15,7 @@ use crate::core::reports::{MemoryPart, Reports};
 use bevy::diagnostic::FrameCount;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use gridworks_broadphase::neighbours::{NeighbourError, Neighbourhoods};
+use gridworks_broadphase::neighbours::NeighbourError;
 use gridworks_gpu::{AnyDevice, Choice, Chooser, Device, Place};
 use std::cell::LazyCell;
 use std::sync::Arc;
@@ -126,7 +127,7 @@ fn publish(frame: u32, response: BatchResponse, mut lists: Mut<NeighbourLists>, 
         }
         Err(error) => {
             reports.error(Job::Broadphase, entity, error);
-            Neighbourhoods::default()
+            ReusedLists::default()
         }
     };
     *lists = NeighbourLists {
@@ -151,9 +152,9 @@ impl SameStepBatches {
         choice: Choice,
         place: Place,
         request: impl FnOnce() -> BatchRequest,
-        on_cpu: impl Fn() -> Result<Neighbourhoods, NeighbourError> + Copy,
+        on_cpu: impl Fn() -> Result<ReusedLists, NeighbourError> + Copy,
         reports: &Reports,
-    ) -> Result<Neighbourhoods, NeighbourError> {
+    ) -> Result<ReusedLists, NeighbourError> {
         let on_gpu = |gpu: &mut GpuBatches<AnyDevice>| {
             let request = request();
             let device = gpu.device.clone();

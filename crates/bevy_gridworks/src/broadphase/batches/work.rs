@@ -6,6 +6,7 @@ use crate::broadphase::nearby::point_index;
 use crate::broadphase::pair_list::SlotEntities;
 use crate::broadphase::queries::BroadphaseQuery;
 use crate::broadphase::slots::BodySlots;
+use crate::broadphase::spare_lists::ReusedLists;
 use crate::core::channel::Work;
 use bevy::prelude::*;
 use gridworks_broadphase::neighbours::{NeighbourError, NeighbourIndex, Neighbourhoods};
@@ -47,7 +48,7 @@ pub(super) struct BatchRequest {
 pub(super) struct BatchResponse {
     pub entity: Entity,
     pub entities: SlotEntities,
-    pub found: Result<Neighbourhoods, NeighbourError>,
+    pub found: Result<ReusedLists, NeighbourError>,
 }
 
 impl BatchRequest {
@@ -55,7 +56,7 @@ impl BatchRequest {
         self.search.masks(self.points.layers.iter().copied())
     }
 
-    pub fn response(&self, found: Result<Neighbourhoods, NeighbourError>) -> BatchResponse {
+    pub fn response(&self, found: Result<ReusedLists, NeighbourError>) -> BatchResponse {
         BatchResponse {
             entity: self.entity,
             entities: self.points.entities.clone(),
@@ -64,13 +65,13 @@ impl BatchRequest {
     }
 
     /// Answers the request without the main world's index.
-    pub fn answer_on_cpu(&self) -> Result<Neighbourhoods, NeighbourError> {
+    pub fn answer_on_cpu(&self) -> Result<ReusedLists, NeighbourError> {
         let mut index = NeighbourIndex::default();
         index.build(&self.points.centers, Some(&self.points.layers))?;
         let mut found = Neighbourhoods::default();
         let batch = self.search.batch();
         index.neighbours_of_all(batch, Some(&self.masks()), |_, _| true, &mut found)?;
-        Ok(found)
+        Ok(found.into())
     }
 }
 
@@ -79,12 +80,14 @@ pub(super) fn answer_from_slots(
     slots: &BodySlots,
     search: &NeighbourSearch,
     accept: impl Fn(u32, u32) -> bool + Sync,
-) -> Result<Neighbourhoods, NeighbourError> {
+) -> Result<ReusedLists, NeighbourError> {
     let batch = search.batch();
     batch.check()?;
-    let masks = search.masks(slots.bodies.filters.iter().map(|filter| filter.layers));
-    let mut found = Neighbourhoods::default();
-    point_index(slots).neighbours_of_all(batch, Some(&masks), accept, &mut found)?;
+    let layers = slots.bodies.filters.iter().map(|filter| filter.layers);
+    let needs_masks = search.seekers != u32::MAX || search.skips_own_layers;
+    let masks = needs_masks.then(|| search.masks(layers));
+    let mut found = slots.spare_lists.take();
+    point_index(slots).neighbours_of_all(batch, masks.as_deref(), accept, &mut found.lists)?;
     Ok(found)
 }
 
