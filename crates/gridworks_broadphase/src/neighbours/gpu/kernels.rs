@@ -8,8 +8,11 @@ use encase::ShaderType;
 use gridworks_gpu::ptx::KernelText;
 use gridworks_gpu::{Device, GpuError, KernelSource, SliceParams, WgslFile, wgsl_file};
 
-/// The most points that a batch's quicker kernel finds for a query.
+/// The most points that a batch's quicker kernels find for a query.
 pub(super) const SHORT_LIST_CAPACITY: u32 = 8;
+
+/// How many queries of a batch make a workgroup. Their times differ, and a small one ends sooner.
+const BATCH_GROUP_SIZE: u32 = 64;
 
 /// The parameters of the kernels that read the caller's points.
 #[derive(Clone, Copy, Debug, Default, ShaderType)]
@@ -45,34 +48,59 @@ const PTX: &str = include_str!("../kernels/neighbours.ptx");
 /// A name that WGSL can import, and its value.
 type Constant = (&'static str, u32);
 
-/// What the WGSL may import, for an index that is bound in `group` from `first_binding` on, and a
-/// batch whose lists hold `list_capacity` points.
-pub(super) const fn constants(
-    group: u32,
-    first_binding: u32,
-    list_capacity: u32,
-) -> [Constant; 15] {
+/// The form in which a kernel gets the searches.
+#[derive(Clone, Copy)]
+pub(super) struct SearchForm {
+    /// The bind group of the index.
+    pub group: u32,
+    pub first_binding: u32,
+    /// How many points a batch's lists hold.
+    pub list_capacity: u32,
+    /// Whether the kernel is never given a grid.
+    pub is_only_for_trees: bool,
+}
+
+impl SearchForm {
+    /// The form that answers every query, with the index bound right after the parameters.
+    pub const GENERAL: Self = Self {
+        group: 0,
+        first_binding: 1,
+        list_capacity: MAX_SHADER_K,
+        is_only_for_trees: false,
+    };
+    const SHORT: Self = Self {
+        list_capacity: SHORT_LIST_CAPACITY,
+        ..Self::GENERAL
+    };
+    const SHORT_IN_TREE: Self = Self {
+        is_only_for_trees: true,
+        ..Self::SHORT
+    };
+}
+
+/// What the WGSL may import.
+pub(super) const fn constants(form: SearchForm) -> [Constant; 16] {
     [
         ("COUNT_CAPPED", NeighbourCount::CAPPED),
         ("COUNT_HAS_MORE", NeighbourCount::HAS_MORE),
         ("COUNT_INVALID", NeighbourCount::INVALID),
-        ("LIST_CAPACITY", list_capacity),
-        ("NEIGHBOURS_BINDING", first_binding),
+        ("LIST_CAPACITY", form.list_capacity),
+        ("NEIGHBOURS_BINDING", form.first_binding),
         ("NEIGHBOURS_DEFAULT_LAYERS", DEFAULT_LAYERS),
         ("NEIGHBOURS_FANOUT", FANOUT),
-        ("NEIGHBOURS_GROUP", group),
+        ("NEIGHBOURS_GROUP", form.group),
         ("NEIGHBOURS_LEAF_SIZE", LEAF_SIZE),
         ("NEIGHBOURS_MAX_COORDINATE_BITS", MAX_COORDINATE.to_bits()),
         ("NEIGHBOURS_MAX_K", MAX_SHADER_K),
         ("NEIGHBOURS_MAX_TESTS", MAX_TESTS),
         ("NEIGHBOURS_MIN_COORDINATE_BITS", MIN_COORDINATE.to_bits()),
+        ("NEIGHBOURS_ONLY_TREE", form.is_only_for_trees as u32),
         ("NEIGHBOURS_Y_STEP", Y_STEP),
         ("NEIGHBOURS_Z_STEP", Z_STEP),
     ]
 }
 
-const CONSTANTS: &[Constant] = &constants(0, 1, SHORT_LIST_CAPACITY);
-const WITH_LONG_LISTS: &[Constant] = &constants(0, 1, MAX_SHADER_K);
+const CONSTANTS: &[Constant] = &constants(SearchForm::GENERAL);
 
 /// The file that imports all that a user's shader gets.
 pub(super) const NEAREST: WgslFile = wgsl_file!("neighbours/kernels/nearest.wgsl");
@@ -125,17 +153,20 @@ const BOUND_NODES: KernelSource = kernel(
     wgsl_file!("neighbours/kernels/bound_nodes.wgsl"),
     CONSTANTS,
 );
-const ANSWER_SHORT_BATCH: KernelSource = kernel(
-    "gridworks.neighbours.answer_batch",
-    wgsl_file!("neighbours/kernels/answer_batch.wgsl"),
-    CONSTANTS,
+
+const fn batch_kernel(cuda_entry: &'static str, constants: &'static [Constant]) -> KernelSource {
+    let root = wgsl_file!("neighbours/kernels/answer_batch.wgsl");
+    let source = kernel("gridworks.neighbours.answer_batch", root, constants);
+    source.per_group(BATCH_GROUP_SIZE).cuda_entry(cuda_entry)
+}
+
+const ANSWER_BATCH: KernelSource = batch_kernel("answer_batch", CONSTANTS);
+const ANSWER_SHORT_BATCH: KernelSource =
+    batch_kernel("answer_short_batch", &constants(SearchForm::SHORT));
+const ANSWER_SHORT_TREE_BATCH: KernelSource = batch_kernel(
+    "answer_short_tree_batch",
+    &constants(SearchForm::SHORT_IN_TREE),
 );
-const ANSWER_LONG_BATCH: KernelSource = kernel(
-    ANSWER_SHORT_BATCH.label,
-    ANSWER_SHORT_BATCH.root,
-    WITH_LONG_LISTS,
-)
-.cuda_entry("answer_long_batch");
 
 /// Every kernel of this file. Each also runs on CUDA.
 const KERNELS: &[KernelSource] = &[
@@ -144,8 +175,9 @@ const KERNELS: &[KernelSource] = &[
     GATHER_KEYS,
     FILL_SLOTS,
     BOUND_NODES,
+    ANSWER_BATCH,
     ANSWER_SHORT_BATCH,
-    ANSWER_LONG_BATCH,
+    ANSWER_SHORT_TREE_BATCH,
 ];
 
 /// The compiled kernels of an index.
@@ -155,8 +187,9 @@ pub(super) struct Kernels<D: Device> {
     pub gather_keys: D::Kernel,
     pub fill_slots: D::Kernel,
     pub bound_nodes: D::Kernel,
+    pub answer_batch: D::Kernel,
     pub answer_short_batch: D::Kernel,
-    pub answer_long_batch: D::Kernel,
+    pub answer_short_tree_batch: D::Kernel,
 }
 
 impl<D: Device> Kernels<D> {
@@ -167,8 +200,9 @@ impl<D: Device> Kernels<D> {
             gather_keys: device.compile(&GATHER_KEYS)?,
             fill_slots: device.compile(&FILL_SLOTS)?,
             bound_nodes: device.compile(&BOUND_NODES)?,
+            answer_batch: device.compile(&ANSWER_BATCH)?,
             answer_short_batch: device.compile(&ANSWER_SHORT_BATCH)?,
-            answer_long_batch: device.compile(&ANSWER_LONG_BATCH)?,
+            answer_short_tree_batch: device.compile(&ANSWER_SHORT_TREE_BATCH)?,
         })
     }
 }

@@ -158,9 +158,10 @@ impl<D: Device> GpuNeighbours<D> {
         }
         self.check_output(&output, max_count, batch.k)?;
 
-        let kernel = match params.sought_count {
-            ..=SHORT_LIST_CAPACITY => &self.kernels.answer_short_batch,
-            _ => &self.kernels.answer_long_batch,
+        let kernel = match (params.sought_count, built.settings.layout) {
+            (..=SHORT_LIST_CAPACITY, IndexLayout::Tree) => &self.kernels.answer_short_tree_batch,
+            (..=SHORT_LIST_CAPACITY, _) => &self.kernels.answer_short_batch,
+            _ => &self.kernels.answer_batch,
         };
         // No binding can be left empty.
         let stand_in = &*self.words;

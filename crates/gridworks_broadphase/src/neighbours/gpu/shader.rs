@@ -3,8 +3,7 @@
 //! It is `kernels/nearest.wgsl` and all that this imports. Those files share a namespace with the
 //! user's code, so all their top-level names start with `neighbour`, and none imports the prelude.
 
-use super::kernels::{LIBRARY, NEAREST, constants};
-use crate::neighbours::limits::MAX_SHADER_K;
+use super::kernels::{LIBRARY, NEAREST, SearchForm, constants};
 use gridworks_gpu::link_wgsl;
 
 /// Plain WGSL that lets a compute or fragment shader search a
@@ -48,9 +47,13 @@ use gridworks_gpu::link_wgsl;
 /// ```
 ///
 /// One loop over `neighbours_next` finds the same points, but is slower on a card. `k` is at most
-/// [`MAX_SHADER_K`], and is best a constant.
+/// [`MAX_SHADER_K`](crate::neighbours::MAX_SHADER_K), and is best a constant.
 pub fn neighbours_wgsl(group: u32, first_binding: u32) -> String {
-    let constants = constants(group, first_binding, MAX_SHADER_K);
+    let constants = constants(SearchForm {
+        group,
+        first_binding,
+        ..SearchForm::GENERAL
+    });
     link_wgsl("gridworks.neighbours.search", NEAREST, LIBRARY, &constants)
         .expect("the search imports only its library and its constants")
 }

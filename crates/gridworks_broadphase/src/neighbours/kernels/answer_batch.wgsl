@@ -6,7 +6,7 @@
 // A query that wants more points than a list holds searches again, for those after the last.
 
 #import gridworks::constants::{
-    COUNT_CAPPED, COUNT_HAS_MORE, COUNT_INVALID, GROUP_SIZE, LIST_CAPACITY, NEIGHBOURS_MAX_K,
+    COUNT_CAPPED, COUNT_HAS_MORE, COUNT_INVALID, ITEMS_PER_GROUP, LIST_CAPACITY, NEIGHBOURS_MAX_K,
 }
 #import gridworks::neighbours::bindings::{neighbours_index, neighbours_summary}
 #import gridworks::neighbours::list::neighbours_get
@@ -16,7 +16,7 @@
     NeighbourQuery, neighbours_point_count, neighbours_query_at, neighbours_query_of,
 }
 #import gridworks::neighbours::search::{NEIGHBOURS_INVALID, neighbours_within}
-#import gridworks::prelude::{Workgroup, item_index}
+#import gridworks::prelude::{Workgroup, group_index}
 #import gridworks::slice::{
     SliceParams, slice_count, slice_count_word, slice_wanted_count, slice_word,
 }
@@ -93,9 +93,9 @@ fn answer(row: u32, query: NeighbourQuery) -> u32 {
     return min(found_count, params.k) | flags;
 }
 
-@compute @workgroup_size(GROUP_SIZE)
+@compute @workgroup_size(ITEMS_PER_GROUP)
 fn answer_batch(group: Workgroup, @builtin(local_invocation_index) lane: u32) {
-    let item = item_index(group, lane);
+    let item = group_index(group) * ITEMS_PER_GROUP + lane;
     var query: NeighbourQuery;
     var row = item;
     var query_count = neighbours_point_count();

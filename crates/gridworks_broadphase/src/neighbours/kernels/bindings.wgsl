@@ -2,7 +2,7 @@
 
 #define_import_path gridworks::neighbours::bindings
 
-#import gridworks::constants::{NEIGHBOURS_BINDING, NEIGHBOURS_GROUP}
+#import gridworks::constants::{NEIGHBOURS_BINDING, NEIGHBOURS_GROUP, NEIGHBOURS_ONLY_TREE}
 #import gridworks::neighbours::layout::{NeighbourIndex, NeighbourSummary}
 
 @group(NEIGHBOURS_GROUP) @binding(NEIGHBOURS_BINDING)
@@ -17,4 +17,9 @@ var<storage, read_write> neighbours_summary: NeighbourSummary;
 struct NeighbourRun {
     start: u32,
     end: u32,
+}
+
+// A kernel that is built for trees alone saves the registers of a grid's walk.
+fn neighbours_is_grid() -> bool {
+    return NEIGHBOURS_ONLY_TREE == 0u && neighbours_index.header.first_leaf == 0u;
 }

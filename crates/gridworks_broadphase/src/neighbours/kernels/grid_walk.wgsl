@@ -2,6 +2,7 @@
 
 #define_import_path gridworks::neighbours::grid_walk
 
+#import gridworks::constants::NEIGHBOURS_ONLY_TREE
 #import gridworks::neighbours::bindings::{NeighbourRun, neighbours_index, neighbours_words}
 #import gridworks::neighbours::layout::{neighbours_bucket, neighbours_cell}
 #import gridworks::neighbours::measure::NEIGHBOURS_SLACK
@@ -32,7 +33,7 @@ fn neighbours_begin_grid(position: vec3f, radius: f32) -> NeighbourGridWalk {
 }
 
 fn neighbours_has_rows(walk: NeighbourGridWalk) -> bool {
-    return (walk.rows_left | walk.wrapped_count) != 0u;
+    return NEIGHBOURS_ONLY_TREE == 0u && (walk.rows_left | walk.wrapped_count) != 0u;
 }
 
 // The next row, which may be empty.

@@ -3,7 +3,7 @@
 #define_import_path gridworks::neighbours::nearest
 
 #import gridworks::constants::{NEIGHBOURS_MAX_K, NEIGHBOURS_MAX_TESTS}
-#import gridworks::neighbours::bindings::{neighbours_index, neighbours_summary}
+#import gridworks::neighbours::bindings::{neighbours_index, neighbours_is_grid, neighbours_summary}
 #import gridworks::neighbours::list::{
     NeighbourList, neighbours_bound_of, neighbours_insert, neighbours_merge_distance,
     neighbours_new_list,
@@ -53,7 +53,7 @@ fn neighbours_collect(
 ) -> NeighbourList {
     // No clump slows a tree's search, but a far point has much to test: after rounding, a whole
     // crowd is equally far from it, and only the indices decide.
-    let is_grid = neighbours_index.header.first_leaf == 0u;
+    let is_grid = neighbours_is_grid();
     if !is_grid {
         (*search).tests_left = min(4 * (*search).tests_left, i32(NEIGHBOURS_MAX_TESTS));
     }

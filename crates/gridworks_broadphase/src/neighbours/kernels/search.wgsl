@@ -8,7 +8,7 @@
 
 #import gridworks::constants::NEIGHBOURS_DEFAULT_LAYERS
 #import gridworks::neighbours::bindings::{
-    NeighbourRun, neighbours_index, neighbours_summary, neighbours_words,
+    NeighbourRun, neighbours_index, neighbours_is_grid, neighbours_summary, neighbours_words,
 }
 #import gridworks::neighbours::grid_walk::{
     NeighbourGridWalk, neighbours_begin_grid, neighbours_has_rows, neighbours_next_row,
@@ -101,7 +101,7 @@ fn neighbours_within(query: NeighbourQuery) -> NeighbourSearch {
     search.excluded = query.excluded;
     search.group_runs = NEIGHBOURS_MAX_GROUP_RUNS;
     search.tests_left = i32(neighbours_index.header.max_tests);
-    if neighbours_index.header.first_leaf == 0u {
+    if neighbours_is_grid() {
         search.grid = neighbours_begin_grid(position, query.radius);
     } else {
         let has_slot = query.slot < neighbours_point_count();
