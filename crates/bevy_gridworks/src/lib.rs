@@ -107,8 +107,9 @@ pub mod prelude {
     #[cfg(feature = "broadphase")]
     pub use crate::broadphase::{
         BroadphaseBox, BroadphasePlugin, BroadphaseQuery, BroadphaseSettings, BroadphaseSweep,
-        BroadphaseSystems, BroadphaseTrigger, BufferSearch, Neighbour, NeighbourLists,
-        NeighbourSearch, OverlapEnded, OverlapStarted, Overlaps, TriggerEntered, TriggerLeft,
+        BroadphaseSystems, BroadphaseTrigger, BufferNeighbours, BufferSearch, Neighbour,
+        NeighbourLists, NeighbourPasses, NeighbourSearch, OverlapEnded, OverlapStarted, Overlaps,
+        TriggerEntered, TriggerLeft,
     };
     #[cfg(feature = "flood")]
     pub use crate::flood::{

@@ -1,6 +1,7 @@
 //! Tests of `BroadphasePlugin`, which finds the pairs of boxes that overlap.
 
 mod avian;
+mod buffer_neighbours;
 mod buffers;
 mod exact;
 mod fixtures;

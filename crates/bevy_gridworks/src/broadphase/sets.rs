@@ -20,6 +20,9 @@ pub enum BroadphaseSystems {
     /// Within `Render`: runs each [`BufferSearch`](super::BufferSearch). Passes that fill its boxes
     /// go before it, and those that read its pairs go after.
     SearchBuffers,
+    /// Within `Render`: builds the index of each [`BufferNeighbours`](super::BufferNeighbours), and
+    /// answers its batch. Passes that move its points go before it, and those that search go after.
+    IndexBuffers,
 }
 
 impl JobSystems for BroadphaseSystems {
