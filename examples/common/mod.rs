@@ -7,10 +7,12 @@
 
 pub mod adapter;
 pub mod app;
+pub mod bodies;
 pub mod camera;
 pub mod capture;
 pub mod faults;
 pub mod flight;
+pub mod kernels;
 pub mod output;
 pub mod panel;
 pub mod random;

@@ -1,5 +1,6 @@
 //! The shaders of the examples, checked without a device.
 
+use gridworks_broadphase::neighbours::neighbours_wgsl;
 use gridworks_gpu::testing::assert_translates;
 use gridworks_gpu::wgpu::naga::valid::Capabilities;
 
@@ -71,5 +72,48 @@ fn the_passes_of_the_gpu_chain_are_portable() {
             &(without_bevy(shader) + items),
             Capabilities::empty(),
         );
+    }
+}
+
+#[test]
+fn the_kernels_of_the_simulations_are_portable() {
+    let boid = include_str!("../../../assets/flock/boid.wgsl");
+    let grain = include_str!("../../../assets/sand/grain.wgsl").to_owned()
+        + include_str!("../../../assets/sand/ground.wgsl");
+    for (label, shader, items) in [
+        (
+            "examples.fly",
+            include_str!("../../../assets/flock/fly.wgsl"),
+            boid,
+        ),
+        (
+            "examples.steer",
+            include_str!("../../../assets/flock/steer.wgsl"),
+            boid,
+        ),
+        (
+            "examples.pour",
+            include_str!("../../../assets/sand/pour.wgsl"),
+            &grain,
+        ),
+        (
+            "examples.measure",
+            include_str!("../../../assets/sand/measure.wgsl"),
+            &grain,
+        ),
+        (
+            "examples.pair",
+            include_str!("../../../assets/sand/pair.wgsl"),
+            &grain,
+        ),
+        (
+            "examples.substep",
+            include_str!("../../../assets/sand/substep.wgsl"),
+            &grain,
+        ),
+    ] {
+        let text = neighbours_wgsl(1, 0) + &without_bevy(&format!("{shader}{items}"));
+        // WebGPU has `pack2x16float`, but naga takes it for an extra.
+        assert_translates(label, &text, Capabilities::SHADER_FLOAT16_IN_FLOAT32);
     }
 }
