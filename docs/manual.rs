@@ -26,6 +26,9 @@ mod gpu_data {}
 #[doc = include_str!("inspector.md")]
 mod inspector {}
 
+#[doc = include_str!("neighbours.md")]
+mod neighbours {}
+
 #[doc = include_str!("plugins.md")]
 mod plugins {}
 
