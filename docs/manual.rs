@@ -29,6 +29,9 @@ mod inspector {}
 #[doc = include_str!("moving-geometry.md")]
 mod moving_geometry {}
 
+#[doc = include_str!("neighbours.md")]
+mod neighbours {}
+
 #[doc = include_str!("plugins.md")]
 mod plugins {}
 
