@@ -11,7 +11,9 @@ use crate::limits::MAX_RADIUS;
 use crate::status::{STATUS_WORDS, UNSIFTED_COUNT_WORD};
 use encase::ShaderType;
 use gridworks_gpu::ptx::KernelText;
-use gridworks_gpu::{Device, GpuError, KernelSource, SliceParams, WgslFile, constants, wgsl_file};
+use gridworks_gpu::{
+    Device, GpuError, KernelSource, SliceParams, WgslFile, constants, joined, wgsl_file,
+};
 
 /// The size of a `u32`, in which kernels count their buffers.
 pub(crate) const WORD_BYTES: u64 = 4;
@@ -164,29 +166,16 @@ const LIBRARY: &[WgslFile] = &[
 ];
 
 // The sweep comes with and without its test of filters, whose registers would slow plain boxes.
-const WITH_FILTERS: &[Constant] = &constants_with(("APPLIES_FILTERS", 1));
-const WITHOUT_FILTERS: &[Constant] = &constants_with(("APPLIES_FILTERS", 0));
+const WITH_FILTERS: &[Constant] = joined!(CONSTANTS, &[("APPLIES_FILTERS", 1)]);
+const WITHOUT_FILTERS: &[Constant] = joined!(CONSTANTS, &[("APPLIES_FILTERS", 0)]);
 
 // Three kernels visit the runs of a box, and each does something else with them.
-const TESTS_SHORT_RUNS: &[WgslFile] = &library_with(wgsl_file!("kernels/visitor_short_runs.wgsl"));
-const LISTS_LONG_RUNS: &[WgslFile] = &library_with(wgsl_file!("kernels/visitor_listed_runs.wgsl"));
-const TESTS_LONG_RUNS: &[WgslFile] = &library_with(wgsl_file!("kernels/visitor_long_runs.wgsl"));
-
-/// The shared constants, followed by one more.
-const fn constants_with(further: Constant) -> [Constant; CONSTANTS.len() + 1] {
-    let mut constants = [further; CONSTANTS.len() + 1];
-    let (shared, _) = constants.split_at_mut(CONSTANTS.len());
-    shared.copy_from_slice(CONSTANTS);
-    constants
-}
-
-/// The shared files, followed by one more.
-const fn library_with(further: WgslFile) -> [WgslFile; LIBRARY.len() + 1] {
-    let mut library = [further; LIBRARY.len() + 1];
-    let (shared, _) = library.split_at_mut(LIBRARY.len());
-    shared.copy_from_slice(LIBRARY);
-    library
-}
+const TESTS_SHORT_RUNS: &[WgslFile] =
+    joined!(LIBRARY, &[wgsl_file!("kernels/visitor_short_runs.wgsl")]);
+const LISTS_LONG_RUNS: &[WgslFile] =
+    joined!(LIBRARY, &[wgsl_file!("kernels/visitor_listed_runs.wgsl")]);
+const TESTS_LONG_RUNS: &[WgslFile] =
+    joined!(LIBRARY, &[wgsl_file!("kernels/visitor_long_runs.wgsl")]);
 
 /// One of this crate's kernels, with its CUDA version.
 const fn kernel_variant(

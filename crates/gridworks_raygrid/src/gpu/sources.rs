@@ -14,7 +14,7 @@ use crate::ray_filter::{BackFaces, NO_OWNER};
 use crate::scene::sections::{NO_MATERIAL, Sides};
 use encase::ShaderType;
 use gridworks_core::Wrap;
-use gridworks_gpu::{GROUP_SIZE, KernelSource, SliceParams, WgslFile, wgsl_file};
+use gridworks_gpu::{GROUP_SIZE, KernelSource, SliceParams, WgslFile, joined, wgsl_file};
 
 /// The invocations in a workgroup of `cast_rays`. A workgroup holds its registers until its last
 /// ray ends, so it is small.
@@ -97,16 +97,8 @@ pub(crate) const CONSTANTS: &[(&str, u32)] = &[
     ("WORDS_PER_FILTER", WORDS_PER_FILTER),
 ];
 
-const PLAIN_CONSTANTS: &[(&str, u32)] = &constants_with(("IS_FILTERED", 0));
-const FILTERED_CONSTANTS: &[(&str, u32)] = &constants_with(("IS_FILTERED", 1));
-
-/// The shared constants, followed by one more.
-const fn constants_with(further: (&str, u32)) -> [(&str, u32); CONSTANTS.len() + 1] {
-    let mut constants = [further; CONSTANTS.len() + 1];
-    let (shared, _) = constants.split_at_mut(CONSTANTS.len());
-    shared.copy_from_slice(CONSTANTS);
-    constants
-}
+const PLAIN_CONSTANTS: &[(&str, u32)] = joined!(CONSTANTS, &[("IS_FILTERED", 0)]);
+const FILTERED_CONSTANTS: &[(&str, u32)] = joined!(CONSTANTS, &[("IS_FILTERED", 1)]);
 
 /// The WGSL files that the kernels and the traversal import.
 pub(crate) const LIBRARY: &[WgslFile] = &[
@@ -136,25 +128,9 @@ pub(crate) const LIBRARY: &[WgslFile] = &[
 ];
 
 // `cast_rays` reads a ray many times, so it loads whole vectors where the slice allows that.
-const READS_VECTORS: &[WgslFile] = &library_with(wgsl_file!("kernels/rays_as_vectors.wgsl"));
-pub(crate) const READS_WORDS: &[WgslFile] = &library_with(wgsl_file!("kernels/rays_as_words.wgsl"));
-
-/// The shared files, followed by one more.
-const fn library_with(further: WgslFile) -> [WgslFile; LIBRARY.len() + 1] {
-    let mut library = [further; LIBRARY.len() + 1];
-    let (shared, _) = library.split_at_mut(LIBRARY.len());
-    shared.copy_from_slice(LIBRARY);
-    library
-}
-
-/// The items of `first`, then those of `second`, of which there are `COUNT` in all.
-pub(crate) const fn joined<T: Copy, const COUNT: usize>(first: &[T], second: &[T]) -> [T; COUNT] {
-    let mut items = [first[0]; COUNT];
-    let (head, tail) = items.split_at_mut(first.len());
-    head.copy_from_slice(first);
-    tail.copy_from_slice(second);
-    items
-}
+const READS_VECTORS: &[WgslFile] = joined!(LIBRARY, &[wgsl_file!("kernels/rays_as_vectors.wgsl")]);
+pub(crate) const READS_WORDS: &[WgslFile] =
+    joined!(LIBRARY, &[wgsl_file!("kernels/rays_as_words.wgsl")]);
 
 pub(crate) const PTX: &str = include_str!("../kernels/raygrid.ptx");
 

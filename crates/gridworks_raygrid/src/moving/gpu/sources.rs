@@ -2,8 +2,8 @@
 
 use crate::box_tree::morton::{LEAF_WINDOW, LEFT_OUT, STEP_BITS};
 use crate::box_tree::node::{BEYOND, SIZE_PADDING};
-use crate::gpu::sources::{self, PTX, READS_WORDS, joined};
-use gridworks_gpu::{GROUP_SIZE, KernelSource, WgslFile, wgsl_file};
+use crate::gpu::sources::{self, PTX, READS_WORDS};
+use gridworks_gpu::{GROUP_SIZE, KernelSource, WgslFile, joined, wgsl_file};
 
 /// The invocations in a workgroup of `cast_moving_rays`. A workgroup holds its registers until its
 /// last ray ends, so it is small.
@@ -42,12 +42,9 @@ const OWN_CONSTANTS: &[(&str, u32)] = &[
     ("SLOT_TURNS", SLOT_TURNS),
 ];
 
-const CONSTANT_COUNT: usize = sources::CONSTANTS.len() + OWN_CONSTANTS.len();
-const CONSTANTS: &[(&str, u32)] = &joined::<_, CONSTANT_COUNT>(sources::CONSTANTS, OWN_CONSTANTS);
-const PLAIN_CONSTANTS: &[(&str, u32)] =
-    &joined::<_, { CONSTANT_COUNT + 1 }>(CONSTANTS, &[("IS_FILTERED", 0)]);
-const FILTERED_CONSTANTS: &[(&str, u32)] =
-    &joined::<_, { CONSTANT_COUNT + 1 }>(CONSTANTS, &[("IS_FILTERED", 1)]);
+const CONSTANTS: &[(&str, u32)] = joined!(sources::CONSTANTS, OWN_CONSTANTS);
+const PLAIN_CONSTANTS: &[(&str, u32)] = joined!(CONSTANTS, &[("IS_FILTERED", 0)]);
+const FILTERED_CONSTANTS: &[(&str, u32)] = joined!(CONSTANTS, &[("IS_FILTERED", 1)]);
 
 const OWN_FILES: &[WgslFile] = &[
     wgsl_file!("kernels/moving/boxes.wgsl"),
@@ -59,8 +56,7 @@ const OWN_FILES: &[WgslFile] = &[
 ];
 
 // A ray is read only once here, so loading whole vectors is not worth further forms.
-const LIBRARY: &[WgslFile] =
-    &joined::<_, { READS_WORDS.len() + OWN_FILES.len() }>(READS_WORDS, OWN_FILES);
+const LIBRARY: &[WgslFile] = joined!(READS_WORDS, OWN_FILES);
 
 const fn kernel(label: &'static str, root: WgslFile) -> KernelSource {
     // SAFETY: the kernels' loops end, and they write workgroup memory before they read it. The PTX

@@ -1,7 +1,7 @@
 //! The kernels of a batch of shape queries: their sources, their constants and their parameters.
 
 use super::tree_pool::NO_ROW;
-use crate::gpu::sources::{CONSTANTS as RAY_CONSTANTS, LIBRARY as RAY_LIBRARY, PTX, joined};
+use crate::gpu::sources::{CONSTANTS as RAY_CONSTANTS, LIBRARY as RAY_LIBRARY, PTX};
 use crate::shapes::capsule::MAX_STEPS;
 use crate::shapes::cuboid::MIN_SPEED;
 use crate::shapes::face::MIN_SQUARE;
@@ -9,7 +9,9 @@ use crate::shapes::probe::{GRAZE_RUN, GRAZE_SHARE, MIN_APPROACH, ROUNDING};
 use crate::shapes::query::{CAST, CLOSEST_POINT, CUBOID, MAX_RANGE, OVERLAP};
 use crate::shapes::reach::BOX_ROUNDING;
 use encase::ShaderType;
-use gridworks_gpu::{GROUP_SIZE, KernelSource, SliceParams, WgslFile, wgsl_file};
+use gridworks_gpu::{
+    GROUP_SIZE, KernelSource, SliceParams, WgslFile, join_lists, joined, wgsl_file,
+};
 
 /// The invocations in a workgroup of `find_shapes`. A workgroup holds its registers until its last
 /// query ends, so it is small.
@@ -57,8 +59,7 @@ const OWN_CONSTANTS: &[(&str, u32)] = &[
     ("ROUNDING_BITS", ROUNDING.to_bits()),
 ];
 
-const SHARED_COUNT: usize = RAY_CONSTANTS.len() + OWN_CONSTANTS.len();
-const CONSTANTS: &[(&str, u32)] = &joined::<_, SHARED_COUNT>(RAY_CONSTANTS, OWN_CONSTANTS);
+const CONSTANTS: &[(&str, u32)] = joined!(RAY_CONSTANTS, OWN_CONSTANTS);
 
 const POINT_CONSTANTS: &[(&str, u32)] = &search_constants(true, false);
 const SOLID_CONSTANTS: &[(&str, u32)] = &search_constants(false, true);
@@ -69,7 +70,7 @@ const LONG_CONSTANTS: &[(&str, u32)] = &search_constants(true, true);
 const fn search_constants(
     takes_points: bool,
     takes_solids: bool,
-) -> [(&'static str, u32); SHARED_COUNT + 5] {
+) -> [(&'static str, u32); CONSTANTS.len() + 5] {
     let is_long = takes_points && takes_solids;
     let node_turns = if takes_solids {
         SOLID_NODE_TURNS
@@ -86,7 +87,7 @@ const fn search_constants(
             if is_long { MAX_LONG_TURNS } else { MAX_TURNS },
         ),
     ];
-    joined(CONSTANTS, &variant)
+    join_lists(CONSTANTS, &variant)
 }
 
 const OWN_LIBRARY: &[WgslFile] = &[
@@ -104,8 +105,7 @@ const OWN_LIBRARY: &[WgslFile] = &[
     wgsl_file!("kernels/shapes/solid.wgsl"),
 ];
 
-const FILE_COUNT: usize = RAY_LIBRARY.len() + OWN_LIBRARY.len();
-const LIBRARY: &[WgslFile] = &joined::<_, FILE_COUNT>(RAY_LIBRARY, OWN_LIBRARY);
+const LIBRARY: &[WgslFile] = joined!(RAY_LIBRARY, OWN_LIBRARY);
 
 const fn shape_kernel(
     label: &'static str,
