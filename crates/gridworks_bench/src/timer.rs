@@ -87,6 +87,8 @@ impl Timer {
         &mut self,
         mut run: impl FnMut() -> Result<Timing, Cause>,
     ) -> Result<(), Cause> {
+        // The first run may compile kernels for longer than the warm-up, while the card idles.
+        run()?;
         let start = Instant::now();
         while start.elapsed() < GPU_WARM_UP {
             run()?;
