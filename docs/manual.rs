@@ -38,6 +38,9 @@ mod saved_edits {}
 #[doc = include_str!("volumes.md")]
 mod volumes {}
 
+#[doc = include_str!("voxel-content.md")]
+mod voxel_content {}
+
 #[doc = include_str!("concepts.md")]
 mod concepts {}
 

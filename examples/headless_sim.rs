@@ -107,9 +107,9 @@ fn house_height(lot: UVec2) -> u32 {
 fn town_column(x: u32, z: u32) -> Texel {
     let column = UVec2::new(x, z);
     if is_house(column) {
-        Texel::new(BUILDING, 0, house_height(column / LOT_SIDE) as i16)
+        Texel::new(BUILDING, -1, house_height(column / LOT_SIDE) as i16 - 1)
     } else {
-        Texel::new(GROUND, 0, 0)
+        Texel::new(GROUND, -1, -1)
     }
 }
 

@@ -63,7 +63,7 @@ fn spawn_town(mut commands: Commands, mut volumes: ResMut<Assets<VolumeAsset>>) 
 
     commands.spawn((
         VoxelVolume(volumes.add(recipe.with_texels([maps])?)),
-        Transform::from_xyz(SITE.min.x, VOXEL_SIZE, SITE.min.y),
+        Transform::from_xyz(SITE.min.x, 0.0, SITE.min.y),
     ));
     Ok(())
 }

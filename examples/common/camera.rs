@@ -24,11 +24,12 @@ impl Bounds {
     /// The box around a voxel world's surface, from a sample of its columns.
     pub fn of_ground(voxels: &VolumeVoxels) -> Self {
         let size = UVec2::from(voxels.size()).as_vec2();
+        let first = voxels.columns().min;
         let mut tops = Vec::new();
         for z in 0..SAMPLES_PER_SIDE {
             for x in 0..SAMPLES_PER_SIDE {
                 let column = IVec2::new(x, z).as_vec2() * size / SAMPLES_PER_SIDE as f32;
-                if let Some(top) = voxels.top(column.as_ivec2()) {
+                if let Some(top) = voxels.top(first + column.as_ivec2()) {
                     tops.push(top);
                 }
             }
@@ -36,10 +37,11 @@ impl Bounds {
         let lowest = tops.iter().copied().min().unwrap_or(0) as f32;
         let highest = tops.iter().copied().max().unwrap_or(0) as f32;
 
+        let corner = Vec3::new(first.x as f32, 0.0, first.y as f32);
         let world_from_voxels = voxels.world_from_voxels();
         Self {
-            min: world_from_voxels.transform_point3(Vec3::Y * lowest),
-            max: world_from_voxels.transform_point3(Vec3::new(size.x, highest, size.y)),
+            min: world_from_voxels.transform_point3(corner + Vec3::Y * lowest),
+            max: world_from_voxels.transform_point3(corner + Vec3::new(size.x, highest, size.y)),
         }
     }
 

@@ -18,6 +18,9 @@ mod basic_point_cloud;
 #[path = "../basic_ray_cast.rs"]
 mod basic_ray_cast;
 #[expect(dead_code, reason = "it has a `main` of its own")]
+#[path = "../basic_voxel_caves.rs"]
+mod basic_voxel_caves;
+#[expect(dead_code, reason = "it has a `main` of its own")]
 #[path = "../basic_voxel_world.rs"]
 mod basic_voxel_world;
 #[expect(dead_code, reason = "it has a `main` of its own")]
@@ -46,6 +49,7 @@ struct Arguments {
 enum SceneName {
     BasicPointCloud,
     BasicVoxelWorld,
+    BasicVoxelCaves,
     BasicBroadPhase,
     BasicDistanceField,
     BasicRayCast,
@@ -71,6 +75,7 @@ fn main() -> Result<AppExit> {
     match arguments.scene {
         SceneName::BasicPointCloud => app.add_plugins((VoxelLodPlugin, basic_point_cloud::plugin)),
         SceneName::BasicVoxelWorld => app.add_plugins((VolumePlugin, basic_voxel_world::plugin)),
+        SceneName::BasicVoxelCaves => app.add_plugins((VolumePlugin, basic_voxel_caves::plugin)),
         SceneName::BasicBroadPhase => {
             app.add_plugins((BroadphasePlugin, basic_broad_phase::plugin))
         }

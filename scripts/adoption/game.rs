@@ -88,7 +88,7 @@ impl Results<'_, '_> {
         let Ok((voxels, progress)) = self.volumes.single() else {
             return false;
         };
-        voxels.top(IVec2::ONE) == Some(2) && progress.triangles_in_view > 0
+        voxels.top(IVec2::ONE) == Some(1) && progress.triangles_in_view > 0
     }
 
     /// The two boxes are a pair, which only the settings file makes them.

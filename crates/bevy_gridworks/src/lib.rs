@@ -133,9 +133,9 @@ pub mod prelude {
     };
     #[cfg(feature = "volume")]
     pub use crate::volume::{
-        Brush, BufferListing, ListedVoxels, VolumeAsset, VolumeHit, VolumeMaterials, VolumePlugin,
-        VolumeProgress, VolumeReloaded, VolumeSettings, VolumeSystems, VolumeVoxels, VoxelListing,
-        VoxelRegion, VoxelShape, VoxelVolume,
+        Brush, BufferListing, ListedVoxels, MeshVolume, Stamp, VolumeAsset, VolumeHit,
+        VolumeMaterials, VolumePlugin, VolumeProgress, VolumeReloaded, VolumeSettings,
+        VolumeSystems, VolumeVoxels, VoxelListing, VoxelRegion, VoxelShape, VoxelVolume,
     };
     pub use crate::{
         Backend, GeoCrs, GeoOrigin, GpuCount, GpuIndirect, GpuSlice, GridworksBackend,

@@ -10,7 +10,7 @@
 //! |---|---|---|
 //! | `cloud` | `.cloud.ron` | Bakes point files into a `.vlod`, and exports its points again |
 //! | `raygrid` | `.raygrid.ron` | Writes and reads a mesh with its grid, as a `.raygrid` |
-//! | `volume` | `.volume.ron` | Makes a voxel world from maps, and saves and loads its edits |
+//! | `volume` | `.volume.ron` | Makes a voxel world, and saves and loads its edits |
 //!
 //! [`read_recipe`] reads a recipe of any kind. [`write_whole`] writes a file so that a failure
 //! never leaves half of it behind.

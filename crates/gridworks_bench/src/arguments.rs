@@ -13,6 +13,7 @@ pub(crate) struct Arguments {
     /// rods-1m, tiles-1m, spheres-1m, terrain-N, city-N,
     /// jump-, refined- or exact- with N, 1080p, sparse, 3d, outline or dark:IMAGE,
     /// hills-N, mesh:FILE, boulders-N, place-N, bakegrid-N, loadgrid-N (of hills-N),
+    /// voxelize-N and solidify-N (a million triangles into N cubed),
     /// sort-N and scan-N (of N items),
     /// or for N million points, bake-N and append-N.
     #[arg(required = true)]

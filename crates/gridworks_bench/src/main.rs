@@ -32,6 +32,7 @@ mod survey;
 mod terrain;
 mod timer;
 mod volumes;
+mod voxelizing;
 mod workloads;
 
 use crate::arguments::Arguments;

@@ -86,7 +86,7 @@ fn boulder_transform(index: u32, mean_radius: f64, salt: Salt) -> Affine3A {
 }
 
 /// A lumpy sphere with a radius of about 1, and `ring_count` rings of quads from pole to pole.
-fn boulder(ring_count: u32) -> Result<TriangleMesh, Cause> {
+pub(crate) fn boulder(ring_count: u32) -> Result<TriangleMesh, Cause> {
     let steps_per_turn = 2 * ring_count;
     lattice(ring_count, steps_per_turn, |ring, step| {
         // A ring's last vertex is exactly its first, so the seam has no crack.

@@ -14,6 +14,7 @@ use crate::salt::Salt;
 use crate::terrain::Terrain;
 use crate::timer::Measurement;
 use crate::volumes::City;
+use crate::voxelizing::{self, MIN_GRID_SIDE};
 use crate::{box_peers, live, ray_peers, ray_setup, survey};
 use gridworks_flood::FloodMode;
 use gridworks_formats::{Cause, File};
@@ -22,6 +23,7 @@ use gridworks_gpu::Device;
 // The largest N that each kind of workload takes.
 const MAX_TERRAIN_SIDE: u32 = 16_384;
 const MAX_CITY_SIDE: u32 = 16_384;
+const MAX_GRID_SIDE: u32 = 1024;
 const MAX_HILLS_SIDE: u32 = 4096;
 const MAX_BOULDERS: u32 = 1_000_000;
 const MAX_PLACED_BOULDERS: u32 = 16_384;
@@ -65,6 +67,9 @@ pub(crate) fn measure(
         ("sort", Ok(count @ 1..=MAX_ITEMS)) => Keys::new(count, salt).measure(device, runs),
         ("scan", Ok(count @ 1..=MAX_ITEMS)) => Addends::new(count, salt).measure(device, runs),
         ("city", Ok(side @ 1..=MAX_CITY_SIDE)) => City::new(side, salt)?.measure(device, runs),
+        ("voxelize" | "solidify", Ok(side @ MIN_GRID_SIDE..=MAX_GRID_SIDE)) => {
+            voxelizing::measure(side, kind == "solidify", salt, device, runs)
+        }
         ("bakegrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
             ray_setup::measure_baking(hills(side)?, &arguments.grid, device, runs)
         }

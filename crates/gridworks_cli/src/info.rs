@@ -1,18 +1,18 @@
 //! `gridworks info`: works out what kind of file it was given, and reports what the file holds.
 //!
-//! Start at [`run`]. The measuring is done in [`clouds`], [`maps`] and [`meshes`].
+//! Start at [`run`]. The measuring is done in [`clouds`], [`maps`], [`meshes`] and [`voxels`].
 
 use crate::extension::has_extension;
 use crate::facts::Facts;
 use crate::point_arguments::PointArguments;
-use crate::{clouds, maps, meshes};
+use crate::{clouds, maps, meshes, voxels};
 use gridworks_formats::{Cause, File, FileError, Kind};
 use std::path::{Path, PathBuf};
 
 /// The command line of `gridworks info`.
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// A point file or a folder of them, a map, a mesh, a recipe, a .vlod or a .raygrid.
+    /// A point file or a folder of them, a map, a mesh, a .vox, a recipe, a .vlod or a .raygrid.
     file: PathBuf,
     /// Prints one line of JSON.
     #[arg(long)]
@@ -52,6 +52,7 @@ fn describe(path: &Path, points: &PointArguments) -> Result<Facts, Cause> {
     let file = File::open(path)?;
     match file.kind()? {
         Kind::Mesh => meshes::describe(&file),
+        Kind::Voxels => voxels::describe(&file),
         _ => maps::describe(&file),
     }
 }

@@ -22,6 +22,7 @@ mod meshes;
 mod point_arguments;
 mod progress;
 mod signals;
+mod voxels;
 
 use clap::Parser;
 use gridworks_formats::Cause;
@@ -32,7 +33,7 @@ use std::process::ExitCode;
 #[derive(Parser)]
 #[command(name = "gridworks", version)]
 enum Command {
-    /// Measures what a point cloud, a map, a mesh or a baked file holds.
+    /// Measures what a point cloud, a map, a mesh, a voxel model or a baked file holds.
     Info(info::Arguments),
     /// Bakes point files or a .volume.ron recipe into a .vlod, or a mesh into a .raygrid.
     Bake(bake::Arguments),

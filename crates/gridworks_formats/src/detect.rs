@@ -10,7 +10,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 /// Where kinds share an extension, the earlier counts.
-const KINDS: [Kind; 3] = [Kind::Points, Kind::Map, Kind::Mesh];
+const KINDS: [Kind; 4] = [Kind::Points, Kind::Map, Kind::Mesh, Kind::Voxels];
 
 impl Kind {
     /// What the extension of `path` says that the file holds, or `None` if it is no format's.
@@ -49,6 +49,7 @@ impl Kind {
             Self::Points => points::EXTENSIONS,
             Self::Map => maps::EXTENSIONS,
             Self::Mesh => meshes::EXTENSIONS,
+            Self::Voxels => &["vox"],
         }
     }
 }

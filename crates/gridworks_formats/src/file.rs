@@ -18,6 +18,8 @@ pub enum Kind {
     Map,
     /// Triangles, which [`File::mesh`] reads.
     Mesh,
+    /// A scene of voxel models, which `File::voxels` reads with the `vox` feature.
+    Voxels,
 }
 
 /// A file's name and bytes, from the disk or from anywhere else.

@@ -1,4 +1,5 @@
-//! Reads point clouds, maps and meshes. A file's extension, in any letter case, says what it is.
+//! Reads point clouds, maps, meshes and voxel models. A file's extension, in any letter case, says
+//! what it is.
 //!
 //! | Kind | Formats | Cargo feature |
 //! |---|---|---|
@@ -8,6 +9,7 @@
 //! | Maps | PNG; TIFF and GeoTIFF | `png`; `tiff` |
 //! | Maps | ESRI ASCII grids, SRTM tiles and 16-bit RAW | always |
 //! | Meshes | glTF and GLB; OBJ; STL; PLY | `gltf`; `obj`; `stl`; `ply` |
+//! | Voxels | MagicaVoxel | `vox` |
 //!
 //! Start at [`File::open`], or at [`File::new`] for bytes from elsewhere. Then call
 //! [`File::points`], [`File::map`] or [`File::mesh`]. A damaged file gives a [`FileError`] that
@@ -40,6 +42,8 @@ pub mod points;
 mod readers;
 #[cfg(any(feature = "gltf", feature = "ply", feature = "pcd"))]
 mod scalar;
+#[cfg(feature = "vox")]
+pub mod vox;
 #[cfg(any(feature = "ply", feature = "pcd", feature = "text"))]
 mod words;
 

@@ -1,4 +1,4 @@
-//! Hands a [`File`] to the reader of points, of maps or of meshes.
+//! Hands a [`File`] to the reader of points, of maps, of meshes or of voxels.
 
 use crate::error::{Cause, FileError};
 use crate::file::{File, guarded};
@@ -6,6 +6,8 @@ use crate::maps::raw::RawLayout;
 use crate::maps::{self, PngAlpha};
 use crate::meshes::{self, MeshFile, MeshOptions};
 use crate::points::{PointFile, PointOptions, read_whole};
+#[cfg(feature = "vox")]
+use crate::vox::{self, VoxScene};
 use gridworks_core::{Map, PointCloud};
 use std::io::Cursor;
 
@@ -101,6 +103,15 @@ impl File {
     /// Where [`Self::open_mesh_companions`] or [`Self::mesh`] fails.
     pub fn mesh_from_disk(&self) -> Result<MeshFile, FileError> {
         self.mesh(&self.open_mesh_companions()?)
+    }
+
+    /// Reads a MagicaVoxel file's models, with their places and their palette.
+    ///
+    /// # Errors
+    /// If the file is damaged, if its scene graph has a cycle, or if the scene is past a limit.
+    #[cfg(feature = "vox")]
+    pub fn voxels(&self) -> Result<VoxScene, FileError> {
+        self.decode(|| vox::read(self.bytes()))
     }
 
     /// Runs `read` unless the file is empty, and blames the file if it fails or panics.

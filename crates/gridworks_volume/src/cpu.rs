@@ -54,8 +54,7 @@ struct Hollow {
 impl ColumnDecider<'_> {
     /// The scale of a texel's class.
     pub fn scale_of(&self, texel: Texel) -> u32 {
-        let index = texel.id.min(self.rules.first_building_id);
-        self.scale_table.scales[usize::from(index)]
+        self.scale_table.scale_of(texel.id)
     }
 
     /// The column at `at` in [`Shell::Outline`].
@@ -183,15 +182,16 @@ impl ColumnDecider<'_> {
     /// Rounds the heights of `texel` outward to whole blocks of its scale.
     fn rounded_to_blocks(&self, texel: Texel) -> Texel {
         let scale = self.scale_of(texel) as i32;
-        let bottom = block_start(texel.bottom, scale);
-        let top = block_start(texel.top, scale) + scale - 1;
+        let bottom = self.block_start(texel.bottom, scale);
+        let top = self.block_start(texel.top, scale) + scale - 1;
         Texel::new(texel.id, clamp_height(bottom), clamp_height(top))
     }
-}
 
-/// The lowest height of the block that holds `height`.
-fn block_start(height: i16, scale: i32) -> i32 {
-    i32::from(height).div_euclid(scale) * scale
+    /// The lowest height of the block that holds `height`.
+    fn block_start(&self, height: i16, scale: i32) -> i32 {
+        let datum = i32::from(self.maps.datum());
+        (i32::from(height) - datum).div_euclid(scale) * scale + datum
+    }
 }
 
 fn clamp_height(height: i32) -> i16 {

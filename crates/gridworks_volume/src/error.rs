@@ -1,7 +1,8 @@
 //! The one error type of this crate.
 
 use crate::limits::{
-    MAX_DENSE_VOXELS, MAX_EDIT_COLUMNS, MAX_RELOCATED_PATCHES, MAX_SCALE, MAX_SIDE,
+    ENDLESS_REACH, MAX_DENSE_VOXELS, MAX_EDIT_COLUMNS, MAX_MESH_SIDE, MAX_MESH_VOXELS,
+    MAX_RELOCATED_PATCHES, MAX_SCALE, MAX_SIDE,
 };
 use crate::region::Region;
 use gridworks_core::MAX_MAP_SAMPLES;
@@ -94,17 +95,68 @@ pub enum VolumeError {
     #[error("class {class} has an `opacity` of {opacity}, which must be above 0 and at most 1")]
     BadOpacity { class: u16, opacity: f32 },
 
-    #[error(
-        "`classes` has an entry for {class}, which no id has: classes run from 1 to below \
-         `first_building_id`, and all buildings are of `facade_class`"
-    )]
+    #[error("class {class} has an `emission` of {emission}, which must be finite and 0 or more")]
+    BadEmission { class: u16, emission: f32 },
+
+    #[error("`classes` has an entry for {class}, which is the id of air")]
     UnreachableClass { class: u16 },
 
-    #[error("class {class} has a scale, which a world that comes from a function cannot apply")]
+    #[error(
+        "building {id} or its roof would have the id of class {class}; set `first_building_id` \
+         above the classes, or give the class another id"
+    )]
+    ClassIdTaken { id: u16, class: u16 },
+
+    #[error("class {class} has a scale, which only a world that comes from maps can apply")]
     ScaledFunction { class: u16 },
+
+    #[error("the world's function panicked at or near the column {column:?}: {message}")]
+    FunctionPanicked { column: [i32; 2], message: String },
+
+    #[error("the voxel {voxel:?} has id {id}, which has no entry in `classes`")]
+    VoxelWithoutClass { id: u16, voxel: [i32; 3] },
+
+    #[error("the generator's heights are {start}..{end}, and must be some of -32768..32768")]
+    BadGeneratorHeights { start: i32, end: i32 },
+
+    #[error(
+        "a model of {size:?} voxels from {min:?} is empty or out of range: a side is at most \
+         {MAX_SIDE}, heights run from -32768 to 32767, and X and Z to {ENDLESS_REACH} each way"
+    )]
+    BadModelBox { min: [i32; 3], size: [u32; 3] },
+
+    #[error("the voxel {voxel:?} lies outside its model's box")]
+    VoxelOutsideModel { voxel: [i32; 3] },
+
+    #[error("the mesh has no triangles")]
+    NoTriangles,
+
+    #[error(
+        "the voxel size is {voxel_size}; it must be above 0, and no less than a 33,554,432th of \
+         the mesh's distance from its origin"
+    )]
+    BadMeshVoxelSize { voxel_size: f64 },
+
+    #[error(
+        "the mesh would be {size:?} voxels, and the limits are {MAX_MESH_SIDE} a side and \
+         {MAX_MESH_VOXELS} in all; take larger voxels"
+    )]
+    MeshTooLarge { size: [u32; 3] },
+
+    #[error("the triangles cover at least {count} tiles, and a GPU takes {limit} at once")]
+    TooManyTiles { count: u32, limit: u32 },
 
     #[error("an edit uses id {id}, which has no entry in `classes`")]
     EditWithoutClass { id: u16 },
+
+    #[error(
+        "an edit uses id {id}, which has no entry in `classes` and is none of the world's \
+         buildings; to put up a new building, use `Brush::Building`"
+    )]
+    EditWithUnknownBuilding { id: u16 },
+
+    #[error("stamps would bring {count} colours into the world, and it has ids for {limit}")]
+    TooManySwatches { count: usize, limit: usize },
 
     #[error("an edit's sphere must have a finite centre and a finite radius of 0 or more")]
     BadSphere,

@@ -1,8 +1,7 @@
 //! The kernels of a listing. The header of each one's WGSL file says what it does.
 
 use crate::rules::Shell;
-use gridworks_gpu::ptx::KernelText;
-use gridworks_gpu::{GpuError, KernelSource, WgslFile, constants, wgsl_file};
+use gridworks_gpu::{KernelSource, WgslFile, constants, wgsl_file};
 
 /// One workgroup lists this many voxels.
 pub(crate) const BATCH_VOXELS: u32 = 2048;
@@ -10,7 +9,7 @@ const OUTLINE: u32 = Shell::Outline as u32;
 const EXPOSED: u32 = Shell::Exposed as u32;
 
 const CONSTANTS: &[(&str, u32)] = constants![BATCH_VOXELS, OUTLINE, EXPOSED];
-const PTX: &str = include_str!("kernels/volume.ptx");
+pub(crate) const PTX: &str = include_str!("kernels/volume.ptx");
 const LIBRARY: &[WgslFile] = &[
     wgsl_file!("kernels/column.wgsl"),
     wgsl_file!("kernels/listing.wgsl"),
@@ -45,19 +44,13 @@ pub(crate) const SUMMARIZE_VOXELS: KernelSource = kernel(
 );
 
 /// Every kernel of this file. Each also runs on CUDA.
-const KERNELS: &[KernelSource] = &[
+pub(crate) const KERNELS: &[KernelSource] = &[
     READ_MAPS,
     DECIDE_COLUMNS,
     FIND_BATCHES,
     LIST_VOXELS,
     SUMMARIZE_VOXELS,
 ];
-
-/// The kernels that `gridworks_ptx` translates for CUDA.
-#[doc(hidden)]
-pub fn kernel_texts() -> Result<Vec<KernelText>, GpuError> {
-    KERNELS.iter().map(KernelSource::text).collect()
-}
 
 #[cfg(test)]
 mod tests {
@@ -91,11 +84,12 @@ mod tests {
                 stored,
                 map_size,
                 shell,
-                first_building_id,
+                last_id,
                 facade_class,
                 roof_offset,
                 coarse_scales,
-                column_count
+                column_count,
+                datum
             }
         );
     }

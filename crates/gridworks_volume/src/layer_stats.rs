@@ -74,7 +74,7 @@ impl LayerStats {
     fn with_tile(mut self, maps: &VolumeMaps, tile: Region) -> Self {
         for y in tile.rows() {
             let row = tile.columns().map(|x| ([x, y], maps.get([x, y])));
-            self.add_texels(row);
+            self.add_texels(row, maps.datum());
         }
         self
     }
@@ -87,15 +87,16 @@ impl LayerStats {
         self
     }
 
-    /// Counts in `texels`, which come row by row, each with its column and row.
-    pub fn add_texels(&mut self, texels: impl Iterator<Item = ([u32; 2], Texel)>) {
+    /// Counts in `texels`, which come row by row, each with its column and row. `datum` is that of
+    /// their maps.
+    pub fn add_texels(&mut self, texels: impl Iterator<Item = ([u32; 2], Texel)>, datum: i16) {
         // Neighbours mostly share an id, so gathering a streak of them spares most look-ups.
         let mut streak: Option<IdStats> = None;
         for (at, texel) in texels {
             if !texel.is_present() {
                 continue;
             }
-            self.checksum = self.checksum.wrapping_add(texel_hash(at, texel));
+            self.checksum = self.checksum.wrapping_add(texel_hash(at, texel, datum));
 
             let tops = TopRange::of(texel.top);
             if let Some(streak) = &mut streak
@@ -139,9 +140,11 @@ impl LayerStats {
     }
 }
 
-fn texel_hash([x, y]: [u32; 2], texel: Texel) -> u64 {
+fn texel_hash([x, y]: [u32; 2], texel: Texel, datum: i16) -> u64 {
     let place = u64::from(y) << 32 | u64::from(x);
-    let heights = u64::from(texel.bottom as u16) << 16 | u64::from(texel.top as u16);
+    let bottom = texel.bottom.wrapping_sub(datum) as u16;
+    let top = texel.top.wrapping_sub(datum) as u16;
+    let heights = u64::from(bottom) << 16 | u64::from(top);
     let content = u64::from(texel.id) << 32 | heights;
     split_mix(split_mix(place) ^ content)
 }

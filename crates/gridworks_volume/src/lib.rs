@@ -1,7 +1,10 @@
-//! Turns top-down maps of heights and ids into a voxel world.
+//! Voxel worlds from top-down maps of heights and ids, from functions, from models and from meshes.
 //!
-//! The input is [`VolumeMaps`], which hold one [`Texel`] for each column of the world. Make them
-//! from a function, or from map files with [`LayerMaps`]. There are two ways to use them:
+//! An endless [`Volume`] comes from a [`Generator`], and a model from [`Bricks`]. A [`MeshGrid`]
+//! turns a mesh into those, on the CPU or with a [`GpuVoxelizer`].
+//!
+//! [`VolumeMaps`] hold one [`Texel`] for each column of a world. Make them from a function, or from
+//! map files with [`LayerMaps`]. There are two ways to use them:
 //!
 //! - **List their voxels**, with [`Columns::build`] on the CPU or [`GpuVolume`] on a GPU. Each
 //!   texel is decided once, as a [`Column`], and the columns then become a list of [`Voxel`]s. Cost
@@ -26,6 +29,7 @@
 //! # Ok::<(), gridworks_volume::VolumeError>(())
 //! ```
 
+mod bricks;
 mod column;
 mod cpu;
 pub mod draw;
@@ -47,32 +51,52 @@ mod rules;
 mod summary;
 mod texel;
 mod tiles;
+mod voxelize;
 mod world;
 
+pub use bricks::brick::{BRICK_SIDE, Brick};
+pub use bricks::set::Bricks;
 pub use column::{Column, Columns, Voxel};
 pub use error::VolumeError;
 pub use gpu_maps::GpuMaps;
-pub use kernels::kernel_texts;
 pub use layers::height_span::{HeightAt, HeightSpan};
 pub use layers::layer_maps::LayerMaps;
 pub use layers::numbering::Numbering;
 pub use layers::numbers::{Numbers, Sampler};
-pub use limits::{MAX_DENSE_VOXELS, MAX_EDIT_COLUMNS, MAX_RELOCATED_PATCHES, MAX_SCALE, MAX_SIDE};
+pub use limits::{
+    ENDLESS_REACH, MAX_DENSE_VOXELS, MAX_EDIT_COLUMNS, MAX_MESH_SIDE, MAX_MESH_VOXELS,
+    MAX_RAY_COLUMNS, MAX_RELOCATED_PATCHES, MAX_SCALE, MAX_SIDE, MAX_SWATCHES,
+};
 pub use maps::VolumeMaps;
-pub use paint::{Look, Paint, Rgb};
+pub use paint::{Look, Paint, Rgb, Swatch};
 pub use passes::GpuVolume;
 pub use region::Region;
 pub use rules::{Rules, Shell};
 pub use summary::VoxelSummary;
 pub use texel::Texel;
+pub use voxelize::gpu::{BrickCounts, GpuVoxelizer};
+pub use voxelize::grid::{MeshGrid, Voxelization};
 pub use world::chunks::{CHUNK_SIDE, ChunkArea, ChunkKey, ChunkLayer};
+pub use world::column_rect::ColumnRect;
 pub use world::dense::RegionRuns;
 pub use world::dense_gpu::GpuRegion;
 pub use world::edits::{Brush, Edited};
 pub use world::footing::Footing;
+pub use world::generator::Generator;
 pub use world::patches::Patch;
 pub use world::rays::VoxelHit;
 pub use world::relocation::{Relocated, Relocation};
 pub use world::runs::Run;
 pub use world::shapes::VoxelShape;
+pub use world::stamps::Stamp;
 pub use world::volume::Volume;
+
+use gridworks_gpu::ptx::KernelText;
+use gridworks_gpu::{GpuError, KernelSource};
+
+/// The kernels that `gridworks_ptx` translates for CUDA.
+#[doc(hidden)]
+pub fn kernel_texts() -> Result<Vec<KernelText>, GpuError> {
+    let sources = kernels::KERNELS.iter().chain(voxelize::kernels::KERNELS);
+    sources.map(KernelSource::text).collect()
+}

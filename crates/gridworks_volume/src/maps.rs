@@ -16,6 +16,7 @@ pub struct VolumeMaps {
     tiles: Vec<Tile>,
     highest_id: u16,
     lowest_bottom: i16,
+    pub(crate) datum: i16,
 }
 
 impl std::fmt::Debug for VolumeMaps {
@@ -63,6 +64,7 @@ impl VolumeMaps {
             tiles: Vec::with_capacity(results.len()),
             highest_id: 0,
             lowest_bottom: i16::MAX,
+            datum: 0,
         };
         // Errors are taken in order, so that the same maps always name the same place.
         for result in results {
@@ -84,6 +86,15 @@ impl VolumeMaps {
     /// The width and the height of the maps, in texels.
     pub fn size(&self) -> [u32; 2] {
         self.size
+    }
+
+    /// The voxel that a height of 0 has become. It is 0 for texels from [`Self::from_fn`]. It is -1
+    /// for [`LayerMaps`](crate::LayerMaps), whose heights are those of the voxels' top faces.
+    ///
+    /// The blocks of a class with a scale start here.
+    #[inline]
+    pub fn datum(&self) -> i16 {
+        self.datum
     }
 
     /// The region that covers all of the maps.

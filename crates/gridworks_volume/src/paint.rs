@@ -1,5 +1,6 @@
 //! Colours: the [`Paint`] that a caller gives a class, and the [`Look`] that an id gets from it.
 
+use crate::error::VolumeError;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +52,28 @@ pub struct Paint {
     pub opacity: f32,
     /// Whether the class is ground, stops rays and gets colliders. Water does not.
     pub is_solid: bool,
+    /// Whether the class has a surface from below, and fills what is dug beside or under it.
+    pub is_liquid: bool,
+    /// Whether the class's texture has holes, so that what lies behind it is drawn too.
+    pub is_cutout: bool,
+    /// How brightly the class glows in its own colour. At 0 it does not.
+    pub emission: f32,
+}
+
+impl Paint {
+    /// Fails if a number is out of its range. `class` is the id that the error names.
+    pub(crate) fn check(&self, class: u16) -> Result<(), VolumeError> {
+        let opacity = self.opacity;
+        let is_opacity_valid = opacity > 0.0 && opacity <= 1.0;
+        if !is_opacity_valid {
+            return Err(VolumeError::BadOpacity { class, opacity });
+        }
+        let emission = self.emission;
+        if !emission.is_finite() || emission < 0.0 {
+            return Err(VolumeError::BadEmission { class, emission });
+        }
+        Ok(())
+    }
 }
 
 impl Default for Paint {
@@ -61,7 +84,40 @@ impl Default for Paint {
             heights: None,
             opacity: 1.0,
             is_solid: true,
+            is_liquid: false,
+            is_cutout: false,
+            emission: 0.0,
         }
+    }
+}
+
+/// A plain colour that a stamped model has brought into a world. It is a part of the edits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Swatch {
+    /// The colour of the voxels.
+    pub color: Rgb,
+    /// How opaque the voxels are, above 0 and at most 1.
+    pub opacity: f32,
+    /// How brightly the voxels glow.
+    pub emission: f32,
+    /// Whether the voxels are ground, stop rays and get colliders.
+    pub is_solid: bool,
+    /// Whether the voxels fill what is dug beside or under them.
+    pub is_liquid: bool,
+}
+
+impl Swatch {
+    /// The look of the voxels, if they have the id `id`. Fails if a number is out of its range.
+    pub(crate) fn look(self, id: u16) -> Result<Look, VolumeError> {
+        let paint = Paint {
+            opacity: self.opacity,
+            emission: self.emission,
+            is_solid: self.is_solid,
+            is_liquid: self.is_liquid,
+            ..Default::default()
+        };
+        paint.check(id)?;
+        Ok(Look::plain(id, &paint, self.color))
     }
 }
 
@@ -74,6 +130,12 @@ pub struct Look {
     pub opacity: f32,
     /// Whether the voxels are ground, stop rays and get colliders.
     pub is_solid: bool,
+    /// Whether the voxels have a surface from below, and fill what is dug beside or under them.
+    pub is_liquid: bool,
+    /// Whether the voxels' texture has holes.
+    pub is_cutout: bool,
+    /// How brightly the voxels glow in their own colour.
+    pub emission: f32,
     /// The colours of a gradient, evenly spaced from low to high. There is at least one.
     stops: Vec<Vec3>,
     /// The height of the first stop.
@@ -98,6 +160,9 @@ impl Look {
             class,
             opacity: paint.opacity,
             is_solid: paint.is_solid,
+            is_liquid: paint.is_liquid,
+            is_cutout: paint.is_cutout,
+            emission: paint.emission,
             stops: colors.iter().copied().map(Rgb::to_vec3).collect(),
             lowest,
             stops_per_voxel,
@@ -109,7 +174,19 @@ impl Look {
         Self::gradient(class, paint, &[color], [0.0; 2])
     }
 
-    /// Whether the voxels can be seen through.
+    /// The plain colour that looks most like these voxels do at `height`.
+    pub fn swatch(&self, height: i32) -> Swatch {
+        let [red, green, blue] = self.color(height);
+        Swatch {
+            color: Rgb(u32::from_be_bytes([0, red, green, blue])),
+            opacity: self.opacity,
+            emission: self.emission,
+            is_solid: self.is_solid,
+            is_liquid: self.is_liquid,
+        }
+    }
+
+    /// Whether the voxels are blended with what lies behind them.
     #[inline]
     pub(crate) fn is_translucent(&self) -> bool {
         self.opacity < 1.0

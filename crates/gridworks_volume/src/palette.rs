@@ -30,11 +30,12 @@ const ID_COUNT: usize = 1 << 16;
 const NO_LOOK: u32 = u32::MAX;
 
 /// The look of every id that has a class.
-#[derive(Clone, PartialEq)]
 pub(crate) struct Palette {
     looks: Vec<Look>,
     /// For each id, an index into `looks` or [`NO_LOOK`].
     look_of_id: Vec<u32>,
+    /// Whether any look is of a liquid.
+    pub has_liquids: bool,
 }
 
 /// The indices of the looks among which buildings choose.
@@ -52,7 +53,7 @@ impl Palette {
         rules: &Rules,
         paints: &BTreeMap<u16, Paint>,
     ) -> Result<Self, VolumeError> {
-        check_paints(paints, rules)?;
+        check_paints(paints, rules.facade_class == 0)?;
         let stock_paint = Paint {
             roof_colors: ROOFS.into(),
             ..Default::default()
@@ -63,23 +64,59 @@ impl Palette {
             None
         };
 
-        let mut palette = Self {
-            looks: Vec::new(),
-            look_of_id: vec![NO_LOOK; ID_COUNT],
-        };
+        let mut palette = Self::empty(paints);
         for class in 1..rules.first_building_id {
             if class != rules.facade_class
                 && let Some(paint) = paints.get(&class).or(fallback)
             {
-                palette.add_terrain(class, paint, layers);
+                palette.add_terrain(class, paint, tops_of(layers, class));
             }
         }
         if let Some(paint) = paints.get(&rules.facade_class).or(fallback) {
             palette.add_buildings(rules, paint, layers)?;
         }
+        // These come last, since the buildings have painted every id in their range.
+        for &class in &rules.block_ids {
+            match paints.get(&class).or(fallback) {
+                Some(paint) => palette.add_terrain(class, paint, tops_of(layers, class)),
+                None => palette.look_of_id[usize::from(class)] = NO_LOOK,
+            }
+        }
 
         palette.check_layers(layers, rules)?;
         Ok(palette)
+    }
+
+    /// The palette of a world without buildings, whose voxels lie within `heights`. Without any
+    /// `paints`, the first few ids get stock colours.
+    pub fn of_blocks(
+        paints: &BTreeMap<u16, Paint>,
+        heights: &Range<i32>,
+    ) -> Result<Self, VolumeError> {
+        check_paints(paints, false)?;
+        let tops = TopRange {
+            lowest: heights.start as i16,
+            highest: (heights.end - 1) as i16,
+        };
+
+        let mut palette = Self::empty(paints);
+        for (&class, paint) in paints {
+            palette.add_terrain(class, paint, tops);
+        }
+        if paints.is_empty() {
+            for class in 1..Rules::default().first_building_id {
+                palette.add_terrain(class, &Paint::default(), tops);
+            }
+        }
+        Ok(palette)
+    }
+
+    fn empty(paints: &BTreeMap<u16, Paint>) -> Self {
+        Self {
+            looks: Vec::new(),
+            look_of_id: vec![NO_LOOK; ID_COUNT],
+            has_liquids: paints.values().any(|paint| paint.is_liquid),
+        }
     }
 
     /// The look of `id`, if it has a class.
@@ -89,13 +126,7 @@ impl Palette {
     }
 
     /// Adds a class that is not of buildings, whose colour follows the height.
-    fn add_terrain(&mut self, class: u16, paint: &Paint, layers: &[LayerStats]) {
-        let mut tops = layers
-            .iter()
-            .filter_map(|layer| layer.tops(class))
-            .reduce(TopRange::union)
-            .unwrap_or_default();
-
+    fn add_terrain(&mut self, class: u16, paint: &Paint, mut tops: TopRange) {
         let mut colors = &paint.colors[..];
         if colors.is_empty() {
             colors = if paint.opacity < 1.0 { &WATER } else { &LAND };
@@ -137,9 +168,10 @@ impl Palette {
             self.paint_building(id, rules, &looks);
         }
         for id in building_ids.chain([rules.facade_class]) {
-            if !is_used(layers, id) {
+            if !is_used(layers, id) || rules.block_ids.contains(&id) {
                 continue;
             }
+            rules.check_building(id)?;
             let roof_id = rules.roof_id(id);
             if roof_id != id && is_used(layers, roof_id) {
                 return Err(VolumeError::RoofIdTaken { id, roof_id });
@@ -196,19 +228,22 @@ impl Palette {
     }
 }
 
-/// Fails if a paint has a bad opacity, or is for a class that no id can have.
-fn check_paints(paints: &BTreeMap<u16, Paint>, rules: &Rules) -> Result<(), VolumeError> {
+/// Fails if a paint is bad, or is for the id of air. `has_class_zero` says that the buildings are
+/// of class 0, which is then no id.
+fn check_paints(paints: &BTreeMap<u16, Paint>, has_class_zero: bool) -> Result<(), VolumeError> {
     for (&class, paint) in paints {
-        let opacity = paint.opacity;
-        let is_opacity_valid = opacity > 0.0 && opacity <= 1.0;
-        if !is_opacity_valid {
-            return Err(VolumeError::BadOpacity { class, opacity });
-        }
-        if class != rules.facade_class && !(1..rules.first_building_id).contains(&class) {
+        paint.check(class)?;
+        if class == 0 && !has_class_zero {
             return Err(VolumeError::UnreachableClass { class });
         }
     }
     Ok(())
+}
+
+/// The lowest and the highest top that `id` has in `layers`.
+fn tops_of(layers: &[LayerStats], id: u16) -> TopRange {
+    let tops = layers.iter().filter_map(|layer| layer.tops(id));
+    tops.reduce(TopRange::union).unwrap_or_default()
 }
 
 fn is_used(layers: &[LayerStats], id: u16) -> bool {

@@ -52,12 +52,15 @@ pub(crate) struct DecideParams {
     pub stored: RegionParams,
     pub map_size: UVec2,
     pub shell: u32,
-    pub first_building_id: u32,
+    /// The id of the last entry of the scales.
+    pub last_id: u32,
     pub facade_class: u32,
     pub roof_offset: u32,
     /// Bit `scale - 1` is set for each scale above 1 that a class has.
     pub coarse_scales: u32,
     pub column_count: u32,
+    /// A height at which the blocks of every scale start.
+    pub datum: i32,
 }
 
 /// The parameters of `find_batches` and `list_voxels`.

@@ -125,7 +125,10 @@ impl<D: Device> GpuVolume<D> {
         let params = self.prepare(maps.size(), rules, region, stored)?;
         self.texels.upload(&maps.texels_in(stored))?;
         self.faults.upload(&[MapFaults::default()])?;
-        self.params = params;
+        self.params = DecideParams {
+            datum: maps.datum().into(),
+            ..params
+        };
         Ok(())
     }
 
@@ -173,6 +176,7 @@ impl<D: Device> GpuVolume<D> {
         self.voxel_starts.reserve(region.texel_count())?;
 
         let scale_table = ScaleTable::new(rules);
+        let last_id = scale_table.last_id();
         if scale_table.scales != self.uploaded_scales {
             // An upload arrives before the passes of earlier listings, so it takes a new buffer.
             let label = "gridworks.volume.scales";
@@ -185,11 +189,12 @@ impl<D: Device> GpuVolume<D> {
             stored: RegionParams::new(stored),
             map_size: map_size.into(),
             shell: rules.shell as u32,
-            first_building_id: rules.first_building_id.into(),
+            last_id,
             facade_class: rules.facade_class.into(),
             roof_offset: rules.roof_offset.into(),
             coarse_scales: scale_table.coarse_scales,
             column_count: region.texel_count() as u32,
+            datum: 0,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use crate::limits::MAX_SIDE;
 use bytemuck::{Pod, Zeroable};
-use glam::{IVec2, UVec2};
+use glam::UVec2;
 use std::ops::Range;
 
 /// A rectangle of texels.
@@ -34,14 +34,6 @@ impl Region {
         let corner = UVec2::from(self.corner).min(other.corner.into());
         let end = self.end().max(other.end());
         Self::between(corner, end)
-    }
-
-    /// Whether the region shares a texel with the rectangle from `min` to just before `end`.
-    pub fn intersects(self, min: IVec2, end: IVec2) -> bool {
-        // Only 64 bits hold both signed and unsigned coordinates.
-        let region_min = UVec2::from(self.corner).as_i64vec2();
-        let region_end = self.end().as_i64vec2();
-        min.as_i64vec2().cmplt(region_end).all() && region_min.cmplt(end.as_i64vec2()).all()
     }
 
     /// Cuts the region into bands of whole rows. Each has at most `texel_count` texels, or else is

@@ -5,7 +5,7 @@ use crate::error::VolumeError;
 use crate::limits::MAX_SCALE;
 use crate::maps::VolumeMaps;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Which of a column's voxels are kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,8 +26,11 @@ pub enum Shell {
 pub struct Rules {
     /// Which voxels are kept.
     pub shell: Shell,
-    /// Each id below this is a class by itself. Ids from here up are buildings.
+    /// Each id below this is a class by itself. Ids from here up are buildings, but for
+    /// `block_ids`.
     pub first_building_id: u16,
+    /// The ids from `first_building_id` up that are classes by themselves all the same.
+    pub block_ids: BTreeSet<u16>,
     /// The class of all buildings.
     pub facade_class: u16,
     /// The top of a column of `facade_class` carries the column's id plus this.
@@ -45,6 +48,7 @@ impl Default for Rules {
         Self {
             shell: Shell::default(),
             first_building_id: 10,
+            block_ids: BTreeSet::new(),
             facade_class: 2,
             roof_offset: 1,
             scales: BTreeMap::new(),
@@ -54,12 +58,39 @@ impl Default for Rules {
 
 impl Rules {
     /// The class of a texel's id.
+    #[inline]
     pub fn class_of(&self, id: u16) -> u16 {
-        if id < self.first_building_id {
-            id
-        } else {
+        if self.is_building(id) {
             self.facade_class
+        } else {
+            id
         }
+    }
+
+    /// Makes each of `ids` a class by itself, whatever `first_building_id` is.
+    pub fn add_classes(&mut self, ids: impl IntoIterator<Item = u16>) {
+        for id in ids {
+            if id >= self.first_building_id && id != self.facade_class {
+                self.block_ids.insert(id);
+            }
+        }
+    }
+
+    /// Whether `id` is that of a building or of its roof.
+    #[inline]
+    pub(crate) fn is_building(&self, id: u16) -> bool {
+        id >= self.first_building_id && !self.block_ids.contains(&id)
+    }
+
+    /// Fails if the building `id`, or its roof, would pass for a class.
+    #[inline]
+    pub(crate) fn check_building(&self, id: u16) -> Result<(), VolumeError> {
+        for class in [id, id.saturating_add(self.roof_offset)] {
+            if self.block_ids.contains(&class) {
+                return Err(VolumeError::ClassIdTaken { id, class });
+            }
+        }
+        Ok(())
     }
 
     /// Checks the rules, and that they can be applied to `maps`.
@@ -118,7 +149,8 @@ impl Rules {
 
 /// [`Rules::scales`] in the form in which columns are decided, on the CPU and on a GPU.
 pub(crate) struct ScaleTable {
-    /// The scale of each id up to the first building's, which stands for all buildings.
+    /// For each id, its class in the upper half and its scale in the lower. The last entry is of a
+    /// building, and stands for all higher ids.
     pub scales: Vec<u32>,
     /// The [`scale_bit`] of each scale above 1 that a class has.
     pub coarse_scales: u32,
@@ -127,10 +159,12 @@ pub(crate) struct ScaleTable {
 impl ScaleTable {
     /// Lays out the scales of `rules`, which must have been checked.
     pub fn new(rules: &Rules) -> Self {
-        let mut scales = Vec::with_capacity(usize::from(rules.first_building_id) + 1);
-        for id in 0..=rules.first_building_id {
-            let scale = rules.scales.get(&rules.class_of(id));
-            scales.push(scale.copied().unwrap_or(1));
+        let highest_class = rules.block_ids.last().copied().unwrap_or(0);
+        let ids = 0..=highest_class.max(rules.first_building_id);
+        let mut scales = Vec::new();
+        for class in ids.map(|id| rules.class_of(id)).chain([rules.facade_class]) {
+            let scale = rules.scales.get(&class).copied().unwrap_or(1);
+            scales.push(u32::from(class) << 16 | scale);
         }
 
         let mut coarse_scales = 0;
@@ -143,6 +177,17 @@ impl ScaleTable {
             scales,
             coarse_scales,
         }
+    }
+
+    /// The id of the last entry.
+    pub fn last_id(&self) -> u32 {
+        self.scales.len() as u32 - 1
+    }
+
+    /// The scale of the class of `id`.
+    #[inline]
+    pub fn scale_of(&self, id: u16) -> u32 {
+        self.scales[u32::from(id).min(self.last_id()) as usize] & 0xffff
     }
 
     /// Whether any class has a scale above 1.

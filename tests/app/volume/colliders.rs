@@ -80,7 +80,7 @@ fn heights_over(game: &mut Game, body: Entity, step_count: usize) -> Heights {
 fn a_ball_sinks_through_water_rests_on_the_ground_and_drops_into_a_new_pit() {
     let place = Transform::from_xyz(-100.0, 50.0, -100.0).with_scale(Vec3::splat(0.5));
     let (mut game, volume) = game_with_meadow(place);
-    let pond = voxel_box([190, 1, 190], [210, 4, 210]);
+    let pond = voxel_box([190, 0, 190], [210, 3, 210]);
     edit(&mut game, volume, Brush::Set(WATER), pond);
     let ball = game.spawn((
         RigidBody::Dynamic,
@@ -91,7 +91,7 @@ fn a_ball_sinks_through_water_rests_on_the_ground_and_drops_into_a_new_pit() {
     step_and_assert_height(&mut game, ball, 50.5);
     assert!(collider_count(&mut game) <= 12);
 
-    let pit = voxel_box([196, -5, 196], [204, 0, 204]);
+    let pit = voxel_box([196, -6, 196], [204, -1, 204]);
     edit(&mut game, volume, Brush::Clear, pit);
     game.frames(200);
     step_and_assert_height(&mut game, ball, 47.5);
@@ -138,7 +138,7 @@ fn a_block_set_at_a_players_feet_lifts_the_player() {
         let player = game.spawn(player_at(40.5 * voxel_size, 40.5 * voxel_size));
         game.frames(100);
 
-        for y in 1..=3 {
+        for y in 0..3 {
             // One small voxel would be narrower than the player.
             let block = if voxel_size < 1.0 {
                 voxel_box([38, y, 38], [42, y, 42])
@@ -148,7 +148,7 @@ fn a_block_set_at_a_players_feet_lifts_the_player() {
             edit(&mut game, volume, Brush::Set(GREEN), block);
 
             let heights = heights_over(&mut game, player, 40);
-            let expected = y as f32 * voxel_size + PLAYER_HALF_HEIGHT;
+            let expected = (y + 1) as f32 * voxel_size + PLAYER_HALF_HEIGHT;
             assert!(
                 heights.lowest > expected - 0.1 && heights.last < expected + 0.1,
                 "{heights:?}, not {expected}"
@@ -167,7 +167,7 @@ fn a_body_that_is_spawned_teleported_or_filled_in_under_the_ground_comes_out_on_
     game.frames(20);
 
     game.component_mut::<Transform>(teleported).translation.y = -4.0;
-    let mound = voxel_box([50, 1, 10], [70, 5, 30]);
+    let mound = voxel_box([50, 0, 10], [70, 4, 30]);
     edit(&mut game, volume, Brush::Set(GREEN), mound);
     game.frames(100);
 
@@ -180,8 +180,8 @@ fn a_body_that_is_spawned_teleported_or_filled_in_under_the_ground_comes_out_on_
 #[test]
 fn a_body_that_hits_a_wall_or_a_ceiling_stays_on_its_side() {
     let (mut game, volume) = game_with_meadow(Transform::IDENTITY);
-    let ceiling = voxel_box([0, 4, 0], [80, 4, 40]);
-    let wall = voxel_box([64, 1, 0], [64, 3, 40]);
+    let ceiling = voxel_box([0, 3, 0], [80, 3, 40]);
+    let wall = voxel_box([64, 0, 0], [64, 2, 40]);
     edit(&mut game, volume, Brush::Set(GREEN), ceiling);
     edit(&mut game, volume, Brush::Set(GREEN), wall);
 
@@ -237,7 +237,7 @@ fn a_volume_that_fails_to_load_holds_no_body() {
 #[test]
 fn a_mirrored_volume_bears_bodies_and_one_too_large_for_its_colliders_is_held() {
     let (mut game, volume) = game_with_meadow(Transform::from_scale(Vec3::new(-1.0, 1.0, 1.0)));
-    let platform = voxel_box([17, 1, 17], [19, 2, 19]);
+    let platform = voxel_box([17, 0, 17], [19, 1, 19]);
     edit(&mut game, volume, Brush::Set(GREEN), platform);
     let on_platform = game.spawn(cube_at(-18.5, 4.0, 18.5));
     let on_ground = game.spawn(cube_at(-29.5, 4.0, 18.5));

@@ -37,7 +37,7 @@ fn an_edit_is_drawn_in_the_next_frame_and_finds_rock_under_the_turf() {
     game.assert_idle(Job::Volume);
 
     // The pit is on the corner of four chunks.
-    let pit = VoxelShape::Sphere(Vec3::new(64.0, 1.0, 64.0), 8.0);
+    let pit = VoxelShape::Sphere(Vec3::new(64.0, 0.0, 64.0), 8.0);
     edit(&mut game, volume, Brush::Clear, pit);
     game.frames(1);
     let pixels = game.read_image_of_next_frame::<[u8; 4]>(&picture);
@@ -62,8 +62,8 @@ fn corners_are_darker_water_shows_its_bed_and_a_tower_casts_a_shadow() {
     let volume = spawn_volume(&mut game, meadow(64), ());
     // A voxel is four pixels.
     let picture = spawn_camera_above(&mut game, Vec3::new(32.0, 19.3, 32.0));
-    let tower = voxel_box([31, 1, 31], [32, 3, 32]);
-    let pond = voxel_box([24, 1, 24], [27, 1, 27]);
+    let tower = voxel_box([31, 0, 31], [32, 2, 32]);
+    let pond = voxel_box([24, 0, 24], [27, 0, 27]);
     edit(&mut game, volume, Brush::Set(RED), tower);
     edit(&mut game, volume, Brush::Set(WATER), pond);
     settle_volume(&mut game, volume);
@@ -179,7 +179,7 @@ fn custom_materials_apply_to_a_class_or_to_all_the_rest() {
     let volume = spawn_volume(&mut game, meadow(64), materials);
     let picture = spawn_camera_above(&mut game, Vec3::new(32.0, 30.0, 32.0));
 
-    let spot = VoxelShape::Sphere(Vec3::new(32.0, 0.0, 32.0), 4.0);
+    let spot = VoxelShape::Sphere(Vec3::new(32.0, -1.0, 32.0), 4.0);
     edit(&mut game, volume, Brush::Paint(RED), spot);
     settle_volume(&mut game, volume);
     assert_eq!(game.hues(&picture, &[MIDDLE, [5, 5]]), "br");
@@ -194,8 +194,8 @@ fn a_clone_that_is_put_back_and_edited_in_one_frame_is_drawn_as_it_is() {
     let mut game = Game::with_renderer(default(), VolumePlugin);
     let volume = spawn_volume(&mut game, meadow(256), ());
     let picture = spawn_camera_above(&mut game, Vec3::new(128.0, 200.0, 128.0));
-    let west_pit = voxel_box([56, 0, 116], [80, 0, 140]);
-    let east_pit = voxel_box([176, 0, 116], [200, 0, 140]);
+    let west_pit = voxel_box([56, -1, 116], [80, -1, 140]);
+    let east_pit = voxel_box([176, -1, 116], [200, -1, 140]);
     let pit_pixels = [[9, 32], [55, 32]];
 
     let unedited: VolumeVoxels = game.wait_for(volume);

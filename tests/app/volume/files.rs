@@ -131,7 +131,7 @@ fn a_saved_map_or_recipe_reloads_with_its_edits_and_a_bad_one_keeps_the_volume()
     let mut game = Game::with_renderer(watched(assets_in(folder)), VolumePlugin);
     let town = spawn_town(&mut game);
     let picture = spawn_camera_above(&mut game, ABOVE_HOUSE);
-    let edited_voxel = VoxelShape::Voxel(IVec3::new(2, 6, 2));
+    let edited_voxel = VoxelShape::Voxel(IVec3::new(2, 5, 2));
     edit(&mut game, town, Brush::Set(1), edited_voxel);
     let edits_file = NamedTempFile::new().unwrap();
     save_edits(&mut game, town, edits_file.path());
@@ -181,7 +181,7 @@ fn saved_edits_load_in_another_run() {
     let mut second_game = Game::without_renderer(assets_in(folder.path()), VolumePlugin);
 
     let town = spawn_town(&mut first_game);
-    let hole_in_roof = VoxelShape::Sphere(Vec3::new(40.0, 11.0, 40.0), 4.0);
+    let hole_in_roof = VoxelShape::Sphere(Vec3::new(40.0, 10.0, 40.0), 4.0);
     edit(&mut first_game, town, Brush::Clear, hole_in_roof);
     save_edits(&mut first_game, town, &path);
 

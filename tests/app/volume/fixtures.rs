@@ -38,10 +38,11 @@ fn class_of_color(color: u32) -> Class {
     }
 }
 
-/// A level square of `side` voxels: red rock from -20 to -1, under green turf at 0.
+/// A level square of `side` voxels: red rock from -21 to -2, under green turf at -1. Its surface
+/// lies at a height of 0.
 pub fn meadow(side: u32) -> VolumeInput {
-    let rock = level_layer(side, Texel::new(RED, -20, -1));
-    let turf = level_layer(side, Texel::new(GREEN, 0, 0));
+    let rock = level_layer(side, Texel::new(RED, -21, -2));
+    let turf = level_layer(side, Texel::new(GREEN, -1, -1));
     recipe().with_texels([rock, turf]).unwrap()
 }
 

@@ -5,6 +5,7 @@ use crate::harness::Game;
 use bevy::image::ToExtents;
 use bevy::prelude::*;
 use bevy::render::render_resource::{TextureDimension, TextureFormat};
+use bevy_gridworks::data::Map;
 use bevy_gridworks::flood::FieldSample;
 use bevy_gridworks::prelude::*;
 use bevy_gridworks::volume::{Layer, Texel, VolumeInput, VolumeRecipe, map_of_image};
@@ -69,7 +70,7 @@ fn queries_take_points_of_the_world_without_a_renderer() {
 
     let ray = Ray3d::new(Vec3::new(11.5, 103.5, 5.0), Dir3::NEG_Z);
     let hit = voxels.cast_ray(ray, 100.0).unwrap();
-    assert_eq!(hit.voxel, IVec3::new(2, 4, 1));
+    assert_eq!(hit.voxel, IVec3::new(2, 3, 1));
     assert_eq!(hit.face, IVec3::NEG_X);
     assert_eq!(hit.id, GREEN);
     let expected_point = Vec3::new(11.5, 103.5, -2.0);
@@ -79,6 +80,27 @@ fn queries_take_points_of_the_world_without_a_renderer() {
     let hit_on_any_class = voxels.cast_ray_where(ray, 100.0, |_| true).unwrap();
     assert_eq!(hit_on_any_class.id, WATER);
     assert_eq!(voxels.cast_ray(ray, 6.9), None);
+}
+
+#[test]
+fn voxels_lie_alike_on_all_axes_and_may_have_a_height_of_their_own() {
+    let mut game = Game::without_renderer(default(), VolumePlugin);
+    let volume = spawn_volume(&mut game, meadow(8), ());
+    let voxels: VolumeVoxels = game.wait_for(volume);
+    assert_eq!(voxels.voxel_at(Vec3::splat(2.5)), IVec3::splat(2));
+    assert_eq!(voxels.center_of(IVec3::ZERO), Vec3::splat(0.5));
+
+    let coarse = VolumeRecipe {
+        layers: vec![Layer::new("a")],
+        voxel_size: Some(30.0),
+        voxel_height: Some(0.5),
+        ..default()
+    };
+    let coarse = coarse.with_maps([("a", Map::from_fn(2, 2, |_, _| 412.4))]);
+    let volume = spawn_volume(&mut game, coarse.unwrap(), ());
+    let voxels: VolumeVoxels = game.wait_for(volume);
+    assert_eq!([voxels.voxel_size(), voxels.voxel_height()], [30.0, 0.5]);
+    assert_eq!(voxels.ground_height(Vec2::splat(59.0)), Some(412.5));
 }
 
 /// Level ground, except for one texel whose bottom is above its top.
@@ -103,10 +125,10 @@ fn a_bad_texel_from_a_function_is_reported_once() {
     );
 }
 
-const REGION_MIN: IVec3 = IVec3::new(-4, -6, 10);
+const REGION_MIN: IVec3 = IVec3::new(-4, -7, 10);
 const REGION_SIZE: UVec3 = UVec3::new(64, 16, 12);
 
-/// What the region's `field` holds in the middle of voxel (20, 8, 16), above the meadow.
+/// What the region's `field` holds in the middle of voxel (20, 7, 16), above the meadow.
 fn sample_above_meadow(world: &World, field: Entity) -> Option<FieldSample> {
     let place_in_region = Vec3::new(24.5, 14.5, 6.5);
     let values = world.get::<DistanceFieldValues>(field)?;
@@ -135,7 +157,7 @@ fn a_region_follows_edits_on_the_gpu_and_feeds_a_field() {
     assert_eq!(sample.distance, 8.0);
     assert_eq!(sample.label, u32::from(GREEN));
 
-    let nearer_voxel = VoxelShape::Voxel(IVec3::new(20, 5, 16));
+    let nearer_voxel = VoxelShape::Voxel(IVec3::new(20, 4, 16));
     edit(&mut game, volume, Brush::Set(RED), nearer_voxel);
     game.wait_until(|world| match sample_above_meadow(world, field) {
         Some(sample) => sample.distance == 3.0 && sample.label == u32::from(RED),

@@ -1,6 +1,6 @@
-//! The asset of a volume, and the loader of `.volume.ron` recipes.
+//! The asset of a volume, and the loader of `.volume.ron` recipes and `.vox` files.
 
-use super::images::read_texture;
+use super::images::{read_texture, texture_of_image};
 use crate::core::files::{asset_path_beside, read_asset_file, read_beside};
 use crate::core::tasks;
 use bevy::asset::io::Reader;
@@ -10,11 +10,12 @@ use bevy::tasks::futures_lite::StreamExt;
 use gridworks_bake::read_recipe;
 use gridworks_bake::volume::{VolumeInput, VolumeRecipe, map_tiles};
 use gridworks_formats::{Cause, File, FileError, Kind};
+use gridworks_volume::Volume;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Weak};
 
-/// A `.volume.ron` recipe with its maps, or what a [`VolumeRecipe`] has made in code.
+/// A `.volume.ron` recipe with its maps, a `.vox` file, or a world that was made in code.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -35,8 +36,8 @@ pub struct VolumeAsset(pub(super) Arc<LoadedVolume>);
 #[derive(Debug)]
 pub(super) struct LoadedVolume {
     pub input: VolumeInput,
-    /// The texture of each class that has one.
-    pub textures: BTreeMap<u16, Image>,
+    /// The images that the classes name, by those names.
+    pub textures: BTreeMap<String, Image>,
 }
 
 impl VolumeAsset {
@@ -44,10 +45,43 @@ impl VolumeAsset {
     pub fn input(&self) -> &VolumeInput {
         &self.0.input
     }
+
+    /// The voxels without any edit, such as to [stamp](super::VolumeVoxels::stamp) them.
+    pub fn volume(&self) -> &Volume {
+        &self.0.input.volume
+    }
+
+    /// Makes the asset of a world from code, with the images for the texture names of its classes.
+    ///
+    /// Each image is made to repeat, and gets mip levels.
+    ///
+    /// # Errors
+    ///
+    /// It fails if a class names a texture that is not among `images`, or if one of those has no
+    /// data or an unusual format.
+    pub fn with_textures(
+        input: VolumeInput,
+        images: impl IntoIterator<Item = (impl Into<String>, Image)>,
+    ) -> Result<Self, Cause> {
+        let mut textures = BTreeMap::new();
+        for (name, image) in images {
+            let name: String = name.into();
+            let texture = texture_of_image(image).map_err(|cause| format!("{name}: {cause}"))?;
+            textures.insert(name, texture);
+        }
+        for (id, class) in &input.classes {
+            let mut names = class.texture_names();
+            if let Some(name) = names.find(|&name| !textures.contains_key(name)) {
+                return Err(
+                    format!("class {id} names the texture \"{name}\", and there is none").into(),
+                );
+            }
+        }
+        Ok(Self(Arc::new(LoadedVolume { input, textures })))
+    }
 }
 
-/// A class's `texture` is a file beside a recipe, so here it plays no part. Use
-/// [`VolumeMaterials`](super::VolumeMaterials) instead.
+/// The classes' textures play no part here. Use [`VolumeAsset::with_textures`] for those.
 impl From<VolumeInput> for VolumeAsset {
     fn from(input: VolumeInput) -> Self {
         Self(Arc::new(LoadedVolume {
@@ -127,7 +161,18 @@ impl AssetLoader for VolumeLoader {
         context: &mut LoadContext<'_>,
     ) -> Result<VolumeAsset, FileError> {
         let recipe_file = read_asset_file(reader, context).await?;
+        if Kind::of(recipe_file.path()) == Some(Kind::Voxels) {
+            let recipe = VolumeRecipe::default();
+            return Ok(tasks::spawn(move || recipe.with_vox(&recipe_file))
+                .await?
+                .into());
+        }
         let recipe: VolumeRecipe = read_recipe(&recipe_file)?;
+
+        let mut model_file = None;
+        if let Some(name) = recipe.model_name(&recipe_file)? {
+            model_file = Some(read_beside(&recipe_file, name, context).await?);
+        }
 
         let mut maps = Vec::new();
         for name in recipe.map_names() {
@@ -142,18 +187,20 @@ impl AssetLoader for VolumeLoader {
         }
 
         let mut textures = BTreeMap::new();
-        for (&id, class) in &recipe.classes {
-            if let Some(name) = &class.texture {
-                let texture_file = read_beside(&recipe_file, name, context).await?;
-                textures.insert(id, read_texture(&texture_file)?);
-            }
+        for name in recipe.texture_names() {
+            let texture_file = read_beside(&recipe_file, name, context).await?;
+            textures.insert(name.to_owned(), read_texture(&texture_file)?);
         }
 
-        let input = tasks::spawn(move || recipe.with_files(&recipe_file, maps)).await?;
+        let task = tasks::spawn(move || match model_file {
+            Some(model_file) => recipe.with_vox(&model_file),
+            None => recipe.with_files(&recipe_file, maps),
+        });
+        let input = task.await?;
         Ok(VolumeAsset(Arc::new(LoadedVolume { input, textures })))
     }
 
     fn extensions(&self) -> &[&str] {
-        &["volume.ron"]
+        &["volume.ron", "vox"]
     }
 }

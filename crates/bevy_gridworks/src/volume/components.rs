@@ -13,8 +13,9 @@ use std::sync::Arc;
 /// has loaded.
 ///
 /// The maps' columns run along X and their rows along Z, from the entity's origin. Maps with
-/// coordinates lie where [`GeoOrigin`](crate::GeoOrigin) puts them. Edits stay when the asset
-/// reloads, and are dropped when the entity is given another asset.
+/// coordinates lie where [`GeoOrigin`](crate::GeoOrigin) puts them. The world moves with its
+/// entity. Edits stay when the asset reloads, and are dropped when the entity is given another
+/// asset.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -73,8 +74,8 @@ pub struct VolumeProgress {
 pub struct VolumeChunk {
     /// The level of detail. A cell of the chunk is `2^level` voxels wide.
     pub level: u32,
-    /// The class that has this mesh to itself, for its texture, its opacity or its material. It is
-    /// `None` for the mesh that all other classes share.
+    /// The class that has this mesh to itself, for its textures, its finish or its material. It
+    /// is `None` for the mesh that all other classes share.
     pub class: Option<u16>,
 }
 

@@ -11,8 +11,8 @@ pub enum VoxelVolumeError {
     /// The asset has changed, and its new maps cannot take the edits. The old world stays.
     #[error("the world is not reloaded: {0}")]
     NotReloaded(#[source] VolumeError),
-    /// A `VoxelListing` is on a volume that comes from a function.
-    #[error("a world from a function has no maps to list; use `Volume::region`")]
+    /// A `VoxelListing` is on a volume that comes from a function or a model.
+    #[error("a world from a function or a model has no maps to list; use `Volume::region`")]
     NoMapsToList,
     /// A side of a `VoxelRegion` is longer than that of any 3D image of the device.
     #[error("the region is {size}, and this device's 3D images end at {max_side}")]
@@ -26,6 +26,11 @@ pub enum VoxelVolumeError {
     /// data.
     #[error("{0}; set `keeps_data`")]
     RegionNotFilled(#[source] VolumeError),
+    /// The mesh of a `MeshVolume` is not a list of triangles whose positions are in the main world.
+    #[error(
+        "the mesh must be a `TriangleList` with positions, and `RenderAssetUsages::MAIN_WORLD`"
+    )]
+    MeshWithoutTriangles,
     /// The volume's transform has no inverse, so the voxels near a body cannot be found.
     #[error("it gets no colliders while it is flat or not finite")]
     SingularTransform,

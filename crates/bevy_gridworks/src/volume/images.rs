@@ -87,10 +87,8 @@ pub fn map_of_image(image: &Image) -> Result<Map, Cause> {
     }
 }
 
-/// Reads a texture that repeats, stays crisp up close, and has the mip levels without which it
-/// would shimmer from afar.
+/// Reads the image in `file` as [`texture_of_image`] prepares it.
 pub(super) fn read_texture(file: &File) -> Result<Image, FileError> {
-    let usage = RenderAssetUsages::RENDER_WORLD;
     let is_srgb = true;
     let decoded = Image::from_buffer(
         file.bytes(),
@@ -98,12 +96,18 @@ pub(super) fn read_texture(file: &File) -> Result<Image, FileError> {
         CompressedImageFormats::NONE,
         is_srgb,
         ImageSampler::default(),
-        usage,
+        RenderAssetUsages::RENDER_WORLD,
     )
     .map_err(|error| file.error(error))?;
-    let full_size = decoded
-        .try_into_dynamic()
-        .map_err(|error| file.error(error))?;
+    texture_of_image(decoded).map_err(|cause| file.error(cause))
+}
+
+/// Makes a texture that repeats, stays crisp up close, and has the mip levels without which it
+/// would shimmer from afar.
+pub(super) fn texture_of_image(source: Image) -> Result<Image, Cause> {
+    let usage = RenderAssetUsages::RENDER_WORLD;
+    let is_srgb = true;
+    let full_size = source.try_into_dynamic()?;
 
     let width = full_size.width();
     let height = full_size.height();

@@ -1,10 +1,10 @@
-//! Voxel worlds from height and label maps: to look at, walk on, edit and save.
+//! Voxel worlds from maps, functions, models and meshes: to look at, walk on, edit and save.
 //!
-//! Spawn a [`VoxelVolume`] with a `.volume.ron` recipe, or with a [`VolumeAsset`] that a
-//! [`VolumeRecipe`] has made in code. Once that has loaded, the entity gets [`VolumeVoxels`], which
-//! answers queries and takes edits, and it is drawn around every 3D camera. A [`VoxelRegion`] gives
-//! a box of it as a 3D image, and a [`VoxelListing`] gives its maps as a list of voxels. A
-//! [`BufferListing`] lists maps that lie in GPU buffers.
+//! Spawn a [`VoxelVolume`] with a `.volume.ron` recipe, a `.vox` file, or a [`VolumeAsset`] that a
+//! [`VolumeRecipe`] has made in code; or spawn a [`MeshVolume`]. Once that has loaded, the entity
+//! gets [`VolumeVoxels`], which answers queries and takes edits, and it is drawn around every 3D
+//! camera. A [`VoxelRegion`] gives a box of it as a 3D image, and a [`VoxelListing`] gives its maps
+//! as a list of voxels. A [`BufferListing`] lists maps that lie in GPU buffers.
 //!
 //! ```no_run
 //! use bevy::prelude::*;
@@ -43,6 +43,7 @@ mod draw;
 pub(crate) mod error;
 mod images;
 mod listing;
+mod mesh_volume;
 mod receive;
 mod render;
 mod sets;
@@ -63,12 +64,14 @@ pub use components::{
 pub use draw::materials::VolumeMaterials;
 pub use error::VoxelVolumeError;
 pub use gridworks_bake::volume::edits::{LoadedEdits, SavedEdits};
-pub use gridworks_bake::volume::{Class, Layer, Source, VolumeInput, VolumeRecipe};
+pub use gridworks_bake::volume::{Class, FaceTextures, Layer, Source, VolumeInput, VolumeRecipe};
 pub use gridworks_volume::{
-    Brush, ChunkArea, ChunkKey, ChunkLayer, Edited, Look, Numbering, RegionRuns, Rgb, Rules, Run,
-    Shell, Texel, Volume, VolumeError, VolumeMaps, Voxel, VoxelShape,
+    Brick, Bricks, Brush, ChunkArea, ChunkKey, ChunkLayer, ColumnRect, Edited, Generator, Look,
+    MeshGrid, Numbering, RegionRuns, Rgb, Rules, Run, Shell, Stamp, Swatch, Texel, Volume,
+    VolumeError, VolumeMaps, Voxel, VoxelShape, Voxelization,
 };
 pub use images::map_of_image;
+pub use mesh_volume::MeshVolume;
 pub use sets::VolumeSystems;
 pub use settings::VolumeSettings;
 pub use voxels::{VolumeHit, VolumeVoxels};
@@ -108,7 +111,7 @@ use draw::{drawing, show, stand_in};
 /// app.update();
 ///
 /// let voxels = app.world().get::<VolumeVoxels>(volume).unwrap();
-/// assert_eq!(voxels.ground_height(Vec2::new(10.0, 10.0)), Some(4.0));
+/// assert_eq!(voxels.ground_height(Vec2::new(10.0, 10.0)), Some(5.0));
 /// # Ok(())
 /// # }
 /// ```
@@ -129,6 +132,7 @@ impl Plugin for VolumePlugin {
             .register_asset_loader(loader)
             .init_resource::<show::ReportedMeshBytes>()
             .add_message::<VolumeReloaded>()
+            .add_message::<AssetEvent<Mesh>>()
             .add_observer(clear_volume);
         add_load_systems(app);
         add_show_systems(app);
@@ -141,6 +145,7 @@ impl Plugin for VolumePlugin {
 
 fn add_load_systems(app: &mut App) {
     let systems = (
+        mesh_volume::voxelize_meshes.run_if(mesh_volume::has_meshes_to_voxelize),
         receive::load_volumes.run_if(receive::has_volumes_to_load),
         listing::list_voxels.run_if(listing::has_listings_to_update),
     );

@@ -53,7 +53,7 @@ pub(super) fn has_volumes_to_load(
         let asset = assets.get(&volume.0);
         let is_due = match state {
             Some((voxels, record)) => {
-                // A function may give a bad texel at any time, on any thread.
+                // A function may give a bad voxel or panic at any time, on any thread.
                 let has_new_fault = !record.has_reported_fault && voxels.fault().is_some();
                 has_new_fault || asset.is_some_and(|asset| record.is_new_version(&asset.0, voxels))
             }
@@ -166,7 +166,7 @@ impl Loading<'_, '_> {
         }
     }
 
-    /// Reports, once, the first bad texel that a volume's function has given.
+    /// Reports, once, the first bad voxel or panic of a volume's function.
     fn report_fault(&self, entity: Entity, voxels: &VolumeVoxels, record: &mut LoadRecord) {
         if !record.has_reported_fault
             && let Some(fault) = voxels.fault()
@@ -210,18 +210,19 @@ impl Loading<'_, '_> {
 
 /// The transform from voxel space to the maps' coordinates, with y up.
 fn survey_from_voxels(input: &VolumeInput) -> DAffine3 {
-    // A voxel hangs below its height, so that the ground lies where the map says.
-    let bottom = input.base_height - input.voxel_size;
-    let corner = input.corner.unwrap_or_default().extend(bottom);
-    let scale = DVec3::splat(input.voxel_size);
-    DAffine3::from_translation(UpAxis::Z.to_y_up(corner)) * DAffine3::from_scale(scale)
+    let corner = input.corner.unwrap_or_default().extend(input.base_height);
+    DAffine3::from_translation(UpAxis::Z.to_y_up(corner)) * DAffine3::from_scale(voxel_sides(input))
+}
+
+fn voxel_sides(input: &VolumeInput) -> DVec3 {
+    DVec3::splat(input.voxel_size).with_y(input.voxel_height)
 }
 
 /// The box around the heights of the maps, in their coordinates.
 fn footprint_of(input: &VolumeInput, survey_from_voxels: DAffine3) -> Footprint {
     let [width, depth] = input.volume.size().map(f64::from);
     let heights = input.volume.heights();
-    let size = DVec3::new(width, heights.len() as f64, depth) * input.voxel_size;
+    let size = DVec3::new(width, heights.len() as f64, depth) * voxel_sides(input);
 
     let lowest_top_face = f64::from(heights.start) + 1.0;
     let min = survey_from_voxels.transform_point3(DVec3::Y * lowest_top_face);

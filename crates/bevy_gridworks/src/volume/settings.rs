@@ -21,9 +21,9 @@ use serde::{Deserialize, Serialize};
 #[serde(default, deny_unknown_fields)]
 #[type_path = "bevy_gridworks::volume"]
 pub struct VolumeSettings {
-    /// Where a [`VoxelListing`](super::VoxelListing) is made, and where a
-    /// [`VoxelRegion`](super::VoxelRegion) that keeps no data is filled. Chunks are always meshed
-    /// on the CPU.
+    /// Where a [`VoxelListing`](super::VoxelListing) or a [`MeshVolume`](super::MeshVolume) is
+    /// made, and where a [`VoxelRegion`](super::VoxelRegion) that keeps no data is filled. Chunks
+    /// are always meshed on the CPU.
     pub run_on: RunOn,
     /// A chunk whose cells look wider than this many pixels is split, while there are triangles
     /// left. The default is 1.
@@ -32,6 +32,10 @@ pub struct VolumeSettings {
     /// The most triangles of one volume in one camera's view. The volume's meshes take about 170
     /// bytes of GPU memory for each. The default is 3 million.
     pub max_triangles: u32,
+    /// An endless world is drawn at least this many voxels around each camera. The default is
+    /// 4,096.
+    #[serde(deserialize_with = "not_negative")]
+    pub view_distance: f32,
 }
 
 impl Default for VolumeSettings {
@@ -40,6 +44,7 @@ impl Default for VolumeSettings {
             run_on: RunOn::default(),
             max_cell_pixels: 1.0,
             max_triangles: 3_000_000,
+            view_distance: 4096.0,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::voxels::VolumeVoxels;
 use bevy::prelude::*;
-use gridworks_volume::{ChunkKey, Region, Volume};
+use gridworks_volume::{ChunkKey, ColumnRect, Volume};
 
 /// The voxels that something was made from. It shares its memory with them.
 pub(crate) struct Snapshot {
@@ -38,7 +38,7 @@ pub(crate) enum ChangedColumns {
     /// The states come from different maps.
     All,
     /// The states differ by edits, which lie within these rectangles.
-    Within(Vec<Region>),
+    Within(Vec<ColumnRect>),
 }
 
 impl ChangedColumns {
@@ -52,11 +52,14 @@ impl ChangedColumns {
         }
     }
 
-    /// Whether the mesh of the chunk `key` depends on any of them.
-    pub fn affects(&self, key: ChunkKey) -> bool {
+    /// Whether the mesh of the chunk `key` depends on any of them, in a volume that has the
+    /// columns `world`.
+    pub fn affects(&self, key: ChunkKey, world: ColumnRect) -> bool {
         match self {
             Self::All => true,
-            Self::Within(rectangles) => rectangles.iter().any(|&columns| key.depends_on(columns)),
+            Self::Within(rectangles) => rectangles
+                .iter()
+                .any(|&columns| key.depends_on(columns, world)),
         }
     }
 }

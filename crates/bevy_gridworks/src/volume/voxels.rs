@@ -5,7 +5,7 @@ use bevy::math::Affine3A;
 use bevy::prelude::*;
 use gridworks_bake::volume::edits::{self, LoadedEdits, SavedEdits};
 use gridworks_formats::{File, FileError};
-use gridworks_volume::{Brush, Edited, Volume, VolumeError, VoxelShape};
+use gridworks_volume::{Brush, Edited, Stamp, Volume, VolumeError, VoxelShape};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -63,8 +63,14 @@ pub struct VolumeHit {
 }
 
 impl VolumeVoxels {
-    /// The side of a voxel in the entity's space.
+    /// The side of a voxel along X and Z, in the entity's space.
     pub fn voxel_size(&self) -> f32 {
+        self.entity_from_voxels.scale.x
+    }
+
+    /// The side of a voxel along Y, in the entity's space. It differs from [`Self::voxel_size`]
+    /// only if the recipe says so.
+    pub fn voxel_height(&self) -> f32 {
         self.entity_from_voxels.scale.y
     }
 
@@ -151,14 +157,29 @@ impl VolumeVoxels {
         })
     }
 
-    /// Applies `brush` to the part of `shape` that lies over the maps. Queries see it at once.
+    /// Applies `brush` to the part of `shape` that lies in the world. Queries see it at once.
     ///
     /// # Errors
     ///
-    /// It fails, and changes nothing, if the brush's id has no class, if a sphere is not finite, or
-    /// if the shape covers too many columns for one edit.
+    /// It fails, and changes nothing, if the brush's id is neither of a class nor of one of the
+    /// world's buildings, if a sphere is not finite, or if the shape covers too many columns.
     pub fn edit(&mut self, brush: Brush, shape: VoxelShape) -> Result<Edited, VolumeError> {
         let edited = self.volume.edit(brush, shape)?;
+        if edited.columns.is_some() {
+            self.renew_revision();
+        }
+        Ok(edited)
+    }
+
+    /// Copies the voxels of `model` into the world, as an edit. The model is another entity's
+    /// voxels, or an asset's [`volume`](super::VolumeAsset::volume).
+    ///
+    /// # Errors
+    ///
+    /// It fails, and changes nothing, if the stamp asks for an id that the world does not have, if
+    /// there are no ids left for the model's colours, or if it covers too many columns.
+    pub fn stamp(&mut self, model: &Volume, stamp: &Stamp) -> Result<Edited, VolumeError> {
+        let edited = self.volume.stamp(model, stamp)?;
         if edited.columns.is_some() {
             self.renew_revision();
         }

@@ -18,7 +18,7 @@ use gridworks_volume::Volume;
 use std::path::Path;
 
 impl VolumeRecipe {
-    /// Makes the world of the recipe in `file`, with the maps that it names on the disk.
+    /// Makes the world of the recipe in `file`, with the files that it names on the disk.
     ///
     /// # Errors
     ///
@@ -28,13 +28,18 @@ impl VolumeRecipe {
         recipe.with_files_on_disk(file)
     }
 
-    /// Makes a world of the maps that the recipe names on the disk. `origin` is the recipe's own
-    /// file.
+    /// Makes a world of the maps or the model that the recipe names on the disk. `origin` is the
+    /// recipe's own file.
     ///
     /// # Errors
     ///
-    /// Fails if a map or a folder cannot be read, and wherever [`Self::with_maps`] does.
+    /// Fails if a map or a folder cannot be read, and wherever [`Self::with_maps`] or
+    /// [`Self::with_vox`] does.
     pub fn with_files_on_disk(&self, origin: &File) -> Result<VolumeInput, FileError> {
+        if let Some(name) = self.model_name(origin)? {
+            return self.with_vox(&origin.open_beside(name)?);
+        }
+
         // All folders are listed first, so that an empty one is refused before any map is read.
         let mut named_paths = Vec::new();
         for name in self.map_names() {

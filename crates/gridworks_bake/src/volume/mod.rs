@@ -1,4 +1,4 @@
-//! `.volume.ron` recipes, the voxel worlds that they make from maps, and those worlds' saved edits.
+//! `.volume.ron` recipes, the voxel worlds that they make, and those worlds' saved edits.
 //!
 //! A recipe's maps are read, and placed by their coordinates. The first map decides the grid of
 //! the world's columns, the others are sampled on that grid, and the layers are stacked from the
@@ -8,6 +8,7 @@
 //! loads what has been changed in a world since.
 
 mod apply;
+mod blocks;
 mod class;
 pub mod edits;
 #[cfg(feature = "cloud")]
@@ -29,7 +30,7 @@ mod stack;
 mod warp;
 mod world;
 
-pub use class::Class;
+pub use class::{Class, FaceTextures};
 #[cfg(feature = "cloud")]
 pub use export::VoxelTiles;
 pub use layer::{Layer, Source};

@@ -60,6 +60,7 @@ impl<'a> PlacedLayer<'a> {
         index: usize,
         layout: &Layout<'a>,
         grid: &Grid,
+        voxel_height: f64,
     ) -> Result<Self, Cause> {
         let layer = &recipe.layers[index];
         let is_first = index == 0;
@@ -81,6 +82,7 @@ impl<'a> PlacedLayer<'a> {
             layer,
             layout,
             grid,
+            voxel_height,
             height_sampling,
             has_given_texel_size: recipe.texel_size.is_some(),
         };
@@ -129,10 +131,10 @@ impl<'a> PlacedLayer<'a> {
     }
 
     /// Applies `no_data`, `max_spike` and `fill_gaps` to the layer's own copies of its height maps.
-    pub fn repair_heights(&mut self, voxel_size: f64) {
+    pub fn repair_heights(&mut self, voxel_height: f64) {
         for field in std::iter::once(&mut self.top).chain(&mut self.bottom) {
             for source in field.sources_mut() {
-                repair(source, self.settings, voxel_size);
+                repair(source, self.settings, voxel_height);
             }
         }
     }
@@ -156,6 +158,7 @@ struct FieldPlacer<'a, 'maps> {
     layer: &'a Layer,
     layout: &'a Layout<'maps>,
     grid: &'a Grid,
+    voxel_height: f64,
     height_sampling: Sampling,
     has_given_texel_size: bool,
 }
@@ -167,7 +170,7 @@ impl<'maps> FieldPlacer<'_, 'maps> {
             Source::Map(name) => self.sampled(name, self.height_sampling, |encoding| {
                 self.transform_to_voxels(encoding)
             }),
-            Source::Same(height) => Ok(Field::Same(height / self.grid.voxel_size)),
+            Source::Same(height) => Ok(Field::Same(height / self.voxel_height)),
         }
     }
 
@@ -195,8 +198,8 @@ impl<'maps> FieldPlacer<'_, 'maps> {
     fn transform_to_voxels(&self, encoding: &Encoding) -> Result<SampleTransform, Cause> {
         let to_world = height_transform(self.layer, encoding, self.has_given_texel_size)?;
         Ok(SampleTransform {
-            scale: to_world.scale / self.grid.voxel_size,
-            offset: to_world.offset / self.grid.voxel_size,
+            scale: to_world.scale / self.voxel_height,
+            offset: to_world.offset / self.voxel_height,
         })
     }
 }
@@ -207,7 +210,7 @@ fn has_neighbourhood_repairs(layer: &Layer) -> bool {
 }
 
 /// Applies the repairs that `layer` asks for to one mosaic of its heights.
-fn repair(source: &mut WarpedMosaic, layer: &Layer, voxel_size: f64) {
+fn repair(source: &mut WarpedMosaic, layer: &Layer, voxel_height: f64) {
     if let Some(no_data) = layer.no_data {
         source
             .mosaic
@@ -220,7 +223,7 @@ fn repair(source: &mut WarpedMosaic, layer: &Layer, voxel_size: f64) {
     let voxels_per_sample = source.transform.scale.abs();
     source.mosaic.edit_across_seams(|map| {
         if let Some(max_spike) = layer.max_spike {
-            let max_sample_difference = max_spike / voxel_size / voxels_per_sample;
+            let max_sample_difference = max_spike / voxel_height / voxels_per_sample;
             remove_spikes(map, max_sample_difference as f32);
         }
         if layer.fill_gaps {

@@ -1,6 +1,7 @@
 //! The `.volume.ron` recipe, and the worlds that it makes from layers that code provides.
 //!
-//! The methods that apply a recipe to maps are in `apply.rs`.
+//! The methods that apply a recipe to maps are in `apply.rs`, and those for generators and models
+//! in `blocks.rs`.
 
 use super::class::Class;
 use super::layer::Layer;
@@ -11,7 +12,7 @@ use gridworks_volume::{
     ChunkArea, ChunkLayer, Paint, Rules, Shell, Volume, VolumeError, VolumeMaps,
 };
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 /// A `.volume.ron` recipe: which maps make a voxel world, and how. Lengths and heights are in
@@ -21,14 +22,19 @@ use std::fmt::Display;
 pub struct VolumeRecipe {
     /// The layers, from the ground up.
     pub layers: Vec<Layer>,
+    /// The name of a `.vox` file, which takes the place of `layers`.
+    pub model: Option<String>,
     /// The side of a voxel. By default it is that of a texel, or 1.
     pub voxel_size: Option<f64>,
+    /// The height of a voxel, if that is not its side. It gives a coarse map finer steps.
+    pub voxel_height: Option<f64>,
     /// The side of a texel of the first map. By default it is what that file says, or the side of
     /// a voxel. If the two differ, the maps are resampled.
     pub texel_size: Option<f64>,
     /// Which voxels are listed and exported; see [`Rules::shell`].
     pub shell: Shell,
-    /// The least id that is a building and not a class; see [`Rules::first_building_id`].
+    /// The least id that is a building, unless it has an entry in `classes`; see
+    /// [`Rules::first_building_id`].
     pub first_building_id: u16,
     /// The class of all buildings; see [`Rules::facade_class`].
     pub facade_class: u16,
@@ -48,7 +54,9 @@ impl Default for VolumeRecipe {
         let rules = Rules::default();
         Self {
             layers: Vec::new(),
+            model: None,
             voxel_size: None,
+            voxel_height: None,
             texel_size: None,
             shell: rules.shell,
             first_building_id: rules.first_building_id,
@@ -71,6 +79,12 @@ impl VolumeRecipe {
             }
         }
         names
+    }
+
+    /// The images that the classes name, relative to the recipe's own folder.
+    pub fn texture_names(&self) -> BTreeSet<&str> {
+        let classes = self.classes.values();
+        classes.flat_map(Class::texture_names).collect()
     }
 
     /// Makes a world of `layers` that were made in code, in voxels. The recipe's own `layers` and
@@ -105,6 +119,12 @@ impl VolumeRecipe {
         })
     }
 
+    /// The height of a voxel whose side is `voxel_size`. Fails if either is no length.
+    pub(super) fn voxel_height_for(&self, voxel_size: f64) -> Result<f64, Cause> {
+        check_length("voxel_size", voxel_size)?;
+        check_length("voxel_height", self.voxel_height.unwrap_or(voxel_size))
+    }
+
     /// Makes a world without coordinates, of the volume that `make_volume` builds from the paints
     /// of the classes. `base_height` is in voxels.
     pub(super) fn make_world(
@@ -113,14 +133,14 @@ impl VolumeRecipe {
         base_height: i32,
         make_volume: impl FnOnce(&BTreeMap<u16, Paint>) -> Result<Volume, VolumeError>,
     ) -> Result<VolumeInput, Cause> {
-        check_length("voxel_size", voxel_size)?;
+        let voxel_height = self.voxel_height_for(voxel_size)?;
 
         let mut paints = BTreeMap::new();
         for (&id, class) in &self.classes {
             if class.texture_voxels == 0 {
                 return Err(format!("class {id} has a `texture_voxels` of 0").into());
             }
-            paints.insert(id, class.paint(voxel_size, base_height));
+            paints.insert(id, class.paint(voxel_height, base_height));
         }
 
         let volume = match make_volume(&paints) {
@@ -133,7 +153,8 @@ impl VolumeRecipe {
         Ok(VolumeInput {
             volume,
             voxel_size,
-            base_height: f64::from(base_height) * voxel_size,
+            voxel_height,
+            base_height: f64::from(base_height) * voxel_height,
             corner: None,
             crs: None,
             classes: self.classes.clone(),
@@ -142,13 +163,16 @@ impl VolumeRecipe {
 
     pub(super) fn rules(&self) -> Rules {
         let scales = self.classes.iter().map(|(&id, class)| (id, class.scale));
-        Rules {
+        let mut rules = Rules {
             shell: self.shell,
             first_building_id: self.first_building_id,
             facade_class: self.facade_class,
             roof_offset: self.roof_offset,
             scales: scales.collect(),
-        }
+            ..Default::default()
+        };
+        rules.add_classes(self.classes.keys().copied());
+        rules
     }
 
     /// A layer's number and its maps, for messages, such as "layer 1, top ground.tif".

@@ -37,16 +37,17 @@ impl Stack {
         grid: &Grid,
         held_bytes: u64,
     ) -> Result<Self, Cause> {
+        let voxel_height = recipe.voxel_height_for(grid.voxel_size)?;
         let mut layers = Vec::new();
         for index in 0..recipe.layers.len() {
-            let layer = PlacedLayer::new(recipe, index, layout, grid)
+            let layer = PlacedLayer::new(recipe, index, layout, grid, voxel_height)
                 .map_err(|cause| recipe.layer_error(index, cause))?;
             layers.push(layer);
         }
 
         check_memory(&layers, grid, held_bytes, recipe.memory_limit)?;
         for layer in &mut layers {
-            layer.repair_heights(grid.voxel_size);
+            layer.repair_heights(voxel_height);
         }
 
         // Most worlds fit as they are, and are spared the measuring.
@@ -56,7 +57,7 @@ impl Stack {
             && let Some(span) = height_span_of(&layers, grid)
         {
             let Some(base_height) = base_height_for(span) else {
-                return Err(too_tall_error(recipe, span, grid.voxel_size));
+                return Err(too_tall_error(recipe, span, voxel_height));
             };
             joined = Self::join(recipe, &layers, grid, base_height);
         }
@@ -117,9 +118,10 @@ fn height_span_of(layers: &[PlacedLayer], grid: &Grid) -> Option<HeightSpan> {
 
 /// A base height, in voxels, from which all of `span` lies within 16 bits.
 fn base_height_for(span: HeightSpan) -> Option<i32> {
-    let lowest = span.lowest.height;
-    let highest = span.highest.height;
-    let under_all = ((lowest / BASE_STEP).floor() - 1.0) * BASE_STEP;
+    let under_all = ((span.lowest.height / BASE_STEP).floor() - 1.0) * BASE_STEP;
+    // The heights are those of top faces, which lie one above their voxels.
+    let lowest = span.lowest.height - 1.0;
+    let highest = span.highest.height - 1.0;
     let halfway = lowest.midpoint(highest).ceil();
 
     for base in [under_all, halfway] {
@@ -132,19 +134,19 @@ fn base_height_for(span: HeightSpan) -> Option<i32> {
     None
 }
 
-fn too_tall_error(recipe: &VolumeRecipe, span: HeightSpan, voxel_size: f64) -> Cause {
-    let lowest = describe_height(recipe, span.lowest, voxel_size);
-    let highest = describe_height(recipe, span.highest, voxel_size);
+fn too_tall_error(recipe: &VolumeRecipe, span: HeightSpan, voxel_height: f64) -> Cause {
+    let lowest = describe_height(recipe, span.lowest, voxel_height);
+    let highest = describe_height(recipe, span.highest, voxel_height);
     let message = format!(
         "the heights run from {lowest}, to {highest}, and a world is at most 65536 voxels tall; \
-         change `voxel_size`, `bottom` or `height_scale`, or name a filler in `no_data`"
+         change `voxel_height`, `bottom` or `height_scale`, or name a filler in `no_data`"
     );
     message.into()
 }
 
 /// A height in world units and where it was found, for messages.
-fn describe_height(recipe: &VolumeRecipe, found: HeightAt, voxel_size: f64) -> String {
-    let height = (found.height * voxel_size) as f32;
+fn describe_height(recipe: &VolumeRecipe, found: HeightAt, voxel_height: f64) -> String {
+    let height = (found.height * voxel_height) as f32;
     let layer = recipe.describe_layer(found.layer);
     format!("{height:?} at {:?} in {layer}", found.texel)
 }

@@ -11,10 +11,12 @@ use std::collections::BTreeMap;
 pub struct VolumeInput {
     /// The voxels, without any edit.
     pub volume: Volume,
-    /// The side of a voxel, in world units.
+    /// The side of a voxel along X and Z, in world units.
     pub voxel_size: f64,
-    /// The height that the voxels count from, in world units. The top face of a voxel at height
-    /// `y` lies at `base_height + y * voxel_size`.
+    /// The side of a voxel along Y, in world units.
+    pub voxel_height: f64,
+    /// The height that the voxels count from, in world units. The bottom face of a voxel at height
+    /// `y` lies at `base_height + y * voxel_height`.
     ///
     /// It is 0, unless the world lies too high or too low for the 16 bits of a voxel's height.
     pub base_height: f64,

@@ -85,7 +85,7 @@ fn an_id_or_a_scale_past_its_limit_is_refused() {
     let consecutive = labelled(Numbering::Consecutive { ground: 0 });
     let last_label = level_map(1, 1, 32_763.0);
     let world = consecutive.with_maps([("a", last_label)]).unwrap();
-    assert_eq!(world.volume.id_at(IVec3::Y), Some(65_535));
+    assert_eq!(world.volume.id_at(IVec3::ZERO), Some(65_535));
     assert_world_refused("32763", &consecutive, level_map(1, 1, 32_764.0));
 
     let mut coarse = recipe_of(Layer::new("a"));

@@ -1,4 +1,5 @@
-//! Worlds from maps that lie anywhere, the memory that they take, and their saved edits.
+//! Worlds from models and from maps that lie anywhere, the memory that they take, and their
+//! saved edits.
 
 use crate::fuzzing::{fuzz, fuzz_one_in};
 use crate::heap::{MIB, with_peak_bytes};
@@ -7,7 +8,9 @@ use glam::{DAffine2, DVec2, DVec3, IVec2, IVec3, Vec3};
 use gridworks_bake::volume::{Layer, VolumeInput, VolumeRecipe, edits};
 use gridworks_core::{Map, MapPlacement};
 use gridworks_formats::{Cause, File, FileError};
-use gridworks_volume::{Brush, ChunkKey, VoxelShape};
+use gridworks_volume::{Brush, ChunkKey, Stamp, VoxelShape};
+
+const SCENE: &[u8] = include_bytes!("../stored/scene.vox");
 
 /// A slope of 8 x 8 texels of 1 m from `corner`.
 fn tile_at(corner: DVec2) -> Map {
@@ -37,9 +40,9 @@ fn the_gap_between_far_tiles_takes_next_to_no_memory() {
 
     let (world, peak_bytes) = with_peak_bytes(|| recipe.with_maps(tiles).unwrap());
     assert!(peak_bytes < 8 * MIB, "{peak_bytes}");
-    assert_eq!(world.volume.top(IVec2::splat(1)), Some(2));
+    assert_eq!(world.volume.top(IVec2::splat(1)), Some(1));
     assert_eq!(world.volume.top(IVec2::splat(6000)), None);
-    assert_eq!(world.volume.top(IVec2::splat(12_002)), Some(4));
+    assert_eq!(world.volume.top(IVec2::splat(12_002)), Some(3));
 }
 
 /// Resamples one tile to 128 columns a texel, within `memory_limit`.
@@ -140,11 +143,12 @@ fn load_and_use_edits(mut bytes: Vec<u8>, world: &VolumeInput) -> Result<(), Fil
 
     let above_column = DVec3::new(64.5, 4e4, 1.5);
     let hit = volume.cast_ray(above_column, DVec3::NEG_Y, 1e5, |_| true);
-    assert_eq!(hit.map(|hit| hit.voxel.y), volume.top(column));
+    let highest = volume.column(column).pop();
+    assert_eq!(hit.map(|hit| hit.voxel.y + 1), highest.map(|run| run.end));
 
     let eastern_end = VoxelShape::Box(IVec3::new(60, i32::MIN, 0), IVec3::MAX);
     volume.edit(Brush::Clear, eastern_end).unwrap();
-    assert_eq!(volume.column(column), []);
+    assert_eq!(volume.top(column), None);
     Ok(())
 }
 
@@ -155,14 +159,31 @@ fn saved_edits_of_each_version_are_refused_or_make_a_usable_world() {
     let tower = VoxelShape::Box(IVec3::new(60, 1, 0), IVec3::new(61, 9, 1));
     let mut edited = world.volume.clone();
     edited.edit(Brush::Clear, pit).unwrap();
-    edited.edit(Brush::Set(10), tower).unwrap();
+    edited.edit(Brush::Building(10), tower).unwrap();
+    let model = VolumeRecipe::default().with_vox(&File::new("a.vox", SCENE.into()));
+    let stamp = Stamp::at(IVec3::new(20, 5, 1));
+    edited.stamp(&model.unwrap().volume, &stamp).unwrap();
 
     let current_version = edits::to_bytes(&edited, &world);
     let version_1 = include_bytes!("../stored/version1.edits");
-    for valid in [&current_version[..], version_1] {
+    let version_2 = include_bytes!("../stored/version2.edits");
+    for valid in [&current_version[..], version_1, version_2] {
         let world = world.clone();
         fuzz(valid, 4 * MIB, move |bytes| {
             load_and_use_edits(bytes, &world)
         });
     }
+}
+
+#[test]
+fn a_vox_file_is_refused_or_makes_a_world_that_can_be_drawn() {
+    fuzz(SCENE, 4 * MIB, |bytes| {
+        let file = File::new("a.vox", bytes);
+        let volume = VolumeRecipe::default().with_vox(&file)?.volume;
+        for (voxel, _) in file.voxels()?.voxels() {
+            assert!(volume.id_at(voxel).is_some());
+        }
+        volume.mesh(ChunkKey::root(volume.size()), &|_| false);
+        Ok::<(), FileError>(())
+    });
 }

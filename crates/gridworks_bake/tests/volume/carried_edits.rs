@@ -24,9 +24,9 @@ fn carry(volume: &Volume, old: &VolumeInput, new: &VolumeInput) -> (Volume, Load
     (from_file, loaded)
 }
 
-/// The voxels of one column from `bottom` to `top` inclusive.
+/// The voxels of one column whose top faces lie from `bottom` to `top` inclusive.
 fn pillar(x: i32, z: i32, bottom: i32, top: i32) -> VoxelShape {
-    VoxelShape::Box(IVec3::new(x, bottom, z), IVec3::new(x, top, z))
+    VoxelShape::Box(IVec3::new(x, bottom - 1, z), IVec3::new(x, top - 1, z))
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn a_pit_stays_open_and_a_wall_standing_when_the_ground_rises_or_sinks() {
     let world = MEADOW.world();
     let mut edited = dig_and_build(&world, MEADOW_HEIGHT);
     let cave = pillar(2, 2, 10, 12);
-    let floating = VoxelShape::Voxel(IVec3::new(3, 30, 3));
+    let floating = VoxelShape::Voxel(IVec3::new(3, 29, 3));
     edited.edit(Brush::Clear, cave).unwrap();
     edited.edit(Brush::Set(WALL), floating).unwrap();
 
@@ -87,6 +87,10 @@ fn edits_stay_in_place_at_another_voxel_size_corner_extent_or_base_height() {
         plateau,
         plateau.with_voxel_size(2.0),
         plateau.with_voxel_size(0.125),
+        Site {
+            voxel_height: Some(0.25),
+            ..plateau.with_voxel_size(2.0)
+        },
         wider,
         narrower.with_voxel_size(0.2),
     ];
@@ -115,7 +119,7 @@ fn finer_voxels_leave_no_lid_on_a_slope_and_coarser_ones_keep_a_thin_wall() {
     let world = slope.world();
     let mut edited = world.volume.clone();
     for x in 0..32 {
-        let top = edited.top(IVec2::new(x, 5)).unwrap();
+        let top = edited.top(IVec2::new(x, 5)).unwrap() + 1;
         let trench = pillar(x, 5, top - 2, top);
         let wall = pillar(x, 8, top + 1, top + 3);
         edited.edit(Brush::Clear, trench).unwrap();
@@ -124,13 +128,13 @@ fn finer_voxels_leave_no_lid_on_a_slope_and_coarser_ones_keep_a_thin_wall() {
 
     let (fine, _) = carry(&edited, &world, &slope.with_voxel_size(0.25).world());
     for x in 0..128 {
-        let trench_floor = 4 * edited.top(IVec2::new(x / 4, 5)).unwrap();
+        let trench_floor = 4 * (edited.top(IVec2::new(x / 4, 5)).unwrap() + 1);
         assert_eq!(runs_at(&fine, x, 21), [run(0, trench_floor, GROUND)]);
 
         let [ground, wall] = runs_at(&fine, x, 33)[..] else {
             panic!("no wall at {x}")
         };
-        let wall_top = 4 * edited.top(IVec2::new(x / 4, 8)).unwrap();
+        let wall_top = 4 * (edited.top(IVec2::new(x / 4, 8)).unwrap() + 1);
         assert_eq!(wall, run(ground.top + 1, wall_top, WALL));
     }
 
@@ -144,7 +148,7 @@ fn finer_voxels_leave_no_lid_on_a_slope_and_coarser_ones_keep_a_thin_wall() {
 fn edits_stay_in_place_when_the_maps_are_warped_to_another_system() {
     let old = MEADOW.with_extent(CORNER, 200).with_voxel_size(2.0).world();
     let mut edited = old.volume.clone();
-    for voxel in [IVec3::new(31, 15, 33), IVec3::new(70, 15, 17)] {
+    for voxel in [IVec3::new(31, 14, 33), IVec3::new(70, 14, 17)] {
         let shape = VoxelShape::Voxel(voxel);
         edited.edit(Brush::Set(WALL), shape).unwrap();
     }

@@ -139,8 +139,12 @@ fn fine_voxels_work_at_any_altitude() {
 
 #[test]
 fn the_base_height_is_0_for_a_world_that_fits_and_lets_one_be_65536_voxels_tall() {
-    let fitting = make_world(ONE_LAYER, [("a", row_of(&[-32_768.0, 32_767.0]))]);
+    let fitting = make_world(ONE_LAYER, [("a", row_of(&[-32_767.0, 32_768.0]))]);
     assert_eq!(fitting.base_height, 0.0);
+
+    let all_16_bits = make_world(ONE_LAYER, [("a", row_of(&[-32_768.0, 32_767.0]))]);
+    assert_eq!(surface_at(&all_16_bits, 0, 0), Some(-32_768.0));
+    assert_eq!(surface_at(&all_16_bits, 1, 0), Some(32_767.0));
 
     let tall = make_world(ONE_LAYER, [("a", row_of(&[1000.0, 66_535.0]))]);
     assert_eq!(surface_at(&tall, 0, 0), Some(1000.0));
@@ -149,4 +153,18 @@ fn the_base_height_is_0_for_a_world_that_fits_and_lets_one_be_65536_voxels_tall(
     let with_sea = r#"(layers: [(top: "a"), (top: 0, ids: 3)])"#;
     let over_a_hidden_sea = make_world(with_sea, [("a", row_of(&[160_000.0]))]);
     assert_eq!(surface_at(&over_a_hidden_sea, 0, 0), Some(160_000.0));
+}
+
+#[test]
+fn a_coarse_map_takes_a_vertical_step_of_its_own() {
+    let map = placed(row_of(&[412.2, 423.9]), CORNER, 30.0, UTM);
+    let cubes = make_world(ONE_LAYER, [("a", map.clone())]);
+    assert_eq!(surface_at(&cubes, 0, 0), surface_at(&cubes, 1, 0));
+
+    let recipe = r#"(layers: [(top: "a"), (top: 415, ids: 3)], voxel_height: 0.5)"#;
+    let world = make_world(recipe, [("a", map)]);
+    assert_eq!(world.voxel_size, 30.0);
+    assert_eq!(surface_at(&world, 0, 0), Some(415.0));
+    assert_eq!(surface_at(&world, 1, 0), Some(424.0));
+    assert_eq!(exported_heights(&world, 0.0).end, 423.75);
 }

@@ -161,7 +161,7 @@ fn a_first_map_in_degrees_lies_in_its_utm_zone_unless_its_texels_are_given_a_siz
     assert_eq!(in_utm.crs.as_deref(), Some("EPSG:32632"));
     assert_eq!(in_utm.voxel_size, 7.459);
     assert_eq!(in_utm.volume.size(), [101, 150]);
-    assert_eq!(in_utm.volume.top(IVec2::new(50, 75)), Some(40));
+    assert_eq!(in_utm.volume.top(IVec2::new(50, 75)), Some(39));
 
     let as_given = make_world(r#"(layers: [(top: "a")], texel_size: 10)"#, [("a", map)]);
     assert_eq!(as_given.volume.size(), [100, 100]);

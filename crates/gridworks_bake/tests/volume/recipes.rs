@@ -20,7 +20,7 @@ fn a_recipe_of_version_1_gives_its_world() {
     assert_eq!(runs_at(&volume, 4, 0), with_house);
     assert_eq!(runs_at(&volume, 7, 0), [run(-8, 196, 1)]);
 
-    assert_eq!(volume.look(1).unwrap().color(100), [128; 3]);
+    assert_eq!(volume.look(1).unwrap().color(99), [128; 3]);
     assert_eq!(volume.look(47).unwrap().color(0), [255, 0, 0]);
     assert_eq!(volume.look(49).unwrap().color(0), [0, 0, 255]);
     assert_eq!(volume.look(4).unwrap().color(0), [255; 3]);
@@ -35,9 +35,9 @@ fn the_highest_raw_sample_is_the_highest_height() {
     let map = raw_file("a.raw", [0, 1, 32_768, 65_535]);
     let volume = recipe.with_files(&file, [map]).unwrap().volume;
 
-    assert_eq!(volume.top(IVec2::new(0, 0)), Some(0));
-    assert_eq!(volume.top(IVec2::new(0, 1)), Some(10_000));
-    assert_eq!(volume.top(IVec2::new(1, 1)), Some(20_000));
+    assert_eq!(volume.top(IVec2::new(0, 0)), Some(-1));
+    assert_eq!(volume.top(IVec2::new(0, 1)), Some(9_999));
+    assert_eq!(volume.top(IVec2::new(1, 1)), Some(19_999));
 }
 
 #[test]
@@ -47,26 +47,26 @@ fn layers_stack_from_the_lowest_height_to_the_highest() {
         (top: "b", bottom: 2, ids: 5, relative: true),
         (top: 1, ids: 3),
     ])"#;
-    let ground = row_of(&[f32::NAN, -32_768.0, 32_760.0]);
+    let ground = row_of(&[f32::NAN, -32_767.0, 32_761.0]);
     let volume = make_world(recipe, [("a", ground), ("b", row_of(&[7.0; 3]))]).volume;
 
     let on_lowest_ground = [
-        run(-32_768, -32_768, 1),
-        run(-32_766, -32_761, 5),
-        run(-32_760, 1, 3),
+        run(-32_767, -32_767, 1),
+        run(-32_765, -32_760, 5),
+        run(-32_759, 1, 3),
     ];
-    let on_highest_ground = [run(-32_768, 32_760, 1), run(32_762, 32_767, 5)];
-    assert_eq!(runs_at(&volume, 0, 0), [run(-32_768, 1, 3)]);
+    let on_highest_ground = [run(-32_767, 32_761, 1), run(32_763, 32_768, 5)];
+    assert_eq!(runs_at(&volume, 0, 0), [run(-32_767, 1, 3)]);
     assert_eq!(runs_at(&volume, 1, 0), on_lowest_ground);
     assert_eq!(runs_at(&volume, 2, 0), on_highest_ground);
 }
 
-/// The top of each column in the first row of the world of `recipe` over `heights`, or -1.
+/// The surface of each column in the first row of the world of `recipe` over `heights`, or -1.
 fn tops_of(recipe: &str, heights: &[f32]) -> Vec<i32> {
     let volume = make_world(recipe, [("a", row_of(heights))]).volume;
     let mut tops = Vec::new();
     for x in 0..volume.size()[0] as i32 {
-        tops.push(volume.top(IVec2::new(x, 0)).unwrap_or(-1));
+        tops.push(volume.top(IVec2::new(x, 0)).map_or(-1, |top| top + 1));
     }
     tops
 }
@@ -156,9 +156,11 @@ fn a_bad_class_or_size_is_refused_with_its_fault() {
             "class 1 has an `opacity` of 60",
         ),
         (
-            "classes: {1: (), 40: ()}",
-            "an entry for 40, which no id has",
+            "classes: {1: (), 0: ()}",
+            "an entry for 0, which is the id of air",
         ),
+        ("classes: {1: (emission: -1)}", "an `emission` of -1"),
+        ("voxel_height: 0", "`voxel_height` is 0"),
         ("voxel_size: 0", "`voxel_size` is 0"),
         (
             "voxel_size: 1e-9, texel_size: 1",

@@ -5,24 +5,25 @@ use crate::site::{
 };
 use crate::worlds::{run, runs_at, stored, stored_world};
 use glam::{IVec3, Vec3};
-use gridworks_bake::volume::edits;
+use gridworks_bake::volume::{VolumeRecipe, edits};
 use gridworks_formats::File;
-use gridworks_volume::{Brush, VoxelShape};
+use gridworks_volume::{Brush, Texel, VolumeMaps, VoxelShape};
 use std::fs;
 
 #[test]
 fn edits_of_version_1_open_whole_on_their_maps_and_on_patched_ones() {
     for (house, maps_differ) in [(10, false), (15, true)] {
         let world = stored_world(house);
-        let pit = VoxelShape::Sphere(Vec3::new(2.5, 46.0, 0.5), 1.6);
-        let tower = VoxelShape::Box(IVec3::new(0, -2, 0), IVec3::new(0, 3, 1));
+        let pit = VoxelShape::Sphere(Vec3::new(2.5, 45.0, 0.5), 1.6);
+        let tower = VoxelShape::Box(IVec3::new(0, -3, 0), IVec3::new(0, 2, 1));
         let mut expected = world.volume.clone();
         expected.edit(Brush::Clear, pit).unwrap();
-        expected.edit(Brush::Set(20), tower).unwrap();
+        expected.edit(Brush::Building(20), tower).unwrap();
 
         let mut volume = world.volume.clone();
         let loaded = edits::load(&mut volume, &world, &stored("version1.edits")).unwrap();
         assert_eq!(loaded.maps_differ, maps_differ);
+        assert!(!loaded.was_moved);
         assert!(have_same_edits(&volume, &expected));
 
         let with_tower = [run(-8, -4, 1), run(-3, -3, 4), run(-2, 3, 20)];
@@ -43,6 +44,19 @@ fn edits_of_version_1_keep_their_heights_in_a_world_with_a_base_height() {
         let voxel = voxel_at(&world, from_corner(0.5, 0.5, height));
         assert_eq!(volume.id_at(voxel), id, "at {height}");
     }
+}
+
+/// Texels from code have always counted in voxels, so they and their edits keep their numbers.
+#[test]
+fn edits_of_version_1_stay_on_the_texels_of_a_world_from_code() {
+    let maps = VolumeMaps::from_fn([8, 2], |_, _| Texel::new(GROUND, -8, 46)).unwrap();
+    let world = VolumeRecipe::default().with_texels([maps]).unwrap();
+
+    let mut volume = world.volume.clone();
+    edits::load(&mut volume, &world, &stored("version1.edits")).unwrap();
+    assert_eq!(volume.top([2, 0].into()), Some(43));
+    assert_eq!(volume.id_at(IVec3::Y * 3), Some(20));
+    assert_eq!(volume.id_at(IVec3::Y * 4), Some(GROUND));
 }
 
 /// The file has voxels of 0.5 m from 1 m east and south of the corner, and a base height of
@@ -102,13 +116,13 @@ fn a_save_keeps_each_file_that_cannot_be_loaded_under_a_new_name() {
     const VERSION_OFFSET: usize = 8;
     let world = stored_world(10);
     let mut edited = world.volume.clone();
-    let voxel = VoxelShape::Voxel(IVec3::new(2, 46, 0));
+    let voxel = VoxelShape::Voxel(IVec3::new(2, 45, 0));
     edited.edit(Brush::Clear, voxel).unwrap();
 
     let valid = edits::to_bytes(&edited, &world);
     let unloadable = [
         (with_flipped_bit(&valid, valid.len() - 8, 0), "checksum"),
-        (with_flipped_bit(&valid, VERSION_OFFSET, 0), "version 3"),
+        (with_flipped_bit(&valid, VERSION_OFFSET, 2), "version 7"),
         (valid[..40].to_vec(), "cut off"),
         (b"Dig here".to_vec(), "not a file of saved edits"),
         (edits_with_unknown_class(), "id 7"),
@@ -155,11 +169,11 @@ fn a_save_through_a_link_keeps_the_damaged_file_that_it_names() {
 fn edits_that_are_cut_or_changed_anywhere_are_refused_and_change_nothing() {
     let world = stored_world(10);
     let mut volume = world.volume.clone();
-    let voxel = VoxelShape::Voxel(IVec3::ZERO);
+    let voxel = VoxelShape::Voxel(IVec3::NEG_Y * 6);
     volume.edit(Brush::Clear, voxel).unwrap();
     let patches_before: Vec<_> = volume.patches().collect();
 
-    for name in ["version1.edits", "version2.edits"] {
+    for name in ["version1.edits", "version2.edits", "version3.edits"] {
         let file = stored(name);
         let bytes = file.bytes();
         for index in 0..bytes.len() {

@@ -18,6 +18,7 @@ pub struct Site {
     pub crs: &'static str,
     pub side: u32,
     pub voxel_size: f64,
+    pub voxel_height: Option<f64>,
     pub height: fn(u32, u32) -> f32,
 }
 
@@ -27,6 +28,7 @@ pub const MEADOW: Site = Site {
     crs: UTM,
     side: 32,
     voxel_size: 1.0,
+    voxel_height: None,
     height: |_, _| MEADOW_HEIGHT as f32,
 };
 
@@ -53,6 +55,7 @@ impl Site {
         let recipe = VolumeRecipe {
             layers: vec![Layer::new("a")],
             voxel_size: Some(self.voxel_size),
+            voxel_height: self.voxel_height,
             ..Default::default()
         };
         recipe.with_maps([("a", map)]).unwrap()
@@ -67,8 +70,8 @@ pub fn from_corner(east: f64, south: f64, height: f64) -> DVec3 {
 /// The voxel of `world` at a `position` of east, north and up.
 pub fn voxel_at(world: &VolumeInput, position: DVec3) -> IVec3 {
     let origin = world.corner.unwrap().extend(world.base_height);
-    let offset = (position - origin) / world.voxel_size;
-    let in_voxel_space = DVec3::new(offset.x, offset.z + 1.0, -offset.y);
+    let offset = (position - origin) / DVec3::splat(world.voxel_size).with_z(world.voxel_height);
+    let in_voxel_space = DVec3::new(offset.x, offset.z, -offset.y);
     in_voxel_space.floor().as_ivec3()
 }
 

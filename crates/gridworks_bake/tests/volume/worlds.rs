@@ -15,7 +15,8 @@ pub const CORNER: DVec2 = DVec2::new(700_000.0, 5_400_000.0);
 /// A recipe of one layer, whose heights are the map "a".
 pub const ONE_LAYER: &str = r#"(layers: [(top: "a")])"#;
 
-/// Voxels of one id on top of each other, from `bottom` to `top` inclusive.
+/// Voxels of one id on top of each other, from `bottom` to `top` inclusive. As in a map, each is
+/// named by the height of its top face, which is one more than its Y.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Run {
     pub bottom: i32,
@@ -31,7 +32,7 @@ pub fn run(bottom: i32, top: i32, id: u16) -> Run {
 pub fn runs_at(volume: &Volume, x: i32, z: i32) -> Vec<Run> {
     let mut runs = Vec::new();
     for found in volume.column(IVec2::new(x, z)) {
-        runs.push(run(found.bottom, found.end - 1, found.id));
+        runs.push(run(found.bottom + 1, found.end, found.id));
     }
     runs
 }
@@ -39,7 +40,7 @@ pub fn runs_at(volume: &Volume, x: i32, z: i32) -> Vec<Run> {
 /// The height of a column's surface in world units, to the millimetre.
 pub fn surface_at(world: &VolumeInput, x: i32, z: i32) -> Option<f64> {
     let top = world.volume.top(IVec2::new(x, z))?;
-    let height = world.base_height + f64::from(top) * world.voxel_size;
+    let height = world.base_height + f64::from(top + 1) * world.voxel_height;
     Some((height * 1000.0).round() / 1000.0)
 }
 

@@ -9,3 +9,4 @@ mod memory;
 mod meshes;
 mod outputs;
 mod samples;
+mod voxels;

@@ -8,6 +8,7 @@ use crate::paint::Look;
 use crate::world::chunks::ChunkKey;
 use crate::world::volume::Volume;
 use glam::{IVec3, Vec3};
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 /// How much light is left at each degree of occlusion.
@@ -70,14 +71,11 @@ impl Volume {
     /// Builds the mesh of a chunk.
     ///
     /// A class gets a part to itself if it can be seen through, or if `has_separate_material` says
-    /// so.
+    /// so. The top of a liquid has a second quad, which is seen from below.
     pub fn mesh(&self, key: ChunkKey, has_separate_material: &dyn Fn(u16) -> bool) -> ChunkMesh {
         let faces = self.faces(key);
         let grid = CellGrid::new(key, self.size());
-        let mut mesh = ChunkMesh {
-            parts: Vec::new(),
-            heights: heights_of(&faces),
-        };
+        let mut parts = BTreeMap::new();
 
         for same_id in faces.chunk_by(|first, second| first.id == second.id) {
             // Layers and edits were checked, so every id has a look.
@@ -87,13 +85,20 @@ impl Volume {
             let is_separate = look.is_translucent() || has_separate_material(look.class);
             let class = if is_separate { Some(look.class) } else { None };
 
-            let part = mesh.part_for(class);
+            let part = parts.entry(class).or_insert_with(|| MeshPart::of(class));
             part.reserve(4 * same_id.len());
             for face in same_id {
                 part.push_quad(face, look, grid);
+                if look.is_liquid && face.normal == IVec3::Y {
+                    let normal = IVec3::NEG_Y;
+                    part.push_quad(&Face { normal, ..*face }, look, grid);
+                }
             }
         }
-        mesh
+        ChunkMesh {
+            parts: parts.into_values().collect(),
+            heights: heights_of(&faces),
+        }
     }
 }
 
@@ -106,20 +111,32 @@ impl ChunkMesh {
             .map(|part| part.positions.len() as u32 / 2)
             .sum()
     }
-
-    /// The part of `class`, which is added if there is none yet.
-    fn part_for(&mut self, class: Option<u16>) -> &mut MeshPart {
-        if let Some(index) = self.parts.iter().position(|part| part.class == class) {
-            return &mut self.parts[index];
-        }
-        self.parts.push_mut(MeshPart {
-            class,
-            ..Default::default()
-        })
-    }
 }
 
 impl MeshPart {
+    fn of(class: Option<u16>) -> Self {
+        Self {
+            class,
+            ..Default::default()
+        }
+    }
+
+    /// Sorts the quads into groups by their normals, as a class with a texture for each face needs.
+    pub fn split_by<Key: Ord>(&self, group_of: impl Fn(IVec3) -> Key) -> BTreeMap<Key, Self> {
+        let mut groups = BTreeMap::new();
+        for first in (0..self.positions.len()).step_by(4) {
+            let [x, y, z, _] = self.normals[first].map(i32::from);
+            let key = group_of(IVec3::new(x, y, z).signum());
+            let group = groups.entry(key).or_insert_with(|| Self::of(self.class));
+
+            let quad = first..first + 4;
+            group.positions.extend(&self.positions[quad.clone()]);
+            group.normals.extend(&self.normals[quad.clone()]);
+            group.colors.extend(&self.colors[quad]);
+        }
+        groups
+    }
+
     fn reserve(&mut self, vertex_count: usize) {
         self.positions.reserve(vertex_count);
         self.normals.reserve(vertex_count);

@@ -17,6 +17,13 @@ const ALL_AROUND_FACTOR: f64 = 2.5;
 /// and its draws.
 const MIN_CHUNK_TRIANGLES: u32 = 4096;
 
+/// A placeholder has neither entities nor draws, and counts as this many triangles.
+const PLACEHOLDER_TRIANGLES: i64 = 256;
+
+/// The cells of a placeholder count as this many pixels wide at a distance of 1, so that those are
+/// split before any other chunk, and the nearest first.
+const PLACEHOLDER_PIXELS: f32 = 1e30;
+
 /// A chunk that is split stays so until it looks this much smaller, so that none flickers.
 const HYSTERESIS: f32 = 1.15;
 
@@ -31,6 +38,8 @@ pub struct Detail {
     pub cell_pixels: f32,
     /// The most triangles in the view of any one viewer.
     pub max_triangles: u32,
+    /// An endless world is drawn at least this many columns around each viewer.
+    pub view_distance: f32,
 }
 
 /// The cut that the viewers want.
@@ -102,6 +111,9 @@ impl TriangleCounts {
 
 /// The triangles that a chunk counts as against the limit all around.
 fn all_around_cost(node: &Node) -> i64 {
+    if node.is_placeholder {
+        return PLACEHOLDER_TRIANGLES;
+    }
     node.triangle_count.max(MIN_CHUNK_TRIANGLES).into()
 }
 
@@ -179,7 +191,11 @@ impl<'a> Planner<'a> {
         if node.key.level == 0 {
             return;
         }
-        let cell_pixels = self.cell_pixels(node);
+        let cell_pixels = if node.is_placeholder {
+            self.placeholder_pixels(node)
+        } else {
+            self.cell_pixels(node)
+        };
         if cell_pixels > self.detail.cell_pixels {
             self.coarse_chunks.push(CoarseChunk {
                 cell_pixel_bits: cell_pixels.to_bits(),
@@ -202,6 +218,22 @@ impl<'a> Planner<'a> {
         } else {
             cell_pixels
         }
+    }
+
+    /// How wide the cells of a placeholder count as. Beyond the view distance, that is 0.
+    fn placeholder_pixels(&self, node: &Node) -> f32 {
+        let mut reach = self.detail.view_distance;
+        if node.role == Role::Split {
+            reach *= HYSTERESIS;
+        }
+        let mut pixels: f32 = 0.0;
+        for viewer in self.viewers {
+            let distance = viewer.level_distance_to(node.bounds);
+            if distance <= reach {
+                pixels = pixels.max(PLACEHOLDER_PIXELS / distance.max(1.0));
+            }
+        }
+        pixels
     }
 
     /// Splits a coarse chunk if its children are built and fit the limits, or else puts that off.

@@ -29,7 +29,7 @@ impl Span {
     fn new(run: &Run, volume: &Volume) -> Self {
         let translucent_class = match volume.look(run.id) {
             // `facade_class` may be 0, which must not read as opaque.
-            Some(look) if look.is_translucent() => look.class.max(1),
+            Some(look) if look.is_translucent() || look.is_cutout => look.class.max(1),
             _ => OPAQUE,
         };
         Self {
@@ -77,7 +77,7 @@ impl ChunkSpans {
             items: spans.collect(),
         };
 
-        let height_step = (key.step() as i32 / 2).max(1);
+        let height_step = key.height_step();
         if height_step > 1 {
             columns = round_columns(&columns, height_step);
         }

@@ -4,6 +4,7 @@
 
 use super::viewer::Bounds;
 use crate::world::chunks::ChunkKey;
+use crate::world::column_rect::ColumnRect;
 use glam::Vec3;
 use slab::Slab;
 
@@ -35,6 +36,8 @@ pub(super) struct Node {
     pub triangle_count: u32,
     pub bounds: Bounds,
     pub role: Role,
+    /// Whether the chunk is one of the empty ones at the top of an endless world's tree.
+    pub is_placeholder: bool,
     /// The slot of the child in each [`quadrant`], if that is built.
     pub children: [Option<u32>; 4],
 }
@@ -57,6 +60,7 @@ impl Node {
 /// A selection looks nothing up by key, and reports only changes.
 #[derive(Clone, Debug)]
 pub struct ChunkTree {
+    columns: ColumnRect,
     /// The size of the world, in columns.
     pub(super) size: [u32; 2],
     pub(super) nodes: Slab<Node>,
@@ -65,10 +69,11 @@ pub struct ChunkTree {
 }
 
 impl ChunkTree {
-    /// A tree for a world of `size` columns, of which nothing is built.
-    pub fn new(size: [u32; 2]) -> Self {
+    /// A tree for a world that has `columns`, of which nothing is built.
+    pub fn new(columns: ColumnRect) -> Self {
         Self {
-            size,
+            columns,
+            size: columns.size(),
             nodes: Slab::new(),
             root: None,
         }
@@ -95,6 +100,7 @@ impl ChunkTree {
                 triangle_count: built.triangle_count,
                 bounds,
                 role: Role::Waiting,
+                is_placeholder: key.is_placeholder(self.columns),
                 children: [None; 4],
             });
         }
@@ -108,8 +114,9 @@ impl ChunkTree {
     fn bounds_of(&self, key: ChunkKey, heights: Option<[i32; 2]>) -> Bounds {
         // A coarse chunk may have missed all that stands in it, at any height.
         let [bottom, top] = heights.unwrap_or([i16::MIN.into(), i16::MAX.into()]);
-        let corner = key.corner().as_vec2();
-        let end = key.end(self.size).as_vec2();
+        let columns = key.columns(self.columns);
+        let corner = columns.min.as_vec2();
+        let end = columns.end.as_vec2();
         Bounds {
             min: Vec3::new(corner.x, bottom as f32, corner.y),
             max: Vec3::new(end.x, top as f32, end.y),

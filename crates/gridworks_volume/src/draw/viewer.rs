@@ -1,6 +1,6 @@
 //! A camera as the choice of chunks needs it: what it sees, and how large that looks.
 
-use glam::{Mat4, Vec3, Vec4};
+use glam::{Mat4, Vec3, Vec3Swizzles, Vec4};
 
 /// A box in voxel space.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +16,8 @@ pub struct Viewer {
     /// The pixels that a voxel covers at a distance of 1, or without perspective at any.
     zoom: f32,
     has_perspective: bool,
+    /// A voxel's sides, as multiples of its width.
+    voxel_shape: Vec3,
     /// The planes at the left, the right, the bottom and the top of the view. They face inward.
     side_planes: [Vec4; 4],
 }
@@ -31,6 +33,7 @@ impl Viewer {
             view_from_voxels.x_axis.length()
         };
 
+        let height_ratio = view_from_voxels.y_axis.length() / view_from_voxels.x_axis.length();
         let clip_from_voxels = clip_from_view * view_from_voxels;
         let x = clip_from_voxels.row(0);
         let y = clip_from_voxels.row(1);
@@ -39,6 +42,7 @@ impl Viewer {
             eye: view_from_voxels.inverse().w_axis.truncate(),
             zoom: clip_from_view.y_axis.y.abs() * pixel_rows / 2.0 * voxel_size,
             has_perspective,
+            voxel_shape: Vec3::new(1.0, height_ratio, 1.0),
             side_planes: [w + x, w - x, w + y, w - y],
         }
     }
@@ -52,12 +56,19 @@ impl Viewer {
         })
     }
 
+    /// How many columns away `bounds` are, along X and Z.
+    pub(super) fn level_distance_to(&self, bounds: Bounds) -> f32 {
+        let nearest = self.eye.max(bounds.min).min(bounds.max);
+        self.eye.xz().distance(nearest.xz())
+    }
+
     /// How many pixels wide the nearest voxel of `bounds` looks. In perspective it does not matter
     /// which way the camera is turned.
     pub(super) fn pixels_per_voxel(&self, bounds: Bounds) -> f32 {
         if self.has_perspective {
             let nearest = self.eye.max(bounds.min).min(bounds.max);
-            self.zoom / self.eye.distance(nearest).max(1.0)
+            let offset = (nearest - self.eye) * self.voxel_shape;
+            self.zoom / offset.length().max(1.0)
         } else if self.sees(bounds) {
             self.zoom
         } else {

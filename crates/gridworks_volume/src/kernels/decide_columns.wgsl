@@ -1,5 +1,5 @@
 // decide_columns: one invocation decides which voxels one texel has. `cpu.rs` is the CPU's twin.
-// Reads    0 params; 1 texels, those of `params.stored`; 2 scales, by id up to the first building's
+// Reads    0 params; 1 texels, those of `params.stored`; 2 scales, with the classes, by id
 // Writes   3 columns; 4 voxel_counts, one for each column
 // Expects  `params.stored` to reach the largest scale beyond `params.region`, or the maps' edge
 
@@ -17,12 +17,15 @@ struct DecideParams {
     stored: RegionParams,
     map_size: vec2u,
     shell: u32,
-    first_building_id: u32,
+    // The id of the last entry of `scales`, which stands for all higher ids.
+    last_id: u32,
     facade_class: u32,
     roof_offset: u32,
     // Bit `scale - 1` is set for each scale above 1 that a class has.
     coarse_scales: u32,
     column_count: u32,
+    // A height at which the blocks of every scale start.
+    datum: i32,
 }
 
 // In a buffer the fields are the four 16-bit halves of a vec2u, in this order.
@@ -64,11 +67,11 @@ fn texel_at(at: vec2u) -> Texel {
 }
 
 fn class_of(id: u32) -> u32 {
-    return select(params.facade_class, id, id < params.first_building_id);
+    return scales[min(id, params.last_id)] >> 16u;
 }
 
 fn scale_of(texel: Texel) -> u32 {
-    return scales[min(texel.id, params.first_building_id)];
+    return scales[min(texel.id, params.last_id)] & 0xffffu;
 }
 
 fn roof_id(id: u32) -> u32 {
@@ -120,7 +123,7 @@ fn rounded_to_blocks(texel: Texel) -> Texel {
     let scale = scale_of(texel);
     let heights = vec2(texel.bottom, texel.top);
     // Raised by whole blocks first, so that the remainder is of a number above zero.
-    let raised = vec2u(heights - LOWEST_HEIGHT * i32(scale));
+    let raised = vec2u(heights - params.datum - LOWEST_HEIGHT * i32(scale));
     let block_starts = heights - vec2i(raised % scale);
 
     let bottom = max(block_starts.x, LOWEST_HEIGHT);

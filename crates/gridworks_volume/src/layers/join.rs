@@ -14,10 +14,13 @@ use std::sync::atomic::{AtomicI16, Ordering};
 /// Stands for the bottom of a layer without one, until its lowest top is known.
 const NO_BOTTOM: i16 = i16::MIN;
 
+/// The voxel whose top face lies at the base height.
+const DATUM: i16 = -1;
+
 /// The texels that a layer has in one tile.
 struct JoinedTile {
     texels: Vec<Texel>,
-    /// The lowest top of the columns that are present, or 0 if that is lower.
+    /// The lowest top of the columns that are present, or [`DATUM`] if that is lower.
     lowest_top: i16,
 }
 
@@ -32,7 +35,7 @@ impl LayerMaps<'_> {
     pub fn join(&self, rules: &Rules, below: &[VolumeMaps]) -> Result<VolumeMaps, VolumeError> {
         self.check_fields(below)?;
 
-        let lowest_top = AtomicI16::new(0);
+        let lowest_top = AtomicI16::new(DATUM);
         let mut maps = VolumeMaps::try_from_tiles(self.size, |region| {
             let Some(tile) = self.tile(region) else {
                 return Ok(Vec::new());
@@ -42,6 +45,7 @@ impl LayerMaps<'_> {
             Ok(joined.texels)
         })?;
 
+        maps.datum = DATUM;
         if self.bottom.is_none() {
             let mut floor = lowest_top.into_inner();
             for layer in below {
@@ -124,13 +128,13 @@ impl LayerMaps<'_> {
         rules: &Rules,
         below: &[VolumeMaps],
     ) -> Result<JoinedTile, VolumeError> {
-        let base_height = f64::from(self.base_height);
+        let zero = self.top_of_voxel_zero();
         let mut texels = vec![Texel::default(); region.texel_count()];
-        let mut lowest_top = 0;
+        let mut lowest_top = DATUM;
 
         for (index, at) in region.texels().enumerate() {
             let top_below = top_of_layers(below, at);
-            let ground = top_below.map(|top| f64::from(top) + base_height);
+            let ground = top_below.map(|top| f64::from(top) + zero);
             let Some(reading) = self.read(tile, index, ground) else {
                 continue;
             };
@@ -143,7 +147,7 @@ impl LayerMaps<'_> {
                 }
             }
             let texel = self.texel_of(&reading, at, rules)?;
-            if reading.presence == Presence::Present && fits_a_texel(reading.top - base_height) {
+            if reading.presence == Presence::Present && fits_a_texel(reading.top - zero) {
                 lowest_top = texel.top.min(lowest_top);
             }
 
@@ -167,10 +171,10 @@ impl LayerMaps<'_> {
         at: [u32; 2],
         rules: &Rules,
     ) -> Result<Texel, VolumeError> {
-        let base_height = f64::from(self.base_height);
-        let top = (reading.top - base_height) as i16;
+        let zero = self.top_of_voxel_zero();
+        let top = (reading.top - zero) as i16;
         let bottom = match reading.bottom {
-            Some(bottom) => (bottom - base_height) as i16,
+            Some(bottom) => (bottom - zero) as i16,
             None => NO_BOTTOM,
         };
         let id = self.numbering.id(reading.label as f32, at, rules)?;
@@ -179,11 +183,24 @@ impl LayerMaps<'_> {
         if reading.presence == Presence::Masked {
             texel = texel.masked();
         }
-        texel.check(at)?;
+        if texel.check(at).is_err() {
+            // The error quotes the heights as the maps have them.
+            return Err(VolumeError::BottomAboveTop {
+                texel: at,
+                bottom: bottom.saturating_sub(DATUM),
+                top: top.saturating_sub(DATUM),
+            });
+        }
         Ok(texel)
     }
 
-    /// Fails if `height`, once it is counted from the base height, does not fit a texel.
+    /// The height that the maps give where the highest voxel is at 0.
+    #[inline]
+    fn top_of_voxel_zero(&self) -> f64 {
+        f64::from(self.base_height) - f64::from(DATUM)
+    }
+
+    /// Fails if the voxel whose top face is at `height` does not fit a texel.
     #[inline]
     fn check_height(
         &self,
@@ -191,7 +208,7 @@ impl LayerMaps<'_> {
         height: f64,
         texel: [u32; 2],
     ) -> Result<(), VolumeError> {
-        let height = height - f64::from(self.base_height);
+        let height = height - self.top_of_voxel_zero();
         if !fits_a_texel(height) {
             return Err(VolumeError::HeightOutOfRange { map, texel, height });
         }

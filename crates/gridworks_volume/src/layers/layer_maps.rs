@@ -7,8 +7,9 @@ use gridworks_core::Map;
 
 /// The maps of one layer, all of one size. A texel for which any of them has no data is empty.
 ///
-/// Heights are in voxels, and are rounded. A layer stands on those below it: each column starts
-/// above theirs, and is empty if it would end no higher.
+/// Heights are in voxels, and are rounded. Each is that of a voxel's top face, so ground at a
+/// height of 5 ends with voxel 4. A layer stands on those below it: each column starts above
+/// theirs, and is empty if it would end no higher.
 #[derive(Clone, Copy, Debug)]
 pub struct LayerMaps<'a> {
     /// The width and the height of the maps.
@@ -22,7 +23,7 @@ pub struct LayerMaps<'a> {
     pub ids: Numbers<'a>,
     /// Columns are left out where this is 0.
     pub mask: Numbers<'a>,
-    /// The height that the texels' heights count from. All layers of a world have the same.
+    /// The height of the bottom face of voxel 0. All layers of a world have the same.
     pub base_height: i32,
     /// Whether heights count from the top of the layers below. If so, a column with nothing below
     /// it is empty.

@@ -48,7 +48,9 @@ impl Numbering {
             Self::Consecutive { ground } if label == 0 => ground,
             Self::Consecutive { .. } => {
                 let offset = u32::from(label - 1) * ids_per_building(rules);
-                rules.first_building_id + offset as u16
+                let id = rules.first_building_id + offset as u16;
+                rules.check_building(id)?;
+                id
             }
         };
         Ok(id)

@@ -1,10 +1,16 @@
-//! A world before any edit: layers of maps, or of a function's answers.
+//! A world before any edit: layers of maps or of a function's answers, or else single blocks.
 //!
-//! A column is made when it is asked for, by stacking the texel of each layer on those below.
+//! A column is made when it is asked for. One of layers is made by stacking the texel of each layer
+//! on those below.
 
+use super::blocks::BlockSource;
 use super::chunk_cache::ChunkCache;
 use super::chunks::{CHUNK_SIDE, ChunkArea, ChunkKey, ChunkLayer, PADDED_CELL_COUNT, padded_index};
+use super::column_rect::ColumnRect;
+use super::id_set::IdSet;
+use super::layer_facts::{fingerprint, height_bounds, stats_of_chunk_layer};
 use super::packed_columns::PackedColumns;
+use super::panics::catch_panic;
 use super::runs::{Run, push_joined};
 use crate::cpu::ColumnDecider;
 use crate::error::VolumeError;
@@ -15,7 +21,7 @@ use crate::paint::Paint;
 use crate::palette::Palette;
 use crate::rules::{Rules, ScaleTable, Shell};
 use crate::texel::Texel;
-use gridworks_core::random::split_mix;
+use glam::IVec2;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -33,17 +39,20 @@ enum Source {
         function: ChunkFunction,
         cache: ChunkCache,
     },
+    Blocks(BlockSource),
 }
 
 /// The part of a world that never changes, and that its clones share.
 pub(super) struct Base {
-    pub size: [u32; 2],
+    pub columns: ColumnRect,
     pub rules: Rules,
     pub palette: Palette,
     /// No voxel lies outside these heights.
     pub heights: Range<i32>,
     pub fingerprint: u64,
-    /// The first bad texel that a function has given.
+    /// The ids of the classes that have a paint, and those that the layers are known to use.
+    pub known_ids: IdSet,
+    /// The first bad texel, bad id or panic of a function.
     pub fault: OnceLock<VolumeError>,
     source: Source,
 }
@@ -51,9 +60,10 @@ pub(super) struct Base {
 impl Base {
     pub fn from_maps(
         layers: Vec<VolumeMaps>,
-        rules: Rules,
+        mut rules: Rules,
         paints: &BTreeMap<u16, Paint>,
     ) -> Result<Self, VolumeError> {
+        rules.add_classes(paints.keys().copied());
         let size = layers.first().ok_or(VolumeError::NoLayer)?.size();
         for (index, layer) in layers.iter().enumerate() {
             rules.check(layer)?;
@@ -75,7 +85,8 @@ impl Base {
 
         let stats: Vec<_> = layers.iter().map(LayerStats::of_maps).collect();
         Ok(Self {
-            size,
+            columns: ColumnRect::of_size(size),
+            known_ids: IdSet::of_world(&stats, &rules, paints),
             palette: Palette::new(&stats, &rules, paints)?,
             heights: height_bounds(&layers, &stats, applied_rules.largest_scale()),
             fingerprint: fingerprint(size, 0, &stats),
@@ -92,9 +103,10 @@ impl Base {
         size: [u32; 2],
         seed: u64,
         function: ChunkFunction,
-        rules: Rules,
+        mut rules: Rules,
         paints: &BTreeMap<u16, Paint>,
     ) -> Result<Self, VolumeError> {
+        rules.add_classes(paints.keys().copied());
         check_size(size)?;
         rules.check_up_to(0)?;
         for (&class, &scale) in &rules.scales {
@@ -109,12 +121,13 @@ impl Base {
             size,
         };
         let mut stats = Vec::new();
-        for layer in function(root) {
+        for layer in catch_panic(IVec2::ZERO, || function(root))? {
             stats.push(stats_of_chunk_layer(root, layer));
         }
 
         Ok(Self {
-            size,
+            columns: ColumnRect::of_size(size),
+            known_ids: IdSet::of_world(&stats, &rules, paints),
             palette: Palette::new(&stats, &rules, paints)?,
             heights: VOXEL_HEIGHTS,
             fingerprint: fingerprint(size, seed, &stats),
@@ -127,29 +140,51 @@ impl Base {
         })
     }
 
-    /// The maps, the lowest first. A world from a function has none.
+    pub fn from_blocks(
+        source: BlockSource,
+        paints: &BTreeMap<u16, Paint>,
+    ) -> Result<Self, VolumeError> {
+        let heights = source.heights();
+        let palette = Palette::of_blocks(paints, &heights)?;
+        source.check_ids(&palette)?;
+
+        let mut rules = Rules::default();
+        rules.add_classes(paints.keys().copied());
+        Ok(Self {
+            columns: source.columns(),
+            known_ids: IdSet::of_world(&[], &rules, paints),
+            rules,
+            palette,
+            heights,
+            fingerprint: source.fingerprint(),
+            fault: OnceLock::new(),
+            source: Source::Blocks(source),
+        })
+    }
+
+    /// The maps, the lowest first. A world from a function or a model has none.
     pub fn layers(&self) -> &[VolumeMaps] {
         match &self.source {
             Source::Maps { layers, .. } => layers,
-            Source::Function { .. } => &[],
+            Source::Function { .. } | Source::Blocks(_) => &[],
         }
     }
 
-    /// Whether a column lies in the world.
+    /// Gives `visit` the runs of one of the world's columns, from the bottom up. What lies outside
+    /// `heights` may be left out.
     #[inline]
-    pub fn contains(&self, [x, z]: [u32; 2]) -> bool {
-        x < self.size[0] && z < self.size[1]
-    }
-
-    /// Gives `visit` the runs of a column, from the bottom up. There are none outside the world.
-    #[inline]
-    pub fn for_each_run(&self, at: [u32; 2], mut visit: impl FnMut(Run)) {
+    pub fn for_each_run(&self, column: IVec2, heights: &Range<i32>, mut visit: impl FnMut(Run)) {
+        let at = column.as_uvec2().to_array();
         match &self.source {
             Source::Maps {
                 layers,
                 scale_table,
             } => self.for_each_run_of_maps(layers, scale_table, at, &mut visit),
             Source::Function { cache, .. } => self.for_each_cached_run(cache, at, &mut visit),
+            Source::Blocks(source) => {
+                let runs = source.column(column, heights, &self.palette, &self.fault);
+                runs.into_iter().for_each(visit);
+            }
         }
     }
 
@@ -182,9 +217,6 @@ impl Base {
     }
 
     fn for_each_cached_run(&self, cache: &ChunkCache, at: [u32; 2], visit: &mut dyn FnMut(Run)) {
-        if !self.contains(at) {
-            return;
-        }
         let key = ChunkKey::holding(at);
         let index = padded_index((at[0] % CHUNK_SIDE) as i32, (at[1] % CHUNK_SIDE) as i32);
 
@@ -235,24 +267,36 @@ impl Base {
     pub fn chunk(&self, key: ChunkKey) -> PackedColumns<Run> {
         let area = ChunkArea {
             key,
-            size: self.size,
+            size: self.columns.size(),
         };
         match &self.source {
             Source::Maps { .. } => self.chunk_of_maps(area),
-            Source::Function { function, .. } => self.chunk_of_layers(area, &function(area)),
+            Source::Function { function, .. } => self.chunk_of_function(area, function),
+            Source::Blocks(source) => source.chunk(area, &self.palette, &self.fault),
         }
     }
 
     fn chunk_of_maps(&self, area: ChunkArea) -> PackedColumns<Run> {
         let mut chunk = PackedColumns::with_capacity(PADDED_CELL_COUNT);
         let mut runs = Vec::new();
-        for column in area.columns() {
+        for column in area.columns_from(IVec2::ZERO) {
             if let Some(at) = column {
-                self.for_each_run(at, |run| push_joined(&mut runs, run));
+                self.for_each_run(at, &self.heights, |run| push_joined(&mut runs, run));
             }
             chunk.push(runs.drain(..));
         }
         chunk
+    }
+
+    /// The chunk that `function` makes. After a panic, which is noted in `fault`, it is empty.
+    fn chunk_of_function(&self, area: ChunkArea, function: &ChunkFunction) -> PackedColumns<Run> {
+        match catch_panic(area.key.corner().as_ivec2(), || function(area)) {
+            Ok(layers) => self.chunk_of_layers(area, &layers),
+            Err(error) => {
+                self.fault.get_or_init(|| error);
+                PackedColumns::empty(PADDED_CELL_COUNT)
+            }
+        }
     }
 
     /// Stacks the `layers` that the function has made for `area`.
@@ -299,39 +343,11 @@ impl Base {
                 texel: at,
             });
         }
+        if self.rules.is_building(texel.id) {
+            self.rules.check_building(texel.id)?;
+            self.known_ids.insert(texel.id);
+            self.known_ids.insert(roof_id);
+        }
         texel.check(at)
     }
-}
-
-/// Heights that hold every voxel of `layers`, even once those are rounded to blocks of a scale.
-fn height_bounds(layers: &[VolumeMaps], stats: &[LayerStats], largest_scale: u32) -> Range<i32> {
-    let tops = stats.iter().filter_map(LayerStats::highest_top);
-    let top = tops.max().unwrap_or(0);
-    let mut bottom = top;
-    for layer in layers {
-        bottom = bottom.min(layer.lowest_bottom());
-    }
-
-    let rounding = largest_scale as i32 - 1;
-    i32::from(bottom) - rounding..i32::from(top) + 1 + rounding
-}
-
-fn stats_of_chunk_layer(area: ChunkArea, layer: ChunkLayer) -> LayerStats {
-    let cells = area.columns().zip(layer.texels);
-    let in_world = cells.filter_map(|(column, texel)| Some((column?, texel)));
-    let mut stats = LayerStats::default();
-    stats.add_texels(in_world);
-    stats
-}
-
-/// A hash of a world's texels. Saved edits hold it, so its formula can never change.
-fn fingerprint(size: [u32; 2], seed: u64, layers: &[LayerStats]) -> u64 {
-    let mut hash = seed;
-    for side in size {
-        hash = split_mix(hash ^ u64::from(side));
-    }
-    for layer in layers {
-        hash = split_mix(hash ^ layer.checksum);
-    }
-    hash
 }

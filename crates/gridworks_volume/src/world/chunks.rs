@@ -3,12 +3,16 @@
 //! Every chunk has the same number of cells. At level 0 a cell is one column, and each level up
 //! doubles its width. A coarse cell stands for the column in its middle.
 
-use crate::region::Region;
+use super::column_rect::ColumnRect;
 use crate::texel::Texel;
-use glam::UVec2;
+use glam::{IVec2, UVec2};
 
 /// A chunk has this many cells each way. At level 0 a cell is a column, and each level doubles it.
 pub const CHUNK_SIDE: u32 = 64;
+
+/// In an endless world, the chunks above this level are placeholders. They hold no voxels, and are
+/// split only near a viewer.
+const MAX_ENDLESS_LEVEL: u32 = 6;
 
 /// A chunk is read with a rim of one cell all around, and then has this many cells each way.
 const PADDED_SIDE: usize = CHUNK_SIDE as usize + 2;
@@ -30,7 +34,8 @@ pub(crate) fn padded_index(x: i32, z: i32) -> usize {
 pub struct ChunkKey {
     /// How coarse the chunk is. Each of its cells is `2^level` columns wide.
     pub level: u32,
-    /// The chunk's place along X and Z, counted in chunks of its level.
+    /// The chunk's place along X and Z, counted in chunks of its level from the world's first
+    /// column.
     pub index: [u32; 2],
 }
 
@@ -54,12 +59,30 @@ impl ChunkKey {
         }
     }
 
+    /// The heights of the chunk are rounded to multiples of this. It is a power of two.
+    pub(crate) fn height_step(self) -> i32 {
+        (self.step() as i32 / 2).max(1)
+    }
+
     /// How many columns wide each cell of the chunk is.
     pub fn step(self) -> u32 {
         1 << self.level
     }
 
-    /// The first column of the chunk.
+    /// Whether the chunk is too coarse to hold any voxel of a world that has the columns `world`.
+    pub(crate) fn is_placeholder(self, world: ColumnRect) -> bool {
+        self.level > MAX_ENDLESS_LEVEL && world == ColumnRect::ENDLESS
+    }
+
+    /// The columns of the chunk, in a world that has the columns `world`.
+    pub fn columns(self, world: ColumnRect) -> ColumnRect {
+        ColumnRect {
+            min: world.min + self.corner().as_ivec2(),
+            end: world.min + self.end(world.size()).as_ivec2(),
+        }
+    }
+
+    /// The first column of the chunk, counted from the world's first.
     pub fn corner(self) -> UVec2 {
         UVec2::from(self.index) * CHUNK_SIDE * self.step()
     }
@@ -87,9 +110,13 @@ impl ChunkKey {
         }
     }
 
-    /// Whether a change to `columns` can change the chunk's mesh.
-    pub fn depends_on(self, columns: Region) -> bool {
-        let corner = self.corner().as_ivec2();
+    /// Whether a change to `columns` can change the chunk's mesh, in a world that has the columns
+    /// `world`.
+    pub fn depends_on(self, columns: ColumnRect, world: ColumnRect) -> bool {
+        if self.is_placeholder(world) {
+            return false;
+        }
+        let corner = self.columns(world).min;
         let step = self.step() as i32;
         let rim_min = corner - step;
         let rim_end = corner + (CHUNK_SIDE as i32 + 1) * step;
@@ -124,6 +151,12 @@ impl ChunkArea {
         ChunkLayer {
             texels: texels.collect(),
         }
+    }
+
+    /// [`Self::columns`] by their X and Z, in a world whose first column is `first`.
+    pub(crate) fn columns_from(self, first: IVec2) -> impl Iterator<Item = Option<IVec2>> {
+        let columns = self.columns();
+        columns.map(move |column| Some(first + UVec2::from(column?).as_ivec2()))
     }
 
     /// Row by row, the column in the middle of each cell, or `None` for a cell outside the world.

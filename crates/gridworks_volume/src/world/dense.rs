@@ -35,10 +35,11 @@ impl Volume {
 
         let mut columns = PackedColumns::with_capacity(column_count as usize);
         let mut runs = Vec::new();
+        let heights = min.y..min.y.saturating_add_unsigned(size.y);
         for z in 0..size.z as i32 {
             for x in 0..size.x as i32 {
                 let column = min.xz().saturating_add(IVec2::new(x, z));
-                self.for_each_run(column, |run| {
+                self.for_each_run_near(column, &heights, |run| {
                     push_joined(&mut runs, part_in_box(run, min.y, size.y as i32));
                 });
                 columns.push(runs.drain(..));
@@ -60,6 +61,11 @@ impl RegionRuns {
     /// How many voxels the box has along X, Y and Z.
     pub fn size(&self) -> UVec3 {
         self.size
+    }
+
+    /// The runs of the column at `x` and `z` within the box, from the bottom up.
+    pub(crate) fn column(&self, x: u32, z: u32) -> &[Run] {
+        self.columns.column((z * self.size.x + x) as usize)
     }
 
     /// Yields each voxel that is not air: its place within the box, and its id.

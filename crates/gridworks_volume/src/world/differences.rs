@@ -1,18 +1,18 @@
 //! Finds where two states of one world differ. Start at [`Volume::differing_columns`].
 
-use super::patches::{ChunkVersions, Patch, PatchOrder};
+use super::column_rect::ColumnRect;
+use super::patches::{ChunkVersions, PatchOrder};
 use super::volume::Volume;
-use crate::region::Region;
 use std::sync::Arc;
 
 impl Volume {
     /// Rectangles around all columns whose edits differ from those of `other`, one for each chunk
     /// that has any.
     ///
-    /// It is `None` unless both come from one volume by cloning and editing. The cost follows the
-    /// number of edited chunks.
-    pub fn differing_columns(&self, other: &Self) -> Option<Vec<Region>> {
-        if !Arc::ptr_eq(&self.base, &other.base) {
+    /// It is `None` unless both come from one volume by cloning and editing, and their stamps have
+    /// given no id two colours. The cost follows the number of edited chunks.
+    pub fn differing_columns(&self, other: &Self) -> Option<Vec<ColumnRect>> {
+        if !Arc::ptr_eq(&self.base, &other.base) || !self.swatches.agree_with(&other.swatches) {
             return None;
         }
         let chunks = self.patches.unshared_chunks(&other.patches);
@@ -21,10 +21,10 @@ impl Volume {
 }
 
 /// The rectangle around the patches that only one version of a chunk has, if there are any.
-fn differing_columns(versions: ChunkVersions) -> Option<Region> {
+fn differing_columns(versions: ChunkVersions) -> Option<ColumnRect> {
     let mut left = versions.left;
     let mut right = versions.right;
-    let mut bounds: Option<Region> = None;
+    let mut bounds: Option<ColumnRect> = None;
 
     // Both lists are sorted, so they are walked in step, as in a merge.
     loop {
@@ -43,15 +43,8 @@ fn differing_columns(versions: ChunkVersions) -> Option<Region> {
         };
 
         let side = if takes_left { &mut left } else { &mut right };
-        let column = region_of(&side[0]);
+        let column = ColumnRect::spanning(side[0].column(), side[0].column());
         *side = &side[1..];
         bounds = Some(bounds.unwrap_or(column).union(column));
-    }
-}
-
-fn region_of(patch: &Patch) -> Region {
-    Region {
-        corner: patch.column(),
-        size: [1, 1],
     }
 }

@@ -1,28 +1,30 @@
 //! Edits a world with a brush, and takes its edits out or puts them back as patches.
 //!
-//! An edit works out each column that it reaches anew, and keeps only what then differs from the
-//! maps. So an edit that is undone leaves nothing behind. Start at [`Volume::edit`].
+//! Start at [`Volume::edit`].
 
-use super::chunks::{CHUNK_SIDE, ChunkKey};
-use super::patches::{AIR, Patch, PatchOrder, Patches, apply_patches, changed_runs, find_column};
-use super::runs::{Run, combine};
+use super::column_rect::ColumnRect;
+use super::patches::{Patch, PatchOrder, Patches};
+use super::runs::{AIR, Run};
 use super::shapes::{BoundedShape, VoxelShape};
+use super::strokes::{Replaces, Stroke, columns_by_chunk};
+use super::swatches::Swatches;
 use super::volume::Volume;
 use crate::error::VolumeError;
 use crate::limits::MAX_EDIT_COLUMNS;
-use crate::region::Region;
-use glam::UVec2;
-use std::ops::Range;
+use crate::paint::Swatch;
 
 /// What an edit does to the voxels of its [`VoxelShape`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Brush {
-    /// Gives this id to all voxels, air included.
+    /// Gives this id to all voxels, air included. It is that of a class, or of a building that the
+    /// world has.
     Set(u16),
-    /// Makes all voxels air.
+    /// Makes all voxels air. A liquid beside or above them then fills them, up to its own level.
     Clear,
     /// Gives this id to the voxels that are solid.
     Paint(u16),
+    /// Gives this id to all voxels as [`Self::Set`] does, but it may be that of a new building.
+    Building(u16),
 }
 
 /// What an edit has changed.
@@ -31,104 +33,84 @@ pub struct Edited {
     /// How many voxels have changed.
     pub voxel_count: u64,
     /// The columns within which the changes lie, or `None` if nothing has changed.
-    pub columns: Option<Region>,
+    pub columns: Option<ColumnRect>,
 }
 
 impl Edited {
-    const NOTHING: Self = Self {
-        voxel_count: 0,
-        columns: None,
-    };
+    /// The outcome of an edit that has changed `voxel_count` voxels within `columns`.
+    pub(super) fn new(voxel_count: u64, columns: ColumnRect) -> Self {
+        Self {
+            voxel_count,
+            columns: Some(columns).filter(|_| voxel_count > 0),
+        }
+    }
 }
 
 impl Volume {
-    /// Applies `brush` to the part of `shape` that lies over the maps.
+    /// Applies `brush` to the part of `shape` that lies in the world's [columns](Self::columns).
     ///
     /// # Errors
-    /// Fails if the brush's id has no class, if a sphere is not finite or has a radius below 0, or
-    /// if the shape covers more than [`MAX_EDIT_COLUMNS`] columns. Nothing has changed then.
+    /// Fails if the brush's id is neither of a class nor of a building, if a sphere is not finite
+    /// or has a radius below 0, or if the shape covers more than [`MAX_EDIT_COLUMNS`] columns.
+    /// Nothing has changed then.
     pub fn edit(&mut self, brush: Brush, shape: VoxelShape) -> Result<Edited, VolumeError> {
-        if let Brush::Set(id) | Brush::Paint(id) = brush {
-            self.check_id(id)?;
-        }
+        let (id, replaces) = match brush {
+            Brush::Set(id) => (self.check_known_id(id)?, Replaces::All),
+            Brush::Paint(id) => (self.check_known_id(id)?, Replaces::Solid),
+            Brush::Building(id) => (self.check_id(id)?, Replaces::All),
+            Brush::Clear => (AIR, Replaces::All),
+        };
         let shape = BoundedShape::new(shape)?;
-        let columns = shape.columns(self.size());
-        let count = columns.texel_count() as u64;
-        if count == 0 {
-            return Ok(Edited::NOTHING);
+        let mut columns = self.columns_to_edit(shape.columns())?;
+        if columns.column_count() == 0 {
+            return Ok(Edited::new(0, columns));
         }
+
+        let may_flood = brush == Brush::Clear && self.has_liquids();
+        let before = may_flood.then(|| self.clone());
+        let strokes = columns_by_chunk(columns).filter_map(|column| {
+            let heights = shape.heights_at(column);
+            if heights.is_empty() {
+                return None;
+            }
+            let runs = vec![Run::new(heights.start, heights.end, id)];
+            Some(Stroke { column, runs })
+        });
+        let mut voxel_count = self.apply_strokes(strokes, replaces);
+
+        if let Some(before) = before
+            && voxel_count > 0
+        {
+            let flooded = self.flood(&before, &shape, columns);
+            voxel_count = voxel_count + flooded.air_count - flooded.restored_count;
+            columns = flooded.columns;
+        }
+        Ok(Edited::new(voxel_count, columns))
+    }
+
+    /// The part of `columns` that lies in the world. Fails if it is too large for one edit.
+    pub(super) fn columns_to_edit(&self, columns: ColumnRect) -> Result<ColumnRect, VolumeError> {
+        let columns = columns.intersection(self.columns());
+        let count = columns.column_count();
         if count > MAX_EDIT_COLUMNS {
             return Err(VolumeError::EditTooLarge { count });
         }
-
-        let mut voxel_count = 0;
-        for part in split_at_chunks(columns) {
-            voxel_count += self.edit_in_chunk(brush, &shape, part);
-        }
-        if voxel_count == 0 {
-            return Ok(Edited::NOTHING);
-        }
-        Ok(Edited {
-            voxel_count,
-            columns: Some(columns),
-        })
+        Ok(columns)
     }
 
-    /// Edits the columns of `part`, which lie in one chunk. Returns how many voxels have changed.
-    fn edit_in_chunk(&mut self, brush: Brush, shape: &BoundedShape, part: Region) -> u64 {
-        let chunk = ChunkKey::holding(part.corner);
-        // Columns come in the order of the patches, so one pass over those builds the new list.
-        let mut old_patches = self.patches.of_chunk(chunk);
-        let mut new_patches = Vec::with_capacity(old_patches.len());
-        let mut voxel_count = 0;
-
-        for at in part.texels() {
-            let heights = shape.heights_at(at);
-            if heights.is_empty() {
-                continue;
-            }
-
-            let in_column = find_column(old_patches, at);
-            let column_patches = &old_patches[in_column.clone()];
-            new_patches.extend_from_slice(&old_patches[..in_column.start]);
-            old_patches = &old_patches[in_column.end..];
-
-            let unedited = self.unedited_column(at);
-            let before = apply_patches(&unedited, column_patches);
-            let after = self.brushed_column(&before, brush, heights);
-            for run in changed_runs(&before, &after) {
-                voxel_count += (run.end - run.bottom) as u64;
-            }
-            for run in changed_runs(&unedited, &after) {
-                new_patches.push(Patch::new(at, run));
-            }
+    /// Undoes all edits, and gives the world the [`Self::swatches`] of another, in their order.
+    /// That world's patches can then be set.
+    ///
+    /// # Errors
+    /// Fails if a swatch is bad, or if the world uses their ids. Nothing has changed then.
+    pub fn reset_edits(&mut self, swatches: &[Swatch]) -> Result<(), VolumeError> {
+        let mut new_swatches = Swatches::default();
+        for &swatch in swatches {
+            new_swatches.push(swatch, &self.base.known_ids)?;
         }
-
-        if voxel_count > 0 {
-            new_patches.extend_from_slice(old_patches);
-            self.patches.replace_chunk(chunk, &new_patches);
-        }
-        voxel_count
-    }
-
-    /// What `brush` makes of `column` when it is applied to `heights`.
-    fn brushed_column(&self, column: &[Run], brush: Brush, heights: Range<i32>) -> Vec<Run> {
-        // This run only marks the heights, so its id plays no part.
-        let reach = [Run::new(heights.start, heights.end, AIR)];
-        combine(column, &reach, |old_id, reached| match reached {
-            Some(_) => self.brushed_id(old_id, brush),
-            None => old_id,
-        })
-    }
-
-    /// What `brush` makes of one voxel. `None` stands for air.
-    fn brushed_id(&self, old_id: Option<u16>, brush: Brush) -> Option<u16> {
-        match (brush, old_id) {
-            (Brush::Clear, _) => None,
-            (Brush::Set(id), _) => Some(id),
-            (Brush::Paint(id), Some(old_id)) if self.is_solid(old_id) => Some(id),
-            (Brush::Paint(_), _) => old_id,
-        }
+        self.swatches = new_swatches;
+        self.patches = Patches::default();
+        Ok(())
     }
 
     /// Yields all that edits have changed: by chunks along Z within chunks along X, then row by
@@ -168,20 +150,24 @@ impl Volume {
         Ok(())
     }
 
-    fn check_id(&self, id: u16) -> Result<(), VolumeError> {
+    /// Returns `id` if it has a look, as that of any building has in a world that can have some.
+    fn check_id(&self, id: u16) -> Result<u16, VolumeError> {
         if self.look(id).is_none() {
             return Err(VolumeError::EditWithoutClass { id });
         }
-        Ok(())
+        Ok(id)
     }
-}
 
-/// Cuts `columns` along the borders of the chunks of level 0.
-fn split_at_chunks(columns: Region) -> impl Iterator<Item = Region> {
-    let first_chunk = ChunkKey::holding(columns.corner);
-    let from_first_chunk = Region::between(first_chunk.corner(), columns.end());
-    from_first_chunk.squares(CHUNK_SIDE).map(move |square| {
-        let corner = UVec2::from(square.corner).max(columns.corner.into());
-        Region::between(corner, square.end())
-    })
+    /// Returns `id` if it is that of a class, of a swatch or of a building that the world has.
+    pub(super) fn check_known_id(&self, id: u16) -> Result<u16, VolumeError> {
+        self.check_id(id)?;
+        let is_known = !self.rules().is_building(id)
+            || self.base.known_ids.contains(id)
+            || self.swatches.look(id).is_some()
+            || self.patches().any(|patch| patch.id == id);
+        if !is_known {
+            return Err(VolumeError::EditWithUnknownBuilding { id });
+        }
+        Ok(id)
+    }
 }

@@ -32,7 +32,7 @@ impl Volume {
         let patches: Vec<Patch> = self.patches().collect();
         let mut footings = Vec::with_capacity(patches.len());
         for in_column in patches.chunk_by(|first, second| first.column() == second.column()) {
-            let unedited = self.unedited_column(in_column[0].column());
+            let unedited = self.unedited_column(in_column[0].column(), &VOXEL_HEIGHTS);
             for index in 0..in_column.len() {
                 footings.push(self.footing_of(in_column, index, &unedited));
             }

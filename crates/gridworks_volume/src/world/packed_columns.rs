@@ -19,6 +19,14 @@ impl<T> PackedColumns<T> {
         }
     }
 
+    /// A list of `column_count` columns without any item.
+    pub fn empty(column_count: usize) -> Self {
+        Self {
+            starts: vec![0; column_count + 1],
+            items: Vec::new(),
+        }
+    }
+
     /// Adds a column at the end.
     #[inline]
     pub fn push(&mut self, column: impl IntoIterator<Item = T>) {

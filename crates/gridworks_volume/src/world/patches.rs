@@ -2,24 +2,29 @@
 //!
 //! A [`Patch`] is a run of voxels that differs. [`Patches`] holds those of a world, chunk by chunk.
 
-use super::chunks::ChunkKey;
-use super::runs::{Run, combine};
-use bytemuck::{Pod, Zeroable};
+use super::chunks::CHUNK_SIDE;
+use super::runs::{AIR, Run, combine};
+use glam::IVec2;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// The id of a patch that takes voxels away.
-pub(super) const AIR: u16 = 0;
+/// The place along X and Z of a square of [`CHUNK_SIDE`] columns, whose patches are kept together.
+pub(super) type PatchChunk = [i32; 2];
+
+/// The chunk that keeps the patches of `column`.
+#[inline]
+pub(super) fn patch_chunk_of(column: IVec2) -> PatchChunk {
+    (column >> CHUNK_SIDE.ilog2()).into()
+}
 
 /// Voxels of one column that differ from the maps.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Patch {
-    /// The column in the maps.
-    pub x: u16,
-    /// The row in the maps.
-    pub z: u16,
+    /// The X of the column.
+    pub x: i32,
+    /// The Z of the column.
+    pub z: i32,
     /// The height of the lowest voxel.
     pub bottom: i16,
     /// The height of the highest voxel.
@@ -29,51 +34,50 @@ pub struct Patch {
 }
 
 impl Patch {
-    /// The patch that puts `run` into the column at `x` and `z`.
-    pub(super) fn new([x, z]: [u32; 2], run: Run) -> Self {
+    /// The patch that puts `run` into `column`.
+    pub(super) fn new(column: IVec2, run: Run) -> Self {
         Self {
-            x: x as u16,
-            z: z as u16,
+            x: column.x,
+            z: column.y,
             bottom: run.bottom as i16,
             top: (run.end - 1) as i16,
             id: run.id,
         }
     }
 
-    pub(super) fn column(&self) -> [u32; 2] {
-        [self.x.into(), self.z.into()]
+    pub(super) fn column(&self) -> IVec2 {
+        IVec2::new(self.x, self.z)
     }
 
-    /// The chunk of level 0 that holds the patch.
-    pub(super) fn chunk(&self) -> ChunkKey {
-        ChunkKey::holding(self.column())
+    pub(super) fn chunk(&self) -> PatchChunk {
+        patch_chunk_of(self.column())
     }
 
     pub(super) fn run(&self) -> Run {
         Run::new(self.bottom.into(), i32::from(self.top) + 1, self.id)
     }
 
-    /// Whether the patch comes before the column at `x` and `z`, going row by row.
-    fn is_before_column(&self, [x, z]: [u32; 2]) -> bool {
-        [u32::from(self.z), u32::from(self.x)] < [z, x]
+    /// Whether the patch comes before `column`, going row by row.
+    fn is_before_column(&self, column: IVec2) -> bool {
+        [self.z, self.x] < [column.y, column.x]
     }
 }
 
 /// A voxel's place in the order of a world's patches. The fields are compared from first to last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct PatchOrder {
-    chunk_index: [u32; 2],
-    z: u32,
-    x: u32,
+    chunk: PatchChunk,
+    z: i32,
+    x: i32,
     height: i32,
 }
 
 impl PatchOrder {
-    pub fn new(column: [u32; 2], height: i32) -> Self {
+    pub fn new(column: IVec2, height: i32) -> Self {
         Self {
-            chunk_index: ChunkKey::holding(column).index,
-            z: column[1],
-            x: column[0],
+            chunk: patch_chunk_of(column),
+            z: column.y,
+            x: column.x,
             height,
         }
     }
@@ -92,8 +96,8 @@ impl PatchOrder {
 /// All patches of a world. Clones share them, and an edit copies only the chunks that it changes.
 #[derive(Clone, Default)]
 pub(super) struct Patches {
-    /// By [`ChunkKey::index`], each chunk's patches: row by row, and then from the bottom up.
-    chunks: Arc<BTreeMap<[u32; 2], Arc<[Patch]>>>,
+    /// Each chunk's patches: row by row, and then from the bottom up.
+    chunks: Arc<BTreeMap<PatchChunk, Arc<[Patch]>>>,
     /// The heights of all patches that there have ever been.
     heights: Option<Range<i32>>,
 }
@@ -120,10 +124,10 @@ impl Patches {
         chunks.flat_map(|patches| patches.iter().copied())
     }
 
-    /// The patches in a chunk of level 0.
+    /// The patches in a chunk.
     #[inline]
-    pub fn of_chunk(&self, key: ChunkKey) -> &[Patch] {
-        match self.chunks.get(&key.index) {
+    pub fn of_chunk(&self, key: PatchChunk) -> &[Patch] {
+        match self.chunks.get(&key) {
             Some(patches) => patches,
             None => &[],
         }
@@ -131,8 +135,8 @@ impl Patches {
 
     /// The patches in one column. For many columns, [`Self::reader`] is quicker.
     #[inline]
-    pub fn of_column(&self, at: [u32; 2]) -> &[Patch] {
-        let in_chunk = self.of_chunk(ChunkKey::holding(at));
+    pub fn of_column(&self, at: IVec2) -> &[Patch] {
+        let in_chunk = self.of_chunk(patch_chunk_of(at));
         &in_chunk[find_column(in_chunk, at)]
     }
 
@@ -167,8 +171,8 @@ impl Patches {
         unshared
     }
 
-    /// Replaces the patches of a chunk of level 0 with `patches`, which must be sorted.
-    pub fn replace_chunk(&mut self, key: ChunkKey, patches: &[Patch]) {
+    /// Replaces the patches of a chunk with `patches`, which must be sorted.
+    pub fn replace_chunk(&mut self, key: PatchChunk, patches: &[Patch]) {
         for patch in patches {
             let run = patch.run();
             let heights = self.heights.get_or_insert(run.bottom..run.end);
@@ -178,9 +182,9 @@ impl Patches {
 
         let chunks = Arc::make_mut(&mut self.chunks);
         if patches.is_empty() {
-            chunks.remove(&key.index);
+            chunks.remove(&key);
         } else {
-            chunks.insert(key.index, patches.into());
+            chunks.insert(key, patches.into());
         }
     }
 }
@@ -189,14 +193,14 @@ impl Patches {
 pub(super) struct PatchReader<'a> {
     patches: &'a Patches,
     /// The chunk of the last column.
-    chunk: Option<ChunkKey>,
+    chunk: Option<PatchChunk>,
     in_chunk: &'a [Patch],
 }
 
 impl<'a> PatchReader<'a> {
     #[inline]
-    pub fn of_column(&mut self, at: [u32; 2]) -> &'a [Patch] {
-        let chunk = ChunkKey::holding(at);
+    pub fn of_column(&mut self, at: IVec2) -> &'a [Patch] {
+        let chunk = patch_chunk_of(at);
         if self.chunk != Some(chunk) {
             self.chunk = Some(chunk);
             self.in_chunk = self.patches.of_chunk(chunk);
@@ -207,7 +211,7 @@ impl<'a> PatchReader<'a> {
 
 /// Where the patches of the column `at` lie, or would lie, among the sorted ones of its chunk.
 #[inline]
-pub(super) fn find_column(in_chunk: &[Patch], at: [u32; 2]) -> Range<usize> {
+pub(super) fn find_column(in_chunk: &[Patch], at: IVec2) -> Range<usize> {
     let start = in_chunk.partition_point(|patch| patch.is_before_column(at));
     let mut end = start;
     while end < in_chunk.len() && in_chunk[end].column() == at {
@@ -218,8 +222,12 @@ pub(super) fn find_column(in_chunk: &[Patch], at: [u32; 2]) -> Range<usize> {
 
 /// The runs of `column` with its `patches` laid over them.
 pub(super) fn apply_patches(column: &[Run], patches: &[Patch]) -> Vec<Run> {
-    let patch_runs: Vec<Run> = patches.iter().map(Patch::run).collect();
-    combine(column, &patch_runs, patched_id)
+    combine(column, &runs_of(patches), patched_id)
+}
+
+/// The runs of the `patches` of one column. Those that take voxels away have the id [`AIR`].
+pub(super) fn runs_of(patches: &[Patch]) -> Vec<Run> {
+    patches.iter().map(Patch::run).collect()
 }
 
 fn patched_id(unedited_id: Option<u16>, patch_id: Option<u16>) -> Option<u16> {

@@ -5,7 +5,9 @@
 
 use super::runs::Run;
 use super::volume::Volume;
+use crate::limits::{MAX_RAY_COLUMNS, VOXEL_HEIGHTS};
 use glam::{DVec3, IVec3, Vec3Swizzles};
+use std::ops::Range;
 
 const X_AXIS: usize = 0;
 const Y_AXIS: usize = 1;
@@ -160,6 +162,16 @@ impl Ray {
         Some(segment.hit_at_entry(voxel, run.id))
     }
 
+    /// The heights that the ray passes during `segment`, and one more at each end, so that the ray
+    /// never meets the cut of a run that is cut to them.
+    fn heights_around(&self, segment: Segment) -> Range<i32> {
+        let at_entry = self.origin.y + self.direction.y * segment.entry;
+        let at_exit = self.origin.y + self.direction.y * segment.exit;
+        let start = at_entry.min(at_exit).floor() - 1.0;
+        let end = at_entry.max(at_exit).floor() + 2.0;
+        start as i32..end as i32
+    }
+
     /// Whether the ray reaches `upper` before `lower`, which lies below it in one column.
     #[inline]
     fn reaches_upper_first(&self, upper: &VoxelHit, lower: &VoxelHit) -> bool {
@@ -184,7 +196,8 @@ impl Segment {
 impl Volume {
     /// The first voxel along a ray in voxel space whose id `stops` it.
     ///
-    /// `max_distance` is in lengths of `direction`. A ray that is not finite meets no voxel.
+    /// `max_distance` is in lengths of `direction`. A ray that is not finite meets no voxel. In an
+    /// endless world, a ray ends after [`MAX_RAY_COLUMNS`] columns.
     pub fn cast_ray(
         &self,
         origin: DVec3,
@@ -206,7 +219,11 @@ impl Volume {
         // Only X and Z are stepped, so Y stays within the bounds.
         let mut column = entry_voxel.clamp(bounds.min, bounds.end - 1);
 
-        while entry <= in_world.exit && bounds.contains(column) {
+        for _ in 0..MAX_RAY_COLUMNS {
+            let is_in_world = entry <= in_world.exit && bounds.contains(column);
+            if !is_in_world {
+                break;
+            }
             let x_exit = ray.distance_to_leave(column, X_AXIS);
             let z_exit = ray.distance_to_leave(column, Z_AXIS);
             let leaves_along_x = x_exit <= z_exit;
@@ -234,11 +251,11 @@ impl Volume {
     /// A box that holds every voxel of the world.
     #[inline]
     fn bounds(&self) -> VoxelBox {
-        let [width, depth] = self.size();
+        let columns = self.columns();
         let heights = self.heights();
         VoxelBox {
-            min: IVec3::new(0, heights.start, 0),
-            end: IVec3::new(width as i32, heights.end, depth as i32),
+            min: IVec3::new(columns.min.x, heights.start, columns.min.y),
+            end: IVec3::new(columns.end.x, heights.end, columns.end.y),
         }
     }
 
@@ -251,7 +268,13 @@ impl Volume {
         stops: &impl Fn(u16) -> bool,
     ) -> Option<VoxelHit> {
         let mut first_hit: Option<VoxelHit> = None;
-        self.for_each_run(column.xz(), |run| {
+        // Maps give a whole column as quickly as a part of it.
+        let heights = if self.layers().is_empty() {
+            ray.heights_around(segment)
+        } else {
+            VOXEL_HEIGHTS
+        };
+        self.for_each_run_near(column.xz(), &heights, |run| {
             let Some(hit) = ray.hit_run(run, column, segment) else {
                 return;
             };

@@ -4,14 +4,14 @@
 //! pieces in a column are then merged, and extended as their [`Footing`] says. Start at
 //! [`Volume::set_relocated_patches`].
 
+use super::column_rect::ColumnRect;
 use super::footing::Footing;
 use super::patches::{Patch, PatchOrder};
 use super::runs::{Run, combine, push_joined};
 use super::volume::Volume;
 use crate::error::VolumeError;
 use crate::limits::{MAX_RELOCATED_PATCHES, VOXEL_HEIGHTS};
-use crate::region::Region;
-use glam::{DAffine2, DVec2, UVec2};
+use glam::{DAffine2, DVec2, IVec2};
 use std::ops::Range;
 
 /// The transform from the voxel space in which edits were made to that of another world.
@@ -36,34 +36,35 @@ impl Relocation {
     /// The new columns whose middles lie in the old column of `patch`, or else the one that holds
     /// its middle.
     ///
-    /// Those outside a world of `size` are left out, unless no column moves: a map that is cut down
+    /// Those outside `world` are left out, unless no column moves: a map that is cut down
     /// for a while then costs no edit.
-    fn columns_of(&self, patch: &Patch, size: [u32; 2]) -> Vec<[u32; 2]> {
+    fn columns_of(&self, patch: &Patch, world: ColumnRect) -> Vec<IVec2> {
         if self.columns == DAffine2::IDENTITY {
             return vec![patch.column()];
         }
-        let size = UVec2::from(size);
         let old_column = DVec2::new(patch.x.into(), patch.z.into());
 
         // The box around the old column, in the new space.
         let middle = self.columns.transform_point2(old_column + 0.5);
         let axes = self.columns.matrix2;
         let half_extent = (axes.x_axis.abs() + axes.y_axis.abs()) / 2.0;
-        let corner = (middle - half_extent).floor().as_uvec2().min(size);
-        let end = (middle + half_extent).ceil().as_uvec2().min(size);
+        let around = ColumnRect {
+            min: (middle - half_extent).floor().as_ivec2(),
+            end: (middle + half_extent).ceil().as_ivec2(),
+        };
 
         let old_from_new = self.columns.inverse();
         let mut columns = Vec::new();
-        for candidate in Region::between(corner, end).texels() {
-            let candidate_middle = UVec2::from(candidate).as_dvec2() + 0.5;
+        for candidate in around.intersection(world).columns() {
+            let candidate_middle = candidate.as_dvec2() + 0.5;
             if old_from_new.transform_point2(candidate_middle).floor() == old_column {
                 columns.push(candidate);
             }
         }
 
-        let is_in_world = middle.cmpge(DVec2::ZERO).all() && middle.cmplt(size.as_dvec2()).all();
-        if columns.is_empty() && is_in_world {
-            columns.push(middle.as_uvec2().into());
+        let middle_column = middle.floor().as_ivec2();
+        if columns.is_empty() && middle.is_finite() && world.contains(middle_column) {
+            columns.push(middle_column);
         }
         columns
     }
@@ -82,9 +83,9 @@ impl Relocation {
         middle_voxel..middle_voxel + 1.0
     }
 
-    /// Fails if `patch_count` patches would grow to too many in a world of `size`.
-    fn check_growth(&self, patch_count: usize, size: [u32; 2]) -> Result<(), VolumeError> {
-        let world_column_count = UVec2::from(size).as_dvec2().element_product();
+    /// Fails if `patch_count` patches would grow to too many in `world`.
+    fn check_growth(&self, patch_count: usize, world: ColumnRect) -> Result<(), VolumeError> {
+        let world_column_count = world.column_count() as f64;
         let area_scale = self.columns.matrix2.determinant().abs();
         let columns_per_patch = area_scale.min(world_column_count);
 
@@ -108,7 +109,7 @@ pub struct Relocated {
 
 /// A patch's part in one new column.
 struct Piece {
-    column: [u32; 2],
+    column: IVec2,
     run: Run,
     footing: Footing,
 }
@@ -132,7 +133,7 @@ impl Volume {
             return Ok(Relocated::default());
         }
         self.check_patches(patches)?;
-        relocation.check_growth(patches.len(), self.size())?;
+        relocation.check_growth(patches.len(), self.columns())?;
 
         let (mut pieces, relocated) = self.cut_into_pieces(patches, footings, relocation);
         pieces.sort_by_key(|piece| PatchOrder::new(piece.column, piece.run.bottom));
@@ -150,7 +151,7 @@ impl Volume {
     fn contains_all(&self, patches: &[Patch]) -> bool {
         patches
             .iter()
-            .all(|patch| self.base.contains(patch.column()))
+            .all(|patch| self.columns().contains(patch.column()))
     }
 
     /// Moves each patch to its new columns and heights, and counts the voxels that do not fit.
@@ -164,7 +165,7 @@ impl Volume {
         let mut relocated = Relocated::default();
         for (index, patch) in patches.iter().enumerate() {
             let voxel_count = u64::from(patch.top.abs_diff(patch.bottom)) + 1;
-            let columns = relocation.columns_of(patch, self.size());
+            let columns = relocation.columns_of(patch, self.columns());
             let heights = relocation.heights_of(patch);
             let bottom = clamp_to_voxel_heights(heights.start);
             let end = clamp_to_voxel_heights(heights.end);
@@ -177,7 +178,7 @@ impl Volume {
             let kept_share = f64::from(end - bottom) / (heights.end - heights.start);
             let kept_count = (voxel_count as f64 * kept_share).round() as u64;
             let cut_count = voxel_count - kept_count;
-            let is_over_maps = self.base.contains(columns[0]);
+            let is_over_maps = self.columns().contains(columns[0]);
             relocated.outside_voxel_count += if is_over_maps { cut_count } else { voxel_count };
             relocated.dropped_voxel_count += cut_count;
 
@@ -206,7 +207,7 @@ impl Volume {
             return edits;
         }
 
-        let unedited = self.unedited_column(pieces[0].column);
+        let unedited = self.unedited_column(pieces[0].column, &VOXEL_HEIGHTS);
         let mut extensions = Vec::new();
         for piece in pieces {
             self.push_extensions(piece.run, piece.footing, &unedited, &mut extensions);

@@ -1,6 +1,10 @@
 //! A column as a list of runs, and how two such columns are combined.
 
 use bytemuck::{Pod, Zeroable};
+use std::ops::Range;
+
+/// The id of no voxel. In an edit, a run of it takes voxels away.
+pub(crate) const AIR: u16 = 0;
 
 /// Voxels of one id, one above the other. A column's runs go from the bottom up.
 #[repr(C)]
@@ -31,6 +35,13 @@ impl Run {
         self.bottom <= height && height < self.end
     }
 
+    /// The part of the run that lies within `heights`. It may be empty.
+    #[inline]
+    pub(super) fn within(self, heights: &Range<i32>) -> Self {
+        let bottom = self.bottom.max(heights.start);
+        Self::new(bottom, self.end.min(heights.end), self.id)
+    }
+
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
         self.bottom >= self.end
@@ -39,7 +50,7 @@ impl Run {
 
 /// Puts `run` on top of `column`, as a part of the run below if it continues that.
 #[inline]
-pub(super) fn push_joined(column: &mut Vec<Run>, run: Run) {
+pub(crate) fn push_joined(column: &mut Vec<Run>, run: Run) {
     if let Some(below) = column.last_mut()
         && below.end == run.bottom
         && below.id == run.id
@@ -48,6 +59,11 @@ pub(super) fn push_joined(column: &mut Vec<Run>, run: Run) {
     } else if !run.is_empty() {
         column.push(run);
     }
+}
+
+/// How many voxels `runs` hold.
+pub(super) fn count_voxels(runs: &[Run]) -> u64 {
+    runs.iter().map(|run| (run.end - run.bottom) as u64).sum()
 }
 
 /// The column that has at each height what `rule` makes of the ids of `first` and `second` there.

@@ -1,9 +1,9 @@
 //! The shapes of edits, and the heights that each one reaches in a column.
 
+use super::column_rect::ColumnRect;
 use crate::error::VolumeError;
 use crate::limits::VOXEL_HEIGHTS;
-use crate::region::Region;
-use glam::{IVec2, IVec3, UVec2, Vec3, Vec3Swizzles};
+use glam::{IVec2, IVec3, Vec3, Vec3Swizzles};
 use std::ops::Range;
 
 /// The voxels that an edit reaches, in voxel space.
@@ -53,20 +53,21 @@ impl BoundedShape {
         }
     }
 
-    /// The columns that the shape may reach in a world of `size` columns.
-    pub fn columns(&self, size: [u32; 2]) -> Region {
-        let corner = self.min.xz().max(IVec2::ZERO);
-        let end = self.max.xz().saturating_add(IVec2::ONE).max(IVec2::ZERO);
-        Region::between(corner.as_uvec2(), end.as_uvec2().min(size.into()))
+    /// The columns that the shape may reach.
+    pub fn columns(&self) -> ColumnRect {
+        ColumnRect::spanning(self.min.xz(), self.max.xz())
     }
 
-    /// The heights that the shape holds in one of [`Self::columns`]. They may be empty.
-    pub fn heights_at(&self, column: [u32; 2]) -> Range<i32> {
+    /// The heights that the shape holds in `column`. They may be empty.
+    pub fn heights_at(&self, column: IVec2) -> Range<i32> {
+        if !self.columns().contains(column) {
+            return 0..0;
+        }
         let VoxelShape::Sphere(center, radius) = self.shape else {
             return voxel_heights_between(self.min.y, self.max.y);
         };
 
-        let column_middle = UVec2::from(column).as_dvec2() + 0.5;
+        let column_middle = column.as_dvec2() + 0.5;
         let distance_squared = column_middle.distance_squared(center.xz().into());
         let half_chord_squared = f64::from(radius).powi(2) - distance_squared;
         if half_chord_squared < 0.0 {

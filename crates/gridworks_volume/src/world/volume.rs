@@ -1,15 +1,21 @@
 //! The [`Volume`] type: how one is made, and the queries of single columns and voxels.
 //!
-//! The files beside this one add edits, rays, dense regions and the carrying of edits.
+//! The files beside this one add edits, stamps, rays, dense regions and the carrying of edits.
 
 use super::base::Base;
+use super::blocks::BlockSource;
 use super::chunks::{ChunkArea, ChunkKey, ChunkLayer, PADDED_CELL_COUNT};
+use super::column_rect::ColumnRect;
+use super::generator::Generator;
 use super::packed_columns::PackedColumns;
 use super::patches::{Patches, apply_patches};
 use super::runs::{Run, push_joined};
+use super::swatches::Swatches;
+use crate::bricks::set::Bricks;
 use crate::error::VolumeError;
+use crate::limits::VOXEL_HEIGHTS;
 use crate::maps::VolumeMaps;
-use crate::paint::{Look, Paint};
+use crate::paint::{Look, Paint, Swatch};
 use crate::rules::Rules;
 use glam::{IVec2, IVec3, Vec3Swizzles};
 use std::collections::BTreeMap;
@@ -18,8 +24,8 @@ use std::sync::Arc;
 
 /// A voxel world to query, edit and draw.
 ///
-/// Voxel `(x, y, z)` is at column `x` and row `z` of the maps, at height `y`. In voxel space it
-/// spans from there to `(x + 1, y + 1, z + 1)`. Columns are solid from bottom to top, whatever the
+/// In voxel space, voxel `(x, y, z)` spans from there to `(x + 1, y + 1, z + 1)`. In a world from
+/// maps it is at column `x` and row `z`, and columns are solid from bottom to top, whatever the
 /// [`Shell`](crate::Shell).
 ///
 /// A clone is cheap, and later edits do not reach it.
@@ -27,6 +33,7 @@ use std::sync::Arc;
 pub struct Volume {
     pub(super) base: Arc<Base>,
     pub(super) patches: Patches,
+    pub(super) swatches: Swatches,
 }
 
 impl std::fmt::Debug for Volume {
@@ -64,8 +71,8 @@ impl Volume {
     ///
     /// # Errors
     /// Fails if the size, the rules or a paint is bad, if a class has a scale, or if the coarsest
-    /// chunk has an id without a paint or one that is also that of a roof. [`Self::fault`] reports
-    /// bad texels that turn up later.
+    /// chunk panics, or has an id without a paint or one that is also that of a roof.
+    /// [`Self::fault`] reports bad texels and panics that turn up later.
     pub fn from_function(
         size: [u32; 2],
         seed: u64,
@@ -77,20 +84,61 @@ impl Volume {
         Ok(Self::unedited(base))
     }
 
+    /// Makes an endless world whose voxels `generator` gives when they are needed.
+    ///
+    /// It has no buildings, so each id needs a paint. Without any `paints`, the ids from 1 to 9
+    /// get stock colours.
+    ///
+    /// # Errors
+    /// Fails if the generator's heights or a paint is bad. [`Self::fault`] reports ids without a
+    /// paint and panics, which turn up later.
+    pub fn from_generator(
+        generator: Generator,
+        paints: &BTreeMap<u16, Paint>,
+    ) -> Result<Self, VolumeError> {
+        let base = Base::from_blocks(BlockSource::of_generator(generator)?, paints)?;
+        Ok(Self::unedited(base))
+    }
+
+    /// Makes a world of a model, which has the columns of the model's box.
+    ///
+    /// It has no buildings, so each id needs a paint. Without any `paints`, the ids from 1 to 9
+    /// get stock colours.
+    ///
+    /// # Errors
+    /// Fails if the box lies beyond the range of a world, or if a paint is bad or missing.
+    pub fn from_model(model: Bricks, paints: &BTreeMap<u16, Paint>) -> Result<Self, VolumeError> {
+        let base = Base::from_blocks(BlockSource::of_model(model)?, paints)?;
+        Ok(Self::unedited(base))
+    }
+
     fn unedited(base: Base) -> Self {
         Self {
             base: Arc::new(base),
             patches: Patches::default(),
+            swatches: Swatches::default(),
         }
     }
 
     /// How many columns the world has along X and along Z.
     pub fn size(&self) -> [u32; 2] {
-        self.base.size
+        self.columns().size()
     }
 
-    /// Heights outside which no voxel lies. For a world from a function, they are all the heights
-    /// that there can be.
+    /// The columns that the world has. Those of maps start at the origin.
+    #[inline]
+    pub fn columns(&self) -> ColumnRect {
+        self.base.columns
+    }
+
+    /// Whether the world comes from a [`Generator`], and so has no edge along X and Z.
+    #[inline]
+    pub fn is_endless(&self) -> bool {
+        self.columns() == ColumnRect::ENDLESS
+    }
+
+    /// Heights outside which no voxel lies. For a world from [`Self::from_function`], they are all
+    /// the heights that there can be.
     pub fn heights(&self) -> Range<i32> {
         let unedited = &self.base.heights;
         match self.patches.heights() {
@@ -99,7 +147,7 @@ impl Volume {
         }
     }
 
-    /// The world's maps, as they were before any edit. A world from a function has none.
+    /// The world's maps, as they were before any edit. A world from a function or a model has none.
     pub fn layers(&self) -> &[VolumeMaps] {
         self.base.layers()
     }
@@ -114,7 +162,8 @@ impl Volume {
         self.base.fingerprint
     }
 
-    /// The first bad texel that the world's function has given. Such texels are left empty.
+    /// The first bad texel, bad id or panic of the world's function. What it was to give there is
+    /// left empty.
     pub fn fault(&self) -> Option<&VolumeError> {
         self.base.fault.get()
     }
@@ -122,7 +171,15 @@ impl Volume {
     /// What the voxels of `id` are like, if it has a class.
     #[inline]
     pub fn look(&self, id: u16) -> Option<&Look> {
-        self.base.palette.look(id)
+        match self.swatches.look(id) {
+            Some(look) => Some(look),
+            None => self.base.palette.look(id),
+        }
+    }
+
+    /// Yields the colours that [stamps](Self::stamp) have brought in, each with its id.
+    pub fn swatches(&self) -> impl Iterator<Item = (u16, Swatch)> {
+        self.swatches.iter()
     }
 
     /// Whether voxels of `id` are ground, and stop rays and bodies.
@@ -141,7 +198,8 @@ impl Volume {
     /// The id of a voxel, or `None` in air.
     pub fn id_at(&self, voxel: IVec3) -> Option<u16> {
         let mut id = None;
-        self.for_each_run(voxel.xz(), |run| {
+        let heights = voxel.y..voxel.y.saturating_add(1);
+        self.for_each_run_near(voxel.xz(), &heights, |run| {
             if run.holds(voxel.y) {
                 id = Some(run.id);
             }
@@ -172,33 +230,62 @@ impl Volume {
 
     /// Gives `visit` the runs of the column at X and Z, from the bottom up.
     #[inline]
-    pub(super) fn for_each_run(&self, column: IVec2, mut visit: impl FnMut(Run)) {
-        let at = column.as_uvec2().to_array();
-        let patches = self.patches.of_column(at);
+    fn for_each_run(&self, column: IVec2, visit: impl FnMut(Run)) {
+        self.for_each_run_near(column, &VOXEL_HEIGHTS, visit);
+    }
+
+    /// Gives `visit` runs from the bottom up, which are those of the column as far as they lie
+    /// within `heights`. A generator is asked for no others.
+    #[inline]
+    pub(super) fn for_each_run_near(
+        &self,
+        column: IVec2,
+        heights: &Range<i32>,
+        mut visit: impl FnMut(Run),
+    ) {
+        // Edits that were carried from larger maps may lie outside these. They are kept, unseen.
+        if !self.columns().contains(column) {
+            return;
+        }
+        let patches = self.patches.of_column(column);
         if patches.is_empty() {
-            self.base.for_each_run(at, visit);
+            self.base.for_each_run(column, heights, visit);
             return;
         }
 
-        // Edits that were carried from larger maps may lie outside these. They are kept, unseen.
-        if !self.base.contains(at) {
-            return;
-        }
-        for run in apply_patches(&self.unedited_column(at), patches) {
+        let mut unedited = Vec::new();
+        self.base
+            .for_each_run(column, heights, |run| push_joined(&mut unedited, run));
+        for run in apply_patches(&unedited, patches) {
             visit(run);
         }
     }
 
-    /// The runs that a column had before any edit.
-    pub(super) fn unedited_column(&self, at: [u32; 2]) -> Vec<Run> {
+    /// The runs of a column, cut to `heights`.
+    pub(super) fn column_within(&self, column: IVec2, heights: &Range<i32>) -> Vec<Run> {
         let mut runs = Vec::new();
-        self.base
-            .for_each_run(at, |run| push_joined(&mut runs, run));
+        self.for_each_run_near(column, heights, |run| {
+            push_joined(&mut runs, run.within(heights));
+        });
+        runs
+    }
+
+    /// The runs that a column had before any edit, cut to `heights`.
+    pub(super) fn unedited_column(&self, column: IVec2, heights: &Range<i32>) -> Vec<Run> {
+        let mut runs = Vec::new();
+        if self.columns().contains(column) {
+            self.base.for_each_run(column, heights, |run| {
+                push_joined(&mut runs, run.within(heights));
+            });
+        }
         runs
     }
 
     /// The columns of a chunk and its rim, row by row.
     pub(crate) fn chunk(&self, key: ChunkKey) -> PackedColumns<Run> {
+        if key.is_placeholder(self.columns()) {
+            return PackedColumns::empty(PADDED_CELL_COUNT);
+        }
         let unedited = self.base.chunk(key);
         if self.patches.is_empty() {
             return unedited;
@@ -210,7 +297,7 @@ impl Volume {
         };
         let mut chunk = PackedColumns::with_capacity(PADDED_CELL_COUNT);
         let mut reader = self.patches.reader();
-        for (index, column) in area.columns().enumerate() {
+        for (index, column) in area.columns_from(self.columns().min).enumerate() {
             let runs = unedited.column(index);
             let patches = match column {
                 Some(at) => reader.of_column(at),

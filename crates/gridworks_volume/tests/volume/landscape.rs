@@ -1,7 +1,7 @@
 //! A random world of patchy ground, water and houses, and a plain table of the voxels that it must
 //! hold after some random edits.
 
-use glam::{IVec3, Vec3};
+use glam::{IVec3, UVec3, Vec3};
 use gridworks_core::random::Stream;
 use gridworks_volume::{Brush, ChunkArea, Paint, Rules, Texel, Volume, VolumeMaps, VoxelShape};
 use std::collections::{BTreeMap, HashMap};
@@ -10,9 +10,9 @@ use std::ops::Range;
 pub const ROCK: u16 = 1;
 pub const FACADE_CLASS: u16 = 2;
 pub const WATER: u16 = 3;
-const GLASS: u16 = 4;
-const HOUSE: u16 = 10;
-const ROOF: u16 = 11;
+pub const GLASS: u16 = 4;
+pub const HOUSE: u16 = 10;
+pub const ROOF: u16 = 11;
 
 /// No voxel of a landscape lies outside these heights, even after its edits.
 pub const HEIGHTS: Range<i32> = -16..32;
@@ -21,7 +21,7 @@ const EDIT_COUNT: u32 = 12;
 const BRUSHES: [Brush; 4] = [
     Brush::Clear,
     Brush::Set(ROCK),
-    Brush::Paint(HOUSE),
+    Brush::Paint(GLASS),
     Brush::Set(WATER),
 ];
 
@@ -85,6 +85,17 @@ impl Landscape {
             layers
         };
         Volume::from_function(self.size, self.seed, function, Rules::default(), &paints()).unwrap()
+    }
+
+    /// The landscape as a model, with a class for each of its ids.
+    pub fn volume_from_model(self) -> Volume {
+        let min = IVec3::Y * HEIGHTS.start;
+        let size = UVec3::new(self.size[0], HEIGHTS.len() as u32, self.size[1]);
+        let model = self.volume_from_maps().bricks(min, size).unwrap();
+
+        let mut paints = paints();
+        paints.extend([HOUSE, ROOF].map(|id| (id, Paint::default())));
+        Volume::from_model(model, &paints).unwrap()
     }
 
     pub fn texel(self, layer: Layer, at: [u32; 2]) -> Texel {
@@ -197,7 +208,7 @@ fn edit_table(table: &mut VoxelTable, places: &[IVec3], brush: Brush, shape: Vox
         let old_id = table.remove(&voxel);
         let new_id = match brush {
             Brush::Clear => None,
-            Brush::Set(id) => Some(id),
+            Brush::Set(id) | Brush::Building(id) => Some(id),
             Brush::Paint(_) if matches!(old_id, None | Some(WATER)) => old_id,
             Brush::Paint(id) => Some(id),
         };
@@ -212,7 +223,7 @@ fn edit_table(table: &mut VoxelTable, places: &[IVec3], brush: Brush, shape: Vox
     changed_count
 }
 
-fn shape_holds(shape: VoxelShape, voxel: IVec3) -> bool {
+pub fn shape_holds(shape: VoxelShape, voxel: IVec3) -> bool {
     match shape {
         VoxelShape::Voxel(only) => voxel == only,
         VoxelShape::Box(corner, opposite) => {

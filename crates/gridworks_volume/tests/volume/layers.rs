@@ -24,6 +24,19 @@ fn consecutive_labels_leave_room_for_roofs() {
 }
 
 #[test]
+fn a_measured_height_is_that_of_a_top_face_at_any_scale() {
+    let top = Map::from_fn(4, 4, |_, _| 4.0);
+    // At a scale of 3, the top faces of blocks lie at 2, 5, 8 and so on.
+    for (scale, heights) in [(1, -1..=3), (3, -1..=4)] {
+        let rules = scaled_rules(Shell::Solid, [scale; 3]);
+        let maps = LayerMaps::new(&top).join(&rules, &[]).unwrap();
+        let mut voxels = agreed_voxels(&maps, &rules);
+        voxels.retain(|voxel| voxel.x == 0 && voxel.z == 0);
+        assert!(voxels.iter().map(|voxel| voxel.y).eq(heights), "{voxels:?}");
+    }
+}
+
+#[test]
 fn a_map_of_another_size_is_named() {
     let top = Map::from_fn(2, 2, |_, _| 3.0);
     let ids = Map::from_fn(3, 2, |_, _| 1.0);

@@ -2,13 +2,18 @@
 
 // The subjects.
 mod agreement;
+mod blocks;
 mod faces;
+mod generators;
 mod layers;
+mod liquids;
 mod listing;
+mod models;
 mod queries;
 mod rays;
 mod selection;
 mod slices;
+mod voxelizing;
 
 // What they share.
 mod backends;

@@ -59,7 +59,11 @@ proptest! {
     fn queries_and_regions_follow_edits(size in [1..90u32, 1..90u32], seed in 0..999u64) {
         let landscape = Landscape { size, seed };
         let places = landscape.places();
-        for make_volume in [Landscape::volume_from_maps, Landscape::volume_from_function] {
+        for make_volume in [
+            Landscape::volume_from_maps,
+            Landscape::volume_from_function,
+            Landscape::volume_from_model,
+        ] {
             let mut volume = make_volume(landscape);
             let table = landscape.edit_randomly(&mut volume);
             assert_region_matches(&volume, &table, &places);

@@ -1,9 +1,9 @@
 //! The chunks that a renderer holds, if it does only what each selection says.
 
 use crate::common::fixed_cases;
-use glam::{Mat4, Vec3};
-use gridworks_volume::ChunkKey;
+use glam::{Mat4, Vec3, Vec3Swizzles};
 use gridworks_volume::draw::{Built, ChunkTree, Detail, Selection, Viewer};
+use gridworks_volume::{ChunkKey, ColumnRect};
 use proptest::prelude::*;
 use std::collections::{BTreeSet, VecDeque};
 
@@ -11,9 +11,14 @@ const BUILT: Built = Built {
     triangle_count: 6000,
     heights: Some([0, 9]),
 };
+const EMPTY: Built = Built {
+    triangle_count: 0,
+    heights: None,
+};
 const DETAIL: Detail = Detail {
     cell_pixels: 2.0,
     max_triangles: 400_000,
+    view_distance: 4096.0,
 };
 const NEAR_THE_CORNER: Vec3 = Vec3::new(10.0, 20.0, 10.0);
 
@@ -47,7 +52,7 @@ impl Renderer {
     fn new(size: [u32; 2]) -> Self {
         Self {
             size,
-            tree: ChunkTree::new(size),
+            tree: ChunkTree::new(ColumnRect::of_size(size)),
             held: BTreeSet::new(),
             shown: BTreeSet::new(),
             meshing: VecDeque::new(),
@@ -73,7 +78,9 @@ impl Renderer {
         let count = count.min(self.meshing.len());
         for key in self.meshing.drain(..count) {
             let has_place = key == ChunkKey::root(self.size) || self.held.contains(&parent(key));
-            let was_inserted = self.tree.insert(key, BUILT);
+            let is_placeholder = self.size == ColumnRect::ENDLESS.size() && key.level > 6;
+            let built = if is_placeholder { EMPTY } else { BUILT };
+            let was_inserted = self.tree.insert(key, built);
             assert_eq!(was_inserted, has_place);
             if was_inserted {
                 self.held.insert(key);
@@ -162,6 +169,29 @@ fn a_selection_uses_its_budget_near_the_viewer_and_comes_to_rest() {
         .filter(|&&key| renderer.shown.contains(&parent(key)))
         .count();
     assert!((1..=32).contains(&spare_count), "{spare_count}");
+}
+
+#[test]
+fn an_endless_world_is_fine_around_the_viewer_and_ends_past_the_view_distance() {
+    let world = ColumnRect::ENDLESS;
+    let mut renderer = Renderer {
+        tree: ChunkTree::new(world),
+        ..Renderer::new(world.size())
+    };
+    for eye in [Vec3::new(0.0, 20.0, 0.0), Vec3::new(-3e6, 20.0, 7e5)] {
+        renderer.settle(eye, DETAIL);
+        let column = eye.xz().as_ivec2();
+        for key in &renderer.shown {
+            let columns = key.columns(world);
+            let distance = column
+                .clamp(columns.min, columns.end)
+                .chebyshev_distance(column);
+            assert!(key.level > 0 || distance < 1000, "{key:?}");
+            assert!(key.level == 0 || !columns.contains(column), "{key:?}");
+            assert!(key.level <= 6 || distance > 2800, "{key:?}");
+            assert!(key.level > 6 || distance < 14_000, "{key:?}");
+        }
+    }
 }
 
 /// A place at which the viewer stays for a while.

@@ -110,8 +110,8 @@ impl VolumeBlocks {
         }
         let first = range.first.div_euclid(IVec3::splat(BLOCK_SIDE));
         let last = range.last.div_euclid(IVec3::splat(BLOCK_SIDE));
-        let block_count = (last - first + 1).as_i64vec3().element_product();
-        if block_count > i64::from(MAX_BLOCKS) {
+        let block_count = (last - first + 1).as_dvec3().element_product();
+        if block_count > f64::from(MAX_BLOCKS) {
             return Ground::TooLarge;
         }
 

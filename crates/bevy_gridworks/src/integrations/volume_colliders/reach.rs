@@ -104,10 +104,10 @@ impl VoxelRange {
         let first = (low - margin).floor().as_ivec3();
         let last = (high + margin).floor().as_ivec3();
 
-        let [width, depth] = voxels.size();
+        let columns = voxels.columns();
         let heights = voxels.heights();
-        let volume_first = IVec3::new(0, heights.start, 0);
-        let volume_end = IVec3::new(width as i32, heights.end, depth as i32);
+        let volume_first = IVec3::new(columns.min.x, heights.start, columns.min.y);
+        let volume_end = IVec3::new(columns.end.x, heights.end, columns.end.y);
         Self {
             first: first.clamp(volume_first, volume_end),
             last: last.clamp(volume_first - 1, volume_end - 1),

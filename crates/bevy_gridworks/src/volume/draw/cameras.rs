@@ -43,6 +43,7 @@ impl Cameras<'_, '_> {
         let detail = Detail {
             cell_pixels: self.settings.max_cell_pixels,
             max_triangles: self.settings.max_triangles,
+            view_distance: self.settings.view_distance,
         };
         View { viewers, detail }
     }

@@ -15,7 +15,7 @@ use bevy::camera::visibility::{NoAutoAabb, RenderLayers};
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use gridworks_volume::draw::{ChunkTree, Selection};
-use gridworks_volume::{ChunkKey, Volume};
+use gridworks_volume::{ChunkKey, ColumnRect, Volume};
 use std::sync::Arc;
 
 /// The most chunks of one volume that are meshed at once. It also bounds what a frame uploads.
@@ -45,6 +45,10 @@ impl ChunkSource {
             snapshot: Snapshot::of(voxels),
         }
     }
+
+    fn columns(&self) -> ColumnRect {
+        self.loaded.input.volume.columns()
+    }
 }
 
 /// The chunks of the volume on the same entity.
@@ -70,7 +74,7 @@ impl Drawing {
         view: View,
     ) -> Self {
         Self {
-            tree: ChunkTree::new(voxels.size()),
+            tree: ChunkTree::new(voxels.columns()),
             chunks: HashMap::new(),
             pending: HashMap::new(),
             source: ChunkSource::of(voxels),
@@ -98,7 +102,7 @@ impl Drawing {
             chunk.despawn(commands);
         }
         self.pending.clear();
-        self.tree = ChunkTree::new(self.source.loaded.input.volume.size());
+        self.tree = ChunkTree::new(self.source.columns());
     }
 
     /// Removes the meshes that had their data only on a lost device, which Bevy would try to upload
@@ -116,7 +120,7 @@ impl Drawing {
     /// the old ones at all.
     pub(super) fn follow(&mut self, voxels: &VolumeVoxels, commands: &mut Commands) {
         let mut before = std::mem::replace(&mut self.source, ChunkSource::of(voxels));
-        if before.loaded.input.volume.size() != voxels.size()
+        if before.columns() != voxels.columns()
             || before.entity_from_voxels != voxels.entity_from_voxels
         {
             self.clear(commands);
@@ -142,13 +146,14 @@ impl Drawing {
             ChangedColumns::All => Staleness::Outdated,
             ChangedColumns::Within(_) => Staleness::Edited,
         };
+        let world = self.source.columns();
         for (&key, chunk) in &mut self.chunks {
-            if changes.affects(key) {
+            if changes.affects(key, world) {
                 chunk.staleness = staleness;
             }
         }
         for (&key, pending) in &mut self.pending {
-            if changes.affects(key) {
+            if changes.affects(key, world) {
                 pending.staleness = staleness;
             }
         }
@@ -226,7 +231,7 @@ impl Drawing {
             old_chunk.despawn(commands);
         }
 
-        let corner = key.corner().as_vec2();
+        let corner = key.columns(self.source.columns()).min.as_vec2();
         let voxels_from_chunk = Transform::from_xyz(corner.x, 0.0, corner.y);
         for part in meshed.parts {
             let mesh = meshes.add(part.mesh);
@@ -242,7 +247,8 @@ impl Drawing {
                 meshed.bounds,
                 NoAutoAabb,
             ));
-            self.materials.insert_into(&mut entity, part.class);
+            self.materials
+                .insert_into(&mut entity, part.class, part.side);
             if let Some(layers) = &self.layers {
                 entity.insert(layers.clone());
             }

@@ -1,30 +1,21 @@
 //! Decides which material each part of a chunk gets: the user's, or a stock one.
 
-use crate::volume::asset::LoadedVolume;
-use bevy::light::NotShadowCaster;
+use super::erased_material::ErasedMaterial;
+use super::finish::{Finish, StockMaterials};
+use crate::volume::voxels::VolumeVoxels;
 use bevy::prelude::*;
+use gridworks_volume::{Swatch, Volume};
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-/// A [`Material`] of any type, with whatever else an entity that has it needs.
-#[derive(Clone)]
-struct ErasedMaterial(Arc<dyn Fn(&mut EntityCommands) + Send + Sync>);
-
-impl ErasedMaterial {
-    fn new<M: Material>(material: Handle<M>) -> Self {
-        Self::of_bundle(MeshMaterial3d(material))
-    }
-
-    fn of_bundle(bundle: impl Bundle + Clone) -> Self {
-        Self(Arc::new(move |entity: &mut EntityCommands| {
-            entity.insert(bundle.clone());
-        }))
-    }
-
-    fn insert_into(&self, entity: &mut EntityCommands) {
-        (self.0)(entity);
-    }
-}
+/// The normals of a voxel's faces. A side is an index into this.
+const NORMALS: [IVec3; 6] = [
+    IVec3::X,
+    IVec3::NEG_X,
+    IVec3::Y,
+    IVec3::NEG_Y,
+    IVec3::Z,
+    IVec3::NEG_Z,
+];
 
 /// Your own materials, of any types, for the [`VoxelVolume`](crate::volume::VoxelVolume) on the
 /// same entity.
@@ -59,8 +50,8 @@ pub struct VolumeMaterials {
 }
 
 impl VolumeMaterials {
-    /// Gives `material` to every class that is opaque, and has neither a texture nor a material to
-    /// itself.
+    /// Gives `material` to every class that is opaque, does not glow, and has neither a texture nor
+    /// a material to itself.
     pub fn new<M: Material>(material: Handle<M>) -> Self {
         Self {
             shared: Some(ErasedMaterial::new(material)),
@@ -68,10 +59,51 @@ impl VolumeMaterials {
         }
     }
 
-    /// Gives one class a material to itself, in the place of its texture and opacity.
+    /// Gives one class a material to itself, in the place of its textures, opacity and emission.
     pub fn with_class<M: Material>(mut self, class: u16, material: Handle<M>) -> Self {
         self.by_class.insert(class, ErasedMaterial::new(material));
         self
+    }
+}
+
+/// The materials of a class that does not share those of the others.
+struct ClassMaterials {
+    /// The material of each side.
+    materials: [ErasedMaterial; 6],
+    /// For each side, the first side that has the same material. Such sides share a mesh.
+    first_alike: [usize; 6],
+    /// The voxels that one repeat of a texture covers, if the class needs UVs.
+    uv_period: Option<u32>,
+}
+
+impl ClassMaterials {
+    fn of_user(material: ErasedMaterial, uv_period: u32) -> Self {
+        Self {
+            materials: std::array::from_fn(|_| material.clone()),
+            first_alike: [0; 6],
+            uv_period: Some(uv_period),
+        }
+    }
+
+    /// The stock materials for the `finishes` of the sides, unless all of those are plain.
+    fn of_finishes<'a>(
+        finishes: [Finish<'a>; 6],
+        uv_period: u32,
+        stock: &mut StockMaterials<'a>,
+    ) -> Option<Self> {
+        if finishes == [Finish::default(); 6] {
+            return None;
+        }
+        let first_alike = finishes.map(|finish| {
+            let others = finishes.iter();
+            others.take_while(|&&other| other != finish).count()
+        });
+        let has_texture = finishes.iter().any(|finish| finish.texture.is_some());
+        Some(Self {
+            materials: finishes.map(|finish| stock.material_of(finish)),
+            first_alike,
+            uv_period: Some(uv_period).filter(|_| has_texture),
+        })
     }
 }
 
@@ -81,46 +113,56 @@ impl VolumeMaterials {
 /// that all other classes share.
 pub(super) struct ChunkMaterials {
     shared: ErasedMaterial,
-    by_class: BTreeMap<u16, ErasedMaterial>,
-    /// The voxels that one repeat of a texture covers, for each part that needs UVs.
-    uv_periods: BTreeMap<Option<u16>, u32>,
+    /// Whether `shared` is the user's, and so may have a texture.
+    shared_needs_uvs: bool,
+    by_class: BTreeMap<u16, ClassMaterials>,
+    /// The volume's [`special_swatches`] when these were made.
+    swatches: Vec<(u16, Swatch)>,
     has_user_materials: bool,
 }
 
 impl ChunkMaterials {
     pub fn new(
-        loaded: &LoadedVolume,
+        voxels: &VolumeVoxels,
         user_materials: Option<&VolumeMaterials>,
         materials: &mut Assets<StandardMaterial>,
         images: &mut Assets<Image>,
     ) -> Self {
         let chosen = user_materials.cloned().unwrap_or_default();
-        let uv_periods = uv_periods(loaded, &chosen);
+        let classes = &voxels.loaded.input.classes;
+        let mut stock = StockMaterials::new(&voxels.loaded.textures, materials, images);
 
-        let mut by_class = chosen.by_class;
-        for (&id, class) in &loaded.input.classes {
-            let texture = loaded.textures.get(&id);
-            let needs_material = class.opacity < 1.0 || texture.is_some();
-            if !needs_material || by_class.contains_key(&id) {
-                continue;
+        let mut by_class = BTreeMap::new();
+        for (id, material) in chosen.by_class {
+            let uv_period = classes.get(&id).map_or(1, |class| class.texture_voxels);
+            by_class.insert(id, ClassMaterials::of_user(material, uv_period));
+        }
+        for (&id, class) in classes {
+            let finishes = NORMALS.map(|normal| Finish::of_face(class, voxels.look(id), normal));
+            if !by_class.contains_key(&id)
+                && let Some(own) =
+                    ClassMaterials::of_finishes(finishes, class.texture_voxels, &mut stock)
+            {
+                by_class.insert(id, own);
             }
-            let texture = texture.map(|image| images.add(image.clone()));
-            let material = if class.opacity < 1.0 {
-                translucent_material(texture, materials)
-            } else {
-                opaque_material(texture, materials)
-            };
-            by_class.insert(id, material);
         }
 
-        let shared = match chosen.shared {
-            Some(material) => material,
-            None => opaque_material(None, materials),
-        };
+        let swatches: Vec<_> = special_swatches(voxels).collect();
+        for &(id, swatch) in &swatches {
+            let finishes = [Finish::of_swatch(swatch); 6];
+            if let Some(own) = ClassMaterials::of_finishes(finishes, 1, &mut stock) {
+                by_class.entry(id).or_insert(own);
+            }
+        }
+
         Self {
-            shared,
+            shared_needs_uvs: chosen.shared.is_some(),
+            shared: match chosen.shared {
+                Some(material) => material,
+                None => stock.material_of(Finish::default()),
+            },
             by_class,
-            uv_periods,
+            swatches,
             has_user_materials: user_materials.is_some(),
         }
     }
@@ -130,62 +172,54 @@ impl ChunkMaterials {
         self.has_user_materials
     }
 
-    /// Whether `class` has a material, and therefore a part of each chunk, to itself.
+    /// Whether these have the materials for all that has been stamped into `volume`.
+    pub fn suit_swatches_of(&self, volume: &Volume) -> bool {
+        special_swatches(volume).eq(self.swatches.iter().copied())
+    }
+
+    /// Whether `class` has materials, and therefore a part of each chunk, to itself.
     pub fn is_separate(&self, class: u16) -> bool {
         self.by_class.contains_key(&class)
     }
 
+    /// The side whose material the faces of a part have that point along `normal`.
+    pub fn side_of(&self, class: Option<u16>, normal: IVec3) -> usize {
+        let side = NORMALS.iter().position(|&known| known == normal);
+        match (self.of_part(class), side) {
+            (Some(own), Some(side)) => own.first_alike[side],
+            _ => 0,
+        }
+    }
+
+    /// Whether the faces of a part have several materials.
+    pub fn has_several_sides(&self, class: Option<u16>) -> bool {
+        self.of_part(class)
+            .is_some_and(|own| own.first_alike != [0; 6])
+    }
+
     /// The voxels that one repeat of a part's texture covers, or `None` if it needs no UVs.
     pub fn uv_period(&self, class: Option<u16>) -> Option<u32> {
-        self.uv_periods.get(&class).copied()
+        match self.of_part(class) {
+            Some(own) => own.uv_period,
+            None => Some(1).filter(|_| self.shared_needs_uvs),
+        }
     }
 
-    /// Gives the entity of a part its material.
-    pub fn insert_into(&self, entity: &mut EntityCommands, class: Option<u16>) {
-        let separate = class.and_then(|class| self.by_class.get(&class));
-        separate.unwrap_or(&self.shared).insert_into(entity);
+    /// Gives the entity of one `side` of a part its material.
+    pub fn insert_into(&self, entity: &mut EntityCommands, class: Option<u16>, side: usize) {
+        match self.of_part(class) {
+            Some(own) => own.materials[side].insert_into(entity),
+            None => self.shared.insert_into(entity),
+        }
+    }
+
+    fn of_part(&self, class: Option<u16>) -> Option<&ClassMaterials> {
+        self.by_class.get(&class?)
     }
 }
 
-/// A part needs UVs if it has a texture or a user's material, which may have one.
-fn uv_periods(loaded: &LoadedVolume, chosen: &VolumeMaterials) -> BTreeMap<Option<u16>, u32> {
-    let mut periods = BTreeMap::new();
-    for &id in chosen.by_class.keys().chain(loaded.textures.keys()) {
-        let period = match loaded.input.classes.get(&id) {
-            Some(class) => class.texture_voxels,
-            None => 1,
-        };
-        periods.insert(Some(id), period);
-    }
-    if chosen.shared.is_some() {
-        periods.insert(None, 1);
-    }
-    periods
-}
-
-/// A matt material, as for rock or brick.
-fn opaque_material(
-    texture: Option<Handle<Image>>,
-    materials: &mut Assets<StandardMaterial>,
-) -> ErasedMaterial {
-    ErasedMaterial::new(materials.add(StandardMaterial {
-        base_color_texture: texture,
-        perceptual_roughness: 0.9,
-        reflectance: 0.25,
-        ..default()
-    }))
-}
-
-/// A glossy material that casts no shadow, as for water. The vertex colours hold its opacity.
-fn translucent_material(
-    texture: Option<Handle<Image>>,
-    materials: &mut Assets<StandardMaterial>,
-) -> ErasedMaterial {
-    let material = materials.add(StandardMaterial {
-        base_color_texture: texture,
-        perceptual_roughness: 0.2,
-        alpha_mode: AlphaMode::Blend,
-        ..default()
-    });
-    ErasedMaterial::of_bundle((MeshMaterial3d(material), NotShadowCaster))
+/// The swatches of `volume` that cannot share the plain material, with their ids.
+fn special_swatches(volume: &Volume) -> impl Iterator<Item = (u16, Swatch)> {
+    let swatches = volume.swatches();
+    swatches.filter(|&(_, swatch)| Finish::of_swatch(swatch) != Finish::default())
 }

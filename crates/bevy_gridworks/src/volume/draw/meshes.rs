@@ -7,6 +7,7 @@ use super::materials::ChunkMaterials;
 use crate::core::tasks;
 use bevy::asset::RenderAssetUsages;
 use bevy::camera::primitives::Aabb;
+use bevy::math::I64Vec2;
 use bevy::mesh::{
     Indices, MeshVertexAttribute, PrimitiveTopology, VertexAttributeValues, VertexFormat,
 };
@@ -30,6 +31,8 @@ const QUAD_INDICES: [u32; 6] = [0, 1, 2, 2, 3, 0];
 pub(super) struct MeshedPart {
     /// The class that has it to itself, or `None` for the part that all others share.
     pub class: Option<u16>,
+    /// Which of the class's materials it has.
+    pub side: usize,
     pub mesh: Mesh,
 }
 
@@ -87,12 +90,13 @@ fn mesh_chunk(volume: &Volume, key: ChunkKey, materials: &ChunkMaterials) -> Mes
 
     let mut parts = Vec::with_capacity(chunk.parts.len());
     let mut mesh_bytes = 0;
-    for part in chunk.parts {
+    let corner = key.columns(volume.columns()).min;
+    for (side, part) in split_by_side(chunk.parts, materials) {
         let class = part.class;
-        let mesh = mesh_of(part, materials.uv_period(class), key.corner());
+        let mesh = mesh_of(part, materials.uv_period(class), corner);
         let index_bytes = mesh.get_index_buffer_bytes().unwrap_or_default().len();
         mesh_bytes += (mesh.get_vertex_buffer_size() + index_bytes) as u64;
-        parts.push(MeshedPart { class, mesh });
+        parts.push(MeshedPart { class, side, mesh });
     }
     MeshedChunk {
         parts,
@@ -102,8 +106,21 @@ fn mesh_chunk(volume: &Volume, key: ChunkKey, materials: &ChunkMaterials) -> Mes
     }
 }
 
+/// Splits the parts whose class has several textures. Each comes with the side of its material.
+fn split_by_side(parts: Vec<MeshPart>, materials: &ChunkMaterials) -> Vec<(usize, MeshPart)> {
+    let mut sides = Vec::with_capacity(parts.len());
+    for part in parts {
+        if materials.has_several_sides(part.class) {
+            sides.extend(part.split_by(|normal| materials.side_of(part.class, normal)));
+        } else {
+            sides.push((0, part));
+        }
+    }
+    sides
+}
+
 /// A mesh that keeps no data in the main world. It has UVs if there is a `uv_period`.
-fn mesh_of(part: MeshPart, uv_period: Option<u32>, chunk_corner: UVec2) -> Mesh {
+fn mesh_of(part: MeshPart, uv_period: Option<u32>, chunk_corner: IVec2) -> Mesh {
     let mut mesh = Mesh::new(
         PrimitiveTopology::TriangleList,
         RenderAssetUsages::RENDER_WORLD,
@@ -125,8 +142,11 @@ fn mesh_of(part: MeshPart, uv_period: Option<u32>, chunk_corner: UVec2) -> Mesh 
 }
 
 /// The UVs of a texture that repeats every `period` voxels, and goes on across chunks.
-fn uvs_of(part: &MeshPart, period: u32, chunk_corner: UVec2) -> Vec<[f32; 2]> {
-    let start = (chunk_corner % period).as_vec2();
+fn uvs_of(part: &MeshPart, period: u32, chunk_corner: IVec2) -> Vec<[f32; 2]> {
+    let start = chunk_corner
+        .as_i64vec2()
+        .rem_euclid(I64Vec2::splat(period.into()))
+        .as_vec2();
     let mut uvs = Vec::with_capacity(part.positions.len());
     for (&[x, y, z], &normal) in part.positions.iter().zip(&part.normals) {
         let position = Vec3::new(x + start.x, y, z + start.y);

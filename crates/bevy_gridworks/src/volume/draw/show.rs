@@ -27,13 +27,16 @@ pub(crate) struct DrawnVolume {
 }
 
 impl DrawnVolumeItem<'_, '_> {
-    /// Whether the asset has reloaded, or the user's materials have come, changed or gone.
+    /// Whether the asset has reloaded, the user's materials have come, changed or gone, or a stamp
+    /// needs others.
     fn has_other_materials(&self, drawing: &Drawing) -> bool {
         let has_user_changed_them = match &self.materials {
             Some(materials) => materials.is_changed(),
             None => drawing.materials.has_user_materials(),
         };
-        has_user_changed_them || !drawing.has_asset_of(self.voxels)
+        let has_other_swatches =
+            !drawing.is_of(self.voxels) && !drawing.materials.suit_swatches_of(self.voxels);
+        has_user_changed_them || has_other_swatches || !drawing.has_asset_of(self.voxels)
     }
 
     /// Whether other chunks may be needed than `drawing` has, or some are on their way.
@@ -167,7 +170,7 @@ impl DrawingUpdater<'_, '_> {
 
     fn materials_of(&mut self, volume: &DrawnVolumeItem) -> ChunkMaterials {
         ChunkMaterials::new(
-            &volume.voxels.loaded,
+            volume.voxels,
             volume.materials.as_deref(),
             &mut self.materials,
             &mut self.images,

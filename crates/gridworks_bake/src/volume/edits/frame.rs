@@ -23,6 +23,7 @@ const SLOPE_REACH: f64 = 64.0;
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Frame {
     pub voxel_size: f64,
+    pub voxel_height: f64,
     pub base_height: f64,
     pub corner: Option<DVec2>,
     pub crs: Option<String>,
@@ -32,6 +33,7 @@ impl Frame {
     pub fn of(world: &VolumeInput) -> Self {
         Self {
             voxel_size: world.voxel_size,
+            voxel_height: world.voxel_height,
             base_height: world.base_height,
             corner: world.corner,
             crs: world.crs.clone(),
@@ -42,10 +44,8 @@ impl Frame {
     /// over the area of `patches`.
     pub fn relocation_to(&self, new: &Self, patches: &[Patch]) -> Relocation {
         let columns = self.column_transform_to(new, patches);
-        let height_scale = self.voxel_size / new.voxel_size;
-        // The base height is that of the top face of voxel 0, which is at 1 in voxel space.
-        let base_shift = (self.base_height - new.base_height) / new.voxel_size;
-        let height_shift = base_shift + 1.0 - height_scale;
+        let height_scale = self.voxel_height / new.voxel_height;
+        let height_shift = (self.base_height - new.base_height) / new.voxel_height;
 
         let keeps_columns = columns.abs_diff_eq(DAffine2::IDENTITY, TOLERANCE);
         let keeps_heights =

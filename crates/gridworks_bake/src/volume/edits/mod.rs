@@ -9,6 +9,7 @@
 mod files;
 mod format;
 mod frame;
+mod records;
 mod transfer;
 
 pub use files::{SavedEdits, load, save};

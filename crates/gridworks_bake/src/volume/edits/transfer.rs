@@ -2,7 +2,7 @@
 
 use super::frame::Frame;
 use crate::volume::world::VolumeInput;
-use gridworks_volume::{Footing, Patch, Relocation, Volume, VolumeError};
+use gridworks_volume::{Footing, Patch, Relocation, Swatch, Volume, VolumeError, VolumeMaps};
 
 /// What became of the edits that a world was given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +29,11 @@ pub(super) struct Edits {
     pub patches: Vec<Patch>,
     /// How each patch met the ground. A file of version 1 has none.
     pub footings: Vec<Footing>,
+    /// The colours that stamps have brought in. Files before version 3 have none.
+    pub swatches: Vec<Swatch>,
+    /// Whether the patches count heights as the maps do, which files before version 3 do. In
+    /// measured maps, a height is that of a voxel's top face.
+    pub has_heights_of_maps: bool,
 }
 
 impl Edits {
@@ -38,6 +43,8 @@ impl Edits {
             frame: Some(Frame::of(world)),
             patches: volume.patches().collect(),
             footings: volume.footings(),
+            swatches: volume.swatches().map(|(_, swatch)| swatch).collect(),
+            has_heights_of_maps: false,
         }
     }
 
@@ -50,19 +57,28 @@ impl Edits {
         let new_frame = Frame::of(world);
         let old_frame = match &self.frame {
             Some(frame) => frame.clone(),
-            // No world had a base height in version 1, and nothing else is known of it.
+            // In version 1, voxels were cubes and no world had a base height. No more is known.
             None => Frame {
+                voxel_height: world.voxel_size,
                 base_height: 0.0,
                 ..new_frame.clone()
             },
         };
-        let relocation = old_frame.relocation_to(&new_frame, &self.patches);
+        let mut relocation = old_frame.relocation_to(&new_frame, &self.patches);
         let was_moved = relocation != Relocation::NONE;
         let maps_differ = was_moved || self.fingerprint != volume.fingerprint();
 
+        if self.has_heights_of_maps {
+            let datum = volume.layers().first().map_or(0, VolumeMaps::datum);
+            relocation.height_shift += f64::from(datum) * relocation.height_scale;
+        }
+
         // Footings fit the edits to ground that has changed. On the same maps, it has not.
         let footings: &[Footing] = if maps_differ { &self.footings } else { &[] };
-        let relocated = volume.set_relocated_patches(&self.patches, footings, relocation)?;
+        let mut edited = volume.clone();
+        edited.reset_edits(&self.swatches)?;
+        let relocated = edited.set_relocated_patches(&self.patches, footings, relocation)?;
+        *volume = edited;
         Ok(LoadedEdits {
             maps_differ,
             was_moved,
