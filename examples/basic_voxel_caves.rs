@@ -125,8 +125,8 @@ fn density(point: Vec3) -> f32 {
         sum += strength * place.map(f32::sin).dot(place.yzx().map(f32::cos));
         place = Vec3::new(place.x + place.z, 2.3 * place.y, place.z - place.x) * 1.6;
     }
-    // The world's heights end at 56, so the rock has to end below that.
-    sum - (point.y - 40.0).max(0.0) / 10.0
+    // The world's heights run from -8 to 56, so the sea needs a bed and the rock an end.
+    sum + (-4.0 - point.y).max(0.0) - (point.y - 40.0).max(0.0) / 10.0
 }
 
 /// A number from 0 to 1 that depends only on `cell`.
