@@ -62,6 +62,9 @@ mod shape_casts {}
 #[doc = include_str!("volumes.md")]
 mod volumes {}
 
+#[doc = include_str!("voxel-content.md")]
+mod voxel_content {}
+
 #[doc = include_str!("concepts.md")]
 mod concepts {}
 

@@ -21,6 +21,9 @@ mod basic_ray_cast;
 #[path = "../basic_ray_surfaces.rs"]
 mod basic_ray_surfaces;
 #[expect(dead_code, reason = "it has a `main` of its own")]
+#[path = "../basic_voxel_caves.rs"]
+mod basic_voxel_caves;
+#[expect(dead_code, reason = "it has a `main` of its own")]
 #[path = "../basic_voxel_world.rs"]
 mod basic_voxel_world;
 #[expect(dead_code, reason = "it has a `main` of its own")]
@@ -49,6 +52,7 @@ struct Arguments {
 enum SceneName {
     BasicPointCloud,
     BasicVoxelWorld,
+    BasicVoxelCaves,
     BasicBroadPhase,
     BasicDistanceField,
     BasicRayCast,
@@ -75,6 +79,7 @@ fn main() -> Result<AppExit> {
     match arguments.scene {
         SceneName::BasicPointCloud => app.add_plugins((VoxelLodPlugin, basic_point_cloud::plugin)),
         SceneName::BasicVoxelWorld => app.add_plugins((VolumePlugin, basic_voxel_world::plugin)),
+        SceneName::BasicVoxelCaves => app.add_plugins((VolumePlugin, basic_voxel_caves::plugin)),
         SceneName::BasicBroadPhase => {
             app.add_plugins((BroadphasePlugin, basic_broad_phase::plugin))
         }

@@ -19,6 +19,7 @@ pub(crate) struct Arguments {
     /// buildgrid-N, buildgrid:FILE, meshgrid-N (of hills-N),
     /// ball-N, balls-N, speck-N and tiled-N (on a plane N metres wide),
     /// closest-N, capsules-N, cuboids-N and steps-N (at hills-N),
+    /// voxelize-N and solidify-N (a million triangles into N cubed),
     /// sort-N and scan-N (of N items),
     /// or for N million points, bake-N and append-N.
     #[arg(required = true)]

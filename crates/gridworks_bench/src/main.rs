@@ -39,6 +39,7 @@ mod survey;
 mod terrain;
 mod timer;
 mod volumes;
+mod voxelizing;
 mod workloads;
 
 use crate::arguments::Arguments;

@@ -19,6 +19,7 @@ use crate::shapes::{QueryKind, ShapeQueries};
 use crate::terrain::Terrain;
 use crate::timer::Measurement;
 use crate::volumes::City;
+use crate::voxelizing::{self, MIN_GRID_SIDE};
 use crate::{box_peers, grid_builds, live, neighbour_peers, ray_peers, ray_setup, survey};
 use gridworks_flood::FloodMode;
 use gridworks_formats::{Cause, File};
@@ -27,6 +28,7 @@ use gridworks_gpu::{Choice, Device};
 // The largest N that each kind of workload takes.
 const MAX_TERRAIN_SIDE: u32 = 16_384;
 const MAX_CITY_SIDE: u32 = 16_384;
+const MAX_GRID_SIDE: u32 = 1024;
 const MAX_HILLS_SIDE: u32 = 4096;
 const MAX_BOULDERS: u32 = 1_000_000;
 const MAX_PLACED_BOULDERS: u32 = 16_384;
@@ -96,6 +98,9 @@ pub(crate) fn measure(
                 card: arguments.card,
             };
             grid_builds::measure_from_mesh(hills(side)?, &grid_build, choice)
+        }
+        ("voxelize" | "solidify", Ok(side @ MIN_GRID_SIDE..=MAX_GRID_SIDE)) => {
+            voxelizing::measure(side, kind == "solidify", salt, device, runs)
         }
         ("bakegrid", Ok(side @ 1..=MAX_HILLS_SIDE)) => {
             ray_setup::measure_baking(hills(side)?, &arguments.grid, device, runs)
