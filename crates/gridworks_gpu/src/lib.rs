@@ -56,6 +56,7 @@ mod indirect;
 mod kernel;
 #[cfg(test)]
 mod kernel_tests;
+mod lists;
 mod memory;
 mod params;
 #[doc(hidden)]
@@ -88,7 +89,7 @@ pub use device::{Count, Device, ReadRanges, Recorder};
 pub use error::GpuError;
 pub use indirect::{IndirectArgs, IndirectShape};
 pub use kernel::{GROUP_SIZE, KernelSource};
-pub use macros::join_lists;
+pub use lists::join_lists;
 pub use memory::Memory;
 pub use params::Params;
 pub use scan::Scan;
