@@ -2,8 +2,8 @@
 //!
 //! Give entities a [`BroadphaseBox`]. Then read all pairs from [`Overlaps`], and hear of changes
 //! through a [`BroadphaseTrigger`] or through [`OverlapStarted`] and [`OverlapEnded`]. Look for the
-//! nearest bodies, or those at a place, with [`BroadphaseQuery`], and for the neighbours of all with
-//! a [`NeighbourSearch`]. Boxes that live in your own GPU buffers go through a [`BufferSearch`].
+//! nearest bodies, or those at a place, with [`BroadphaseQuery`], and for the neighbours of all
+//! with a [`NeighbourSearch`]. Boxes in your own GPU buffers go through a [`BufferSearch`].
 //!
 //! ```no_run
 //! use bevy::prelude::*;

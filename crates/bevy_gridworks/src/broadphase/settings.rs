@@ -34,7 +34,7 @@ pub struct BroadphaseSettings {
     /// [`Overlaps`](super::Overlaps) holds no contact that has already ended.
     pub sends_messages: bool,
     /// Whether every pair has messages even after the app has had a
-    /// [`BroadphaseTrigger`](super::BroadphaseTrigger). Otherwise only the pairs of triggers then do.
+    /// [`BroadphaseTrigger`](super::BroadphaseTrigger). Otherwise only those of triggers then do.
     pub reports_all_pairs: bool,
 }
 
