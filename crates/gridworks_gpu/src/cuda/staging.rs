@@ -2,13 +2,10 @@
 //!
 //! The driver stages pageable memory itself, but on one thread, and with a wait for each copy.
 
-use cudarc::driver::sys::CU_MEMHOSTALLOC_WRITECOMBINED;
 use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DriverError, result};
 use rayon::prelude::*;
-use std::ffi::c_uint;
 use std::ops::RangeInclusive;
 use std::ptr::NonNull;
-use std::sync::atomic::{Ordering, fence};
 use std::sync::{Arc, Mutex};
 
 /// Less than this gains nothing, and more would lock too much of the machine's memory.
@@ -30,11 +27,11 @@ unsafe impl Send for Staging {}
 
 impl Staging {
     /// Returns `None` if the system locks no more memory.
-    fn new(context: &Arc<CudaContext>, byte_count: usize, flags: c_uint) -> Option<Self> {
+    fn new(context: &Arc<CudaContext>, byte_count: usize) -> Option<Self> {
         context.bind_to_thread().ok()?;
         let uploaded = context.new_event(None).ok()?;
         // SAFETY: the memory is zeroed below, before anything reads it.
-        let start = unsafe { result::malloc_host(byte_count, flags) }.ok()?;
+        let start = unsafe { result::malloc_host(byte_count, 0) }.ok()?;
         let start = NonNull::new(start.cast::<u8>())?;
         // SAFETY: that many bytes have just been allocated.
         unsafe { start.write_bytes(0, byte_count) };
@@ -61,11 +58,7 @@ impl Staging {
         staged
             .par_chunks_mut(BYTES_PER_TASK)
             .zip(bytes.par_chunks(BYTES_PER_TASK))
-            .for_each(|(to, from)| {
-                to.copy_from_slice(from);
-                // Combined writes wait in the core until a fence.
-                fence(Ordering::SeqCst);
-            });
+            .for_each(|(to, from)| copy_past_cache(to, from));
 
         stream.context().bind_to_thread()?;
         // SAFETY: the caller vouches for the address, and the source is kept until the event.
@@ -94,6 +87,30 @@ impl Drop for Staging {
     }
 }
 
+/// Copies bytes straight to memory. The card reads those that lie in the cores' caches at half the
+/// speed.
+#[cfg(target_arch = "x86_64")]
+fn copy_past_cache(to: &mut [u8], from: &[u8]) {
+    use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
+
+    let (head, blocks, tail) = bytemuck::pod_align_to_mut::<u8, __m128i>(to);
+    let (from_head, rest) = from.split_at(head.len());
+    let (from_blocks, from_tail) = rest.split_at(size_of_val(blocks));
+    head.copy_from_slice(from_head);
+    tail.copy_from_slice(from_tail);
+    for (block, bytes) in blocks.iter_mut().zip(from_blocks.as_chunks::<16>().0) {
+        // SAFETY: the block is aligned, and nothing touches it before the fence below.
+        unsafe { _mm_stream_si128(block, bytemuck::cast(*bytes)) };
+    }
+    // SAFETY: every x86-64 processor has it.
+    unsafe { _mm_sfence() };
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn copy_past_cache(to: &mut [u8], from: &[u8]) {
+    to.copy_from_slice(from);
+}
+
 /// Copies words that have been read back, on all threads.
 pub(super) fn copy_words(words: &[u32]) -> Vec<u32> {
     const WORDS_PER_TASK: usize = BYTES_PER_TASK / size_of::<u32>();
@@ -111,44 +128,38 @@ pub(super) fn copy_words(words: &[u32]) -> Vec<u32> {
 }
 
 /// Keeps one [`Staging`] for the next copy, since locking memory takes milliseconds.
-pub(super) struct SpareStaging {
-    spare: Mutex<Option<Staging>>,
-    flags: c_uint,
-}
+#[derive(Default)]
+pub(super) struct SpareStaging(Mutex<Option<Staging>>);
 
 impl SpareStaging {
-    /// Its memory bypasses the cores' caches, out of which the card would read at a third of the
-    /// speed. The CPU must not read it.
-    pub fn for_uploads() -> Self {
-        Self {
-            spare: Mutex::default(),
-            flags: CU_MEMHOSTALLOC_WRITECOMBINED,
-        }
-    }
-
-    pub fn for_reads() -> Self {
-        Self {
-            spare: Mutex::default(),
-            flags: 0,
-        }
-    }
-
     /// Room for `byte_count` bytes, or `None` if such a copy is not staged.
     pub fn take(&self, context: &Arc<CudaContext>, byte_count: usize) -> Option<Staging> {
         if !STAGED_BYTES.contains(&byte_count) {
             return None;
         }
-        let spare = self.spare.lock().ok()?.take();
+        let spare = self.0.lock().ok()?.take();
         match spare {
             Some(staging) if staging.bytes.len() >= byte_count => Some(staging),
-            _ => Staging::new(context, byte_count.next_power_of_two(), self.flags),
+            _ => Staging::new(context, byte_count.next_power_of_two()),
         }
     }
 
     /// Keeps `staging`, to which the stream must have done writing.
     pub fn give_back(&self, staging: Staging) {
-        if let Ok(mut spare) = self.spare.lock() {
+        if let Ok(mut spare) = self.0.lock() {
             *spare = Some(staging);
+        }
+    }
+}
+
+#[test]
+fn a_copy_past_the_cache_is_whole_at_any_offset_and_length() {
+    let source: Vec<u8> = (1..=80).collect();
+    for start in 0..20 {
+        for end in start..source.len() {
+            let mut copy = vec![0; source.len()];
+            copy_past_cache(&mut copy[start..end], &source[start..end]);
+            assert_eq!(copy[start..end], source[start..end]);
         }
     }
 }
