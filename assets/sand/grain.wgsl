@@ -5,7 +5,7 @@
 const PLACE_COUNT: u32 = 16u;
 const GROUND_PLACE: u32 = PLACE_COUNT - 1u;
 
-const GRAVITY: f32 = 40.0;
+const GRAVITY: f32 = 45.0;
 // The air lets no grain fall faster.
 const TOP_SPEED: f32 = 45.0;
 

@@ -10,9 +10,9 @@
 }
 #import "sand/ground.wgsl"::{Touch, touch_ground}
 
-// These two are for a substep that takes a unit of time. They are as high as stays stable.
-const STIFFNESS: f32 = 0.24;
-const DAMPING: f32 = 0.08;
+// These two are for a substep that takes a unit of time. Much more would be unstable.
+const STIFFNESS: f32 = 0.2;
+const DAMPING: f32 = 0.1;
 // The share of both that acts sideways.
 const SIDEWAYS_SHARE: f32 = 0.5;
 const FRICTION: f32 = 0.22;
