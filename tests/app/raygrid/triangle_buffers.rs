@@ -132,10 +132,25 @@ fn batches_follow_the_triangles_and_their_transform_wherever_they_run() {
 }
 
 #[test]
-fn triangles_are_read_back_only_while_the_cpu_casts_and_old_ones_are_reported() {
+fn by_default_a_shot_after_a_long_pause_meets_recent_triangles() {
     let mut game = Game::with_renderer(default(), RayGridPlugin);
     let vertices = vertex_buffer(&game, &triangle_at(1.0));
     let sheet = game.spawn(BufferRayTarget::new(vertices.clone()));
+    game.wait_for::<CpuTriangles>(sheet);
+    game.frames(70);
+
+    move_triangle(&game, &vertices, 2.0);
+    game.wait_for_matching::<CpuTriangles>(sheet, |copy| *copy.triangles == [triangle_at(2.0)]);
+    assert_eq!(height_of(cast(game.world_mut(), down_at(0.0))), Some(2.0));
+    assert_eq!(game.errors(), []);
+}
+
+#[test]
+fn triangles_can_be_read_back_only_while_the_cpu_casts_and_old_ones_are_reported() {
+    let mut game = Game::with_renderer(default(), RayGridPlugin);
+    let vertices = vertex_buffer(&game, &triangle_at(1.0));
+    let sheet = BufferRayTarget::new(vertices.clone()).with_read_back(ReadBack::WhileCast);
+    let sheet = game.spawn(sheet);
     assert_eq!(wait_for_hit(&mut game, down_at(0.0)).entity, sheet);
     move_triangle(&game, &vertices, 2.0);
     game.wait_until(|world| height_of(cast(world, down_at(0.0))) == Some(2.0));

@@ -87,9 +87,9 @@ pub enum ReadBack {
     /// Once at the start, and then for 60 frames after each cast outside the render graph. That
     /// suits picking and aiming. The first cast after a pause meets old triangles, which is
     /// reported.
-    #[default]
     WhileCast,
     /// In every frame. That suits casts that come now and then, such as shots.
+    #[default]
     Always,
     /// Never, so that casts outside the render graph pass through the target.
     Never,
