@@ -28,7 +28,9 @@ fn query_a_character(game: &mut Game) {
     let mut batch = ShapeBatch::default();
     batch.queries.push(cast.ignoring(nobody));
     let batch = game.spawn(batch);
-    game.wait_for_matching(batch, |found: &ShapeBatchHits| found.hits[0].is_some());
+    game.wait_for_matching(batch, |found: &ShapeBatchHits| {
+        found.hits.iter().any(Option::is_some)
+    });
 }
 
 /// Gives each job work, and checks its results and the picture.

@@ -119,7 +119,7 @@ fn after_a_lost_device_the_jobs_start_again_from_their_inputs() {
     let region_size = UVec3::new(64, 1, 2);
     game.spawn(VoxelRegion {
         keeps_data: false,
-        ..VoxelRegion::new(jobs.volume, IVec3::ZERO, region_size, region_image.clone())
+        ..VoxelRegion::new(jobs.volume, IVec3::NEG_Y, region_size, region_image.clone())
     });
 
     for round in 1..=2 {
