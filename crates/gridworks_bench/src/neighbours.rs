@@ -172,3 +172,17 @@ impl Workload for Nearest {
         json!({ "squared_sum": squared_sum, "checksum": checksum(&all) })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use gridworks_gpu::testing::assert_translates;
+    use gridworks_gpu::wgpu::naga::valid::Capabilities;
+
+    #[test]
+    fn the_counting_kernel_is_portable() {
+        let kernel = counting_kernel();
+        let text = kernel.module_text().unwrap();
+        assert_translates(kernel.label, &text, Capabilities::empty());
+    }
+}

@@ -6,10 +6,33 @@ use gridworks_gpu::wgpu::naga::valid::Capabilities;
 
 /// Stands in for what the shaders import from Bevy, as far as they use it.
 const BEVY_IMPORTS: &str = "
-    struct VertexOutput { @builtin(position) position: vec4f, @location(0) uv: vec2f }
+    const MESH_FLAGS_SHADOW_RECEIVER_BIT: u32 = 1u;
+
+    struct VertexOutput {
+        @builtin(position) position: vec4f,
+        @location(0) uv: vec2f,
+        @location(1) unclipped_depth: f32,
+    }
     struct View { clip_from_world: mat4x4f, world_from_view: mat4x4f, world_position: vec3f }
-    struct StandardMaterial { base_color: vec4f }
-    struct PbrInput { material: StandardMaterial }
+    struct StandardMaterial { base_color: vec4f, perceptual_roughness: f32 }
+    struct PbrInput {
+        material: StandardMaterial,
+        diffuse_occlusion: vec3f,
+        frag_coord: vec4f,
+        world_position: vec4f,
+        world_normal: vec3f,
+        N: vec3f,
+        V: vec3f,
+        flags: u32,
+    }
+
+    fn pbr_input_new() -> PbrInput {
+        return PbrInput();
+    }
+
+    fn calculate_view(world_position: vec4f, is_orthographic: bool) -> vec3f {
+        return world_position.xyz;
+    }
 
     fn pbr_input_from_standard_material(in: VertexOutput, is_front: bool) -> PbrInput {
         return PbrInput();
@@ -24,7 +47,19 @@ const BEVY_IMPORTS: &str = "
     }
 ";
 
-/// Turns an example's shader into plain WGSL.
+/// Stands in for what a material's vertex shader imports besides.
+const BEVY_BINDINGS: &str = "
+    struct Globals { time: f32 }
+
+    @group(0) @binding(0) var<uniform> view: View;
+    @group(0) @binding(1) var<uniform> globals: Globals;
+
+    fn get_tag(instance: u32) -> u32 {
+        return instance;
+    }
+";
+
+/// Turns an example's shader into plain WGSL, with all of its optional lines.
 fn without_bevy(shader: &str) -> String {
     let mut text = BEVY_IMPORTS.to_owned();
     let mut is_in_import_list = false;
@@ -33,7 +68,7 @@ fn without_bevy(shader: &str) -> String {
             is_in_import_list = line.ends_with('{');
         } else if is_in_import_list {
             is_in_import_list = line != "}";
-        } else {
+        } else if !line.starts_with("#ifdef") && line != "#endif" {
             text += &line.replace("#{MATERIAL_BIND_GROUP}", "3");
             text.push('\n');
         }
@@ -48,6 +83,33 @@ fn the_materials_of_the_examples_are_portable() {
 
     let voronoi = without_bevy(include_str!("../../../assets/voronoi.wgsl"));
     assert_translates("examples.voronoi", &voronoi, Capabilities::empty());
+}
+
+#[test]
+fn the_materials_of_the_simulations_are_portable() {
+    let boid = include_str!("../../../assets/flock/boid.wgsl");
+    let grain = include_str!("../../../assets/sand/grain.wgsl").to_owned()
+        + include_str!("../../../assets/sand/billboard.wgsl");
+    for (label, shader, items) in [
+        (
+            "examples.birds",
+            include_str!("../../../assets/flock/draw.wgsl"),
+            boid,
+        ),
+        (
+            "examples.grains",
+            include_str!("../../../assets/sand/draw.wgsl"),
+            &grain,
+        ),
+        (
+            "examples.grain_shadows",
+            include_str!("../../../assets/sand/shadow.wgsl"),
+            &grain,
+        ),
+    ] {
+        let text = without_bevy(&format!("{shader}{items}")) + BEVY_BINDINGS;
+        assert_translates(label, &text, Capabilities::SHADER_FLOAT16_IN_FLOAT32);
+    }
 }
 
 #[test]
