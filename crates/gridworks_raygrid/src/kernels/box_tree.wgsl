@@ -22,9 +22,8 @@ const RAYGRID_PLACES_MASK: u32 = (1u << RAYGRID_PLACES_BITS) - 1u;
 
 // An entry for each node that has children left for later: the node's index with their places, and
 // the bits of their least key. WGSL zeroes a stack whenever it is declared, so it is kept small.
-struct RayGridStack {
-    entries: array<vec2u, RAYGRID_STACK_DEPTH>,
-}
+// It is no struct, since FXC cannot write to an array in one at an index that varies.
+alias RayGridStack = array<vec2u, RAYGRID_STACK_DEPTH>;
 
 // A child that comes off a stack.
 struct RayGridPopped {
@@ -97,7 +96,7 @@ fn raygrid_choose_child(
         var places = select(4u | (sorted.w & 3u), 1u, sorted.w == unmet);
         places = select(4u * places + (sorted.z & 3u), 1u, sorted.z == unmet);
         places = 4u * places + (sorted.y & 3u);
-        (*stack).entries[*depth] = vec2((node << RAYGRID_PLACES_BITS) | places, sorted.y & ~3u);
+        (*stack)[*depth] = vec2((node << RAYGRID_PLACES_BITS) | places, sorted.y & ~3u);
         *depth += 1u;
     }
     return select(raygrid_child_at(children, sorted.x), RAYGRID_NO_CHILD, sorted.x == unmet);
@@ -109,12 +108,12 @@ fn raygrid_pop_child(
     depth: ptr<function, u32>,
     limit: f32,
 ) -> RayGridPopped {
-    let entry = (*stack).entries[*depth - 1u];
+    let entry = (*stack)[*depth - 1u];
     let is_wanted = bitcast<f32>(entry.y) <= limit;
     let later_places = (entry.x & RAYGRID_PLACES_MASK) >> 2u;
     if is_wanted & (later_places != 1u) {
         let node_bits = entry.x & ~RAYGRID_PLACES_MASK;
-        (*stack).entries[*depth - 1u] = vec2(node_bits | later_places, entry.y);
+        (*stack)[*depth - 1u] = vec2(node_bits | later_places, entry.y);
     } else {
         *depth -= 1u;
     }
